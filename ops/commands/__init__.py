@@ -1,0 +1,1 @@
+"""One module per command, with configure() and run(). Heavy imports belong inside run()."""

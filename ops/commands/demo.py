@@ -1,0 +1,25 @@
+"""Run everything with a small made-up sample, and print what to try.
+
+examples:
+  molva demo
+  molva demo --port 9000 --data /tmp/molva-demo
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ops.commands import up
+
+
+def configure(parser: ArgumentParser) -> None:
+    up.configure(parser)
+
+
+def run(args: Namespace) -> None:
+    from ops.sample import load_sample
+    from ops.settings import load_settings
+    from ops.up import up
+
+    settings = load_settings(args)
+    if "data" not in settings.values.get("storage", {}):  # the sample stays out of the user's own data
+        settings = settings.overlay(storage={"data": "molva-data/demo"})
+    up(settings, load_sample)

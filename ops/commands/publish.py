@@ -1,0 +1,36 @@
+"""Publish a file of pages, reviews or objects.
+
+examples:
+  molva publish reviews reviews.ndjson --wait
+  molva publish objects companies.csv --source registry
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ops.files.options import add_reading
+from ops.options import KINDS, add_url
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("file", help="NDJSON or CSV, or - for standard input")
+    parser.add_argument("--wait", action="store_true", help="return once every stage has settled")
+    add_reading(parser)
+    add_url(parser)
+
+
+def run(args: Namespace) -> int:
+    from ops.client import Client
+    from ops.files.reader import Rejections, read_rows
+    from ops.publishing import publish_rows
+
+    client, rejections = Client(args.url), Rejections()
+    rows = read_rows(args.file, args.kind, rejections, args)
+    if args.source:
+        rows = ((line, {"source": args.source} | row) for line, row in rows)
+    accepted = publish_rows(client, args.kind, rows, args.file, rejections)
+    if args.wait:
+        client.settle()
+    print(f"{accepted} accepted, {rejections.count} rejected", file=sys.stderr)
+    return rejections.status

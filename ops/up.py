@@ -1,0 +1,101 @@
+"""The whole system on one machine."""
+
+import json
+import logging
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+
+from ops.broker.local import LocalBroker
+from ops.claims import listen, lock_directory
+from ops.client import Client
+from ops.logs import start_logging
+from ops.settings import HANDOVER, UpSettings
+from ops.supervisor import Child, Supervisor
+from sinks.api.settings import ServiceSettings
+from sinks.settings import StorageSettings
+from topics.errors import MolvaError
+from topics.provision import ensure_topics
+from topics.settings import KafkaSettings, Settings
+
+log = logging.getLogger(__name__)
+
+
+def up(settings: Settings, when_ready: Callable[[Client], None] | None = None) -> None:
+    """Run until SIGTERM or SIGINT."""
+    data, service = Path(settings.get(StorageSettings).data).resolve(), settings.get(ServiceSettings)
+    start_logging("up")
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, _interrupt)
+    with lock_directory(data, "up"):
+        supervisor = Supervisor(data / "pids.json")
+        try:
+            with listen(service.host, service.port) as probe:
+                port = probe.getsockname()[1]
+                if not settings.get(KafkaSettings).brokers:
+                    broker = LocalBroker(data / "kafka", settings.get(UpSettings))
+                    supervisor.start(broker.child)
+                    broker.wait_until_ready()
+                    settings = settings.overlay(kafka={"brokers": broker.address})
+            ensure_topics(settings.get(KafkaSettings))
+            supervisor.start(*_roles(settings.overlay(service={"port": port}), data))
+            host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(service.host, service.host)
+            client = Client(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+            _watch(supervisor, lambda: _announce(client, settings, when_ready))
+        except KeyboardInterrupt:
+            log.info("Stopping")
+        finally:
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)
+            supervisor.stop()
+
+
+def _interrupt(*_: object) -> None:
+    raise KeyboardInterrupt
+
+
+def _roles(settings: Settings, data: Path) -> list[Child]:
+    metrics = data / "metrics"  # shared by the children, so that one /metrics covers them all
+    shutil.rmtree(metrics, ignore_errors=True)
+    metrics.mkdir()
+
+    def child(name: str, role: str) -> Child:
+        own = settings.overlay(storage={"data": str(data / name)}, worker={"member": name, "metrics_port": 0})
+        environment = {HANDOVER: json.dumps(own.values), "PROMETHEUS_MULTIPROC_DIR": str(metrics)}
+        return Child(name, [sys.executable, "-P", "-m", "ops", role], environment)
+
+    workers = [child(f"worker-{n}", "worker") for n in range(settings.get(UpSettings).workers)]
+    return [*workers, child("serve", "serve")]
+
+
+def _watch(supervisor: Supervisor, announce: Callable[[], None]) -> None:
+    announced: Future[None] = Future()
+
+    def in_background() -> None:
+        try:
+            announce()
+            announced.set_result(None)
+        except Exception as error:
+            announced.set_exception(error)
+
+    threading.Thread(target=in_background, daemon=True).start()
+    while not threading.Event().wait(0.5):
+        supervisor.revive()
+        if announced.done():
+            announced.result()
+
+
+def _announce(client: Client, settings: Settings, when_ready: Callable[[Client], None] | None) -> None:
+    while True:
+        try:
+            client.get("/readyz")
+            break
+        except MolvaError:
+            threading.Event().wait(0.2)
+    print(f"Molva is ready at {client.url}, with Kafka at {settings.get(KafkaSettings).brokers}", flush=True)
+    if when_ready:
+        when_ready(client)

@@ -1,0 +1,1 @@
+"""What is computed: pure logic, with no Kafka, HTTP, RocksDB or clock."""

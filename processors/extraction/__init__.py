@@ -1,0 +1,1 @@
+"""Text, links and reviews out of a page."""

@@ -1,0 +1,1 @@
+"""Which records are one object, and which object a review describes."""

@@ -1,0 +1,59 @@
+"""The OpenAPI document, from the routes' annotations."""
+
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from sinks.api.route import Route
+
+
+class ProblemDocument(msgspec.Struct):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def openapi(routes: list[Route]) -> dict[str, Any]:
+    models = {ProblemDocument: None} | {
+        model: None for route in routes for name, model in route.types.items() if name in ("query", "body", "return")
+    }
+    typed = [model for model in models if not (isinstance(model, type) and issubclass(model, web.StreamResponse))]
+    references, components = msgspec.json.schema_components(typed, ref_template="#/components/schemas/{name}")
+    schemas = dict(zip(typed, references, strict=True))
+    paths: dict[str, Any] = {}
+    for route in routes:
+        query = components[schemas[route.types["query"]]["$ref"].rpartition("/")[2]]
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, query, schemas)
+    info = {"title": "Molva", "version": version("molva")}
+    return {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"schemas": components}}
+
+
+def _operation(route: Route, query: dict[str, Any], schemas: dict[Any, Any]) -> dict[str, Any]:
+    success: dict[str, Any] = {"description": "Success"}
+    if route.types["return"] in schemas:
+        success["content"] = {"application/json": {"schema": schemas[route.types["return"]]}}
+    failure = {
+        "description": "A problem",
+        "content": {"application/problem+json": {"schema": schemas[ProblemDocument]}},
+    }
+    parameters = [
+        {
+            "name": name,
+            "in": "path" if f"{{{name}}}" in route.path else "query",
+            "required": name in query["required"],
+            "schema": schema,
+        }
+        for name, schema in query["properties"].items()
+    ]
+    operation = {
+        "summary": route.description.partition("\n")[0],
+        "description": route.description,
+        "parameters": parameters,
+        "responses": {str(route.status): success, "default": failure},
+    }
+    if body := route.types.get("body"):
+        operation["requestBody"] = {"content": {"application/json": {"schema": {} if body is bytes else schemas[body]}}}
+    return operation

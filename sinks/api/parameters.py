@@ -1,0 +1,44 @@
+"""From a request to a handler's typed arguments."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from sinks.api.route import Problem
+
+
+def read_query(request: web.Request, model: type[msgspec.Struct]) -> Any:
+    given: dict[str, object] = {}
+    for name in request.query:
+        values = request.query.getall(name)
+        if name in _repeatable(model):
+            given[name] = values
+        elif len(values) > 1:
+            raise Problem(400, f"{name}: is given more than once", parameter=name)
+        else:
+            given[name] = values[0]
+    try:
+        return msgspec.convert(given | dict(request.match_info), model, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `$.")
+        name = where.rstrip("`").partition("[")[0] or problem.partition("`")[2].rstrip("`")
+        if "unknown field" in problem:
+            problem = f"no such parameter; there are {', '.join(model.__struct_encode_fields__) or 'none'}"
+        elif "missing required" in problem:
+            problem = "is required"
+        raise Problem(400, f"{name}: {problem[0].lower()}{problem[1:]}", parameter=name) from None
+
+
+async def read_body(request: web.Request, model: Any) -> Any:
+    data = await request.read()
+    try:
+        return data if model is bytes else msgspec.json.decode(data or b"{}", type=model)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Problem(400, f"body: {error}") from None
+
+
+@cache
+def _repeatable(model: type[msgspec.Struct]) -> set[str]:
+    return {f.encode_name for f in msgspec.structs.fields(model) if "list[" in str(f.type)}

@@ -1,0 +1,56 @@
+"""How a route is declared. Its annotations give both the parsing of its parameters and its OpenAPI entry."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal, get_type_hints
+
+import msgspec
+
+Limit = Annotated[int, msgspec.Meta(ge=1, le=1000, description="How many to return at most.")]
+
+
+class Query(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """The parameters in a request's path and query string."""
+
+
+class Read(Query, kw_only=True):
+    after: Annotated[str | None, msgspec.Meta(description="A write's token: the answer shows at least that write.")] = (
+        None
+    )
+
+
+class ById(Read, kw_only=True):
+    id: str
+
+
+class Problem(Exception):
+    """An answer other than success, sent as an RFC 9457 problem document."""
+
+    def __init__(self, status: int, detail: str, **extra: object) -> None:
+        super().__init__(detail)
+        self.status, self.detail, self.extra = status, detail, extra
+
+
+@dataclass(frozen=True)
+class Route:
+    """A handler takes `service` and `query`, and may take `body`, parsed as annotated, and the aiohttp `request`.
+
+    It returns a value to encode, or a ready response. A plain function runs in a thread, so that it holds up no other
+    request; a coroutine runs on the event loop and must be quick.
+    """
+
+    method: Literal["GET", "POST", "PUT", "DELETE"]
+    path: str
+    handler: Callable[..., Any]
+    status: int = 200
+    scope: Literal["open", "read", "write", "admin"] = "read"  # who may call it
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return get_type_hints(self.handler)
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.handler) or ""

@@ -1,0 +1,45 @@
+"""Clusters and their ratings, by the id of any member."""
+
+from typing import Annotated
+
+import msgspec
+
+from sinks.api.route import ById, Problem, Read, Route
+from sinks.api.service import Service
+from sinks.documents.ratings import Rating
+from sinks.documents.sink import Documents, DocumentSink
+from topics.objects import Cluster
+
+
+class RatedCluster(Cluster, kw_only=True):
+    rating: Rating
+
+
+class Ids(Read):
+    ids: Annotated[str, msgspec.Meta(description="Public ids, with commas between them.")]
+
+
+class RatingsById(msgspec.Struct):
+    ratings: dict[str, Rating | None]
+
+
+def rated(documents: Documents, cluster: Cluster) -> RatedCluster:
+    return RatedCluster(**msgspec.structs.asdict(cluster), rating=documents.ratings.of(cluster.id))
+
+
+async def one_object(service: Service, query: ById) -> RatedCluster:
+    """The cluster that a record belongs to, with its rating."""
+    documents = service.sink(DocumentSink).read()
+    if cluster := documents.cluster_of(query.id):
+        return rated(documents, cluster)
+    raise Problem(404, f"There is no object {query.id!r}.")
+
+
+async def ratings(service: Service, query: Ids) -> RatingsById:
+    """The ratings of many objects; null for an unknown id."""
+    documents = service.sink(DocumentSink).read()
+    clusters = {key: documents.cluster_of(key) for key in query.ids.split(",")}
+    return RatingsById({key: documents.ratings.of(c.id) if c else None for key, c in clusters.items()})
+
+
+ROUTES = [Route("GET", "/v1/objects/{id}", one_object), Route("GET", "/v1/ratings", ratings)]

@@ -1,0 +1,1 @@
+"""Reviews, pages, clusters and ratings by id."""

@@ -1,0 +1,1 @@
+"""The reverse-link table."""

@@ -1,0 +1,54 @@
+"""What a sink is: tables that follow compacted topics, and the queries that they answer."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from processors.table import Tables
+from sinks.settings import StorageSettings
+from sinks.store import Store
+from topics.settings import Settings
+from topics.topic import Topic
+
+
+class Sink(ABC):
+    """One thread writes, through `tables`. Any thread reads, through `store.view()`.
+
+    After a crash a sink may be given records that it has already applied, in their old order.
+    """
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store, self.settings = store, settings
+        self.tables = Tables(store)
+
+    @abstractmethod
+    def apply(self, topic: Topic[Any], records: Sequence[Any]) -> None:
+        """Write a batch to `tables`. Either commit() or discard() follows."""
+
+    def commit(self, mark: dict[str, Any] | None = None) -> None:
+        """Store what was applied, with the input offsets if they moved."""
+        self.store.write(self.tables.rows(), mark)
+        self.tables.rollback()
+
+    def discard(self) -> None:
+        self.tables.rollback()
+
+    def maintain(self) -> bool:
+        """Do one short slice of background work, commit it, and say whether more is waiting."""
+        return False
+
+    def close(self) -> None:
+        self.store.close()
+
+
+def open_store(name: str, settings: Settings) -> Store:
+    storage = settings.get(StorageSettings)
+    return Store(Path(storage.data) / "sinks" / name, storage.memory_mb)
+
+
+def make_sink(name: str, store: Store, settings: Settings) -> Sink:
+    """The sink of a node of the graph: SINK in `sinks/<name>/sink.py`."""
+    sink: Sink = importlib.import_module(f"sinks.{name}.sink").SINK(store, settings)
+    return sink

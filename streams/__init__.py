@@ -1,0 +1,1 @@
+"""How it flows: the stages, the batch transaction and the two runners."""

@@ -1,0 +1,91 @@
+"""The Faust app. It hosts the agents, timers and lifecycle, while confluent-kafka moves the data.
+
+Faust's own topics acknowledge an event that failed, and its tables can get ahead of Kafka, so each agent reads a
+channel of whole batches instead.
+"""
+
+import asyncio
+import signal
+import tempfile
+from collections.abc import AsyncIterable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
+
+import faust
+
+from streams.intake import Batch
+from topics.discovery import modules
+from topics.graph import Node
+
+T = TypeVar("T")
+
+
+class Feed(Protocol):
+    node: Node
+
+    def poll(self) -> Batch | None: ...
+    def run(self, batch: Batch) -> None: ...
+    def close(self) -> None: ...
+
+
+class App(faust.App):
+    class BootStrategy(faust.App.BootStrategy):  # type: ignore[misc,valid-type]
+        enable_kafka = False
+        enable_web = False
+
+    def __init__(self, name: str) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="molva-")  # Faust insists on a folder, and leaves it empty
+        super().__init__(name, datadir=self._scratch.name, web_enabled=False, loop=asyncio.get_running_loop())
+        self._pumps: list[Callable[[], Any]] = []
+        self.stopping = asyncio.Event()
+
+    async def _wait_for_table_recovery_completed(self) -> bool:
+        """There are no Faust tables, and timers would wait for them for ever."""
+        return False
+
+    def host(self, feed: Feed) -> None:
+        """Add an agent for a feed. It has a thread of its own, and one batch at a time."""
+        thread, channel = ThreadPoolExecutor(1, feed.node.name), self.channel()
+
+        def in_thread(call: Callable[..., T], *args: object) -> "asyncio.Future[T]":
+            return asyncio.get_running_loop().run_in_executor(thread, call, *args)
+
+        async def agent(batches: AsyncIterable[tuple[Batch, "asyncio.Future[None]"]]) -> None:
+            async for batch, done in batches:
+                try:
+                    await in_thread(feed.run, batch)
+                    done.set_result(None)
+                except Exception as error:
+                    done.set_exception(error)
+
+        async def pump() -> None:
+            try:
+                while not self.stopping.is_set():
+                    if batch := await in_thread(feed.poll):
+                        done = asyncio.get_running_loop().create_future()
+                        await channel.put((batch, done))  # type: ignore[arg-type]
+                        await done
+            finally:
+                self.stopping.set()
+                await in_thread(feed.close)
+
+        self.agent(channel, name=feed.node.name)(agent)
+        self._pumps.append(pump)
+
+    def install_jobs(self, role: str, *args: object) -> None:
+        for job in modules("streams.jobs").values():
+            if role == job.ROLE:
+                job.install(self, *args)
+
+    async def run_until_stopped(self) -> None:
+        """Run until SIGTERM or SIGINT, or until a feed fails in a way that no retry mends."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
+        await self.start()
+        self.flow_control.resume()
+        results = await asyncio.gather(self.stopping.wait(), *(pump() for pump in self._pumps), return_exceptions=True)
+        await self.stop()
+        self._scratch.cleanup()
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result

@@ -1,0 +1,75 @@
+"""Taking batches from a Kafka consumer."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from confluent_kafka import Consumer, KafkaError, TopicPartition
+
+from topics.errors import MolvaError, Unavailable
+from topics.publisher import Offsets
+from topics.settings import KafkaSettings
+from topics.topic import Message
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Batch:
+    messages: list[Message] = field(default_factory=list)
+    ends: Offsets = field(default_factory=dict)  # the positions after it, transaction markers included
+
+
+class Intake:
+    def __init__(self, consumer: Consumer, kafka: KafkaSettings, max_messages: int, max_bytes: int) -> None:
+        self.consumer, self._kafka = consumer, kafka
+        self._max_messages, self._max_bytes = max_messages, max_bytes
+        self._cut = len(kafka.name(""))
+        self._places: list[TopicPartition] = []
+        self._batch = Batch()
+
+    def seek(self, positions: Iterable[tuple[tuple[str, int], int]]) -> None:
+        """Read exactly these partitions from these offsets on, and forget what the poll under way has taken."""
+        self._places = [TopicPartition(self._kafka.name(topic), p, offset) for (topic, p), offset in positions]
+        self._batch = Batch()
+        self.consumer.assign(self._places)
+
+    def poll(self, timeout: float) -> Batch:
+        # consume() waits out its time-out even with messages in hand, so block in poll() and then drain.
+        first = self.consumer.poll(timeout)
+        taken, size, largest = [] if first is None else [first], 0, 1
+        while taken:
+            for message in taken:
+                name, partition, offset = (message.topic() or "")[self._cut :], message.partition(), message.offset()
+                if error := message.error():
+                    self._handle(error, name, partition or 0, offset or 0)
+                elif self._places and partition is not None and offset is not None:
+                    value = message.value()
+                    self._batch.messages.append(
+                        Message(name, partition, message.key(), value, offset, message.timestamp()[1])
+                    )
+                    self._batch.ends[name, partition] = offset + 1
+                    length = len(value or b"")
+                    size, largest = size + length, max(largest, length)
+            room = min(self._max_messages - len(self._batch.messages), (self._max_bytes - size) // largest, 500)
+            taken = self.consumer.consume(room, 0) if room > 0 else []
+        batch, self._batch = self._batch, Batch()
+        for place in self.consumer.position(self._places) if self._places else ():
+            key = (place.topic[self._cut :], place.partition)
+            if place.offset > batch.ends.get(key, -1):
+                batch.ends[key] = place.offset
+        return batch
+
+    def _handle(self, error: KafkaError, topic: str, partition: int, offset: int) -> None:
+        if error.code() == KafkaError._PARTITION_EOF:
+            if self._places:
+                self._batch.ends[topic, partition] = offset
+        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
+            raise MolvaError(
+                f"Partition {partition} of {self._kafka.name(topic)} no longer holds the next offset to read, "
+                f"so events may have expired unread: {error.str()}"
+            )
+        elif error.fatal():
+            raise Unavailable(f"The consumer failed: {error.str()}")
+        else:
+            log.warning("Kafka: %s", error.str())

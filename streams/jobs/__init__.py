@@ -1,0 +1,1 @@
+"""Work outside the stage graph. A module names its ROLE and adds its timers in install()."""

@@ -1,0 +1,118 @@
+"""The in-process runner: the same stages and sinks, with queues in place of Kafka."""
+
+import random
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sinks.settings import StorageSettings
+from sinks.sink import make_sink, open_store
+from sinks.store import Store
+from streams.sink_task import apply_batch
+from streams.task import Task
+from topics.catalogue import DEAD_LETTERS
+from topics.dead_letters import DeadLetter
+from topics.events import Kind
+from topics.graph import SINKS, STAGES, Node
+from topics.publisher import Offsets, Rejection, prepare
+from topics.settings import KafkaSettings, Settings
+from topics.topic import Message
+
+
+class LocalRunner:
+    """Keeps its tables under `storage.data`, and its messages only until they are read."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        stages: Sequence[Node] = STAGES,
+        sinks: Sequence[Node] = SINKS,
+        batch_messages: int = 5000,
+    ) -> None:
+        self.settings, self._kafka, self._batch_messages = settings, settings.get(KafkaSettings), batch_messages
+        storage = settings.get(StorageSettings)
+        self.tasks = {
+            (node.name, p): Task(node, p, Store(Path(storage.data, "stages", f"{node.name}-{p}")), settings)
+            for node in stages
+            for p in range(self._kafka.partitions)
+        }
+        self.sinks = {node.name: make_sink(node.name, open_store(node.name, settings), settings) for node in sinks}
+        self.dead_letters: list[DeadLetter] = []
+        self._nodes = [*stages, *sinks]
+        self._queues: dict[tuple[str, str, int], deque[Message]] = defaultdict(deque)
+        self._ends: Offsets = defaultdict(int)
+        self._lock = threading.RLock()
+
+    def publish(self, kind: Kind, events: Iterable[object]) -> list[Rejection]:
+        messages, rejected = prepare(kind, enumerate(events, 1), self._kafka)
+        self.send(messages)
+        return rejected
+
+    def send(self, messages: Iterable[Message]) -> Offsets:
+        now, written = int(time.time() * 1000), {}
+        with self._lock:
+            for message in messages:
+                place = (message.topic, message.partition)
+                stamped = message._replace(offset=self._ends[place], timestamp=message.timestamp or now)
+                written[place] = self._ends[place] = stamped.offset + 1
+                if message.topic == DEAD_LETTERS.name:
+                    self.dead_letters += DEAD_LETTERS.decode(stamped)
+                for node in self._nodes:
+                    if any(topic.name == message.topic for topic in node.reads):
+                        self._queues[node.name, *place].append(stamped)
+        return written
+
+    def step(self, rng: random.Random | None = None) -> bool:
+        """Run one batch, the furthest upstream or else a random one of random size. False when all has settled."""
+        with self._lock:
+            waiting = [
+                (node, topic.name, p)
+                for node in self._nodes
+                for topic in node.reads
+                for p in range(self._kafka.partitions)
+                if self._queues[node.name, topic.name, p]
+                or ((node.name, p) in self.tasks and self.tasks[node.name, p].busy)
+            ]
+            if not waiting:
+                return False
+            node, name, partition = rng.choice(waiting) if rng else waiting[0]
+            queue = self._queues[node.name, name, partition]
+            size = rng.choice((1, 2, 7, self._batch_messages)) if rng else self._batch_messages
+            messages = [queue.popleft() for _ in range(min(size, len(queue)))]
+            if node.name in self.sinks:
+                apply_batch(node, self.sinks[node.name], messages, None, self.send)
+                self.sinks[node.name].maintain()
+            else:
+                task = self.tasks[node.name, partition]
+                self.send(task.compute(messages))
+                task.commit()
+            return True
+
+    def settle(self, rng: random.Random | None = None) -> None:
+        while self.step(rng):
+            pass
+
+    def close(self) -> None:
+        for task in self.tasks.values():
+            task.store.close()
+        for sink in self.sinks.values():
+            sink.close()
+
+
+class LocalGateway:
+    """Lets the query service run on a LocalRunner. Nothing moves until someone waits for it."""
+
+    def __init__(self, runner: LocalRunner) -> None:
+        self._runner = runner
+
+    async def send(self, messages: Sequence[Message]) -> Offsets:
+        return self._runner.send(messages)
+
+    async def settle(self, write: Offsets | None, timeout: float) -> None:
+        self._runner.settle()
+
+    async def check(self, writes: bool) -> None:
+        """There is nothing that could be down."""

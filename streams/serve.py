@@ -1,0 +1,28 @@
+"""The serve role: the sinks, and the query service that reads them."""
+
+import socket
+
+from aiohttp import web
+
+from sinks.api.server import make_app
+from sinks.api.service import Service
+from streams.app import App
+from streams.gateway import KafkaGateway
+from topics.provision import ensure_topics
+from topics.settings import KafkaSettings, Settings
+
+
+async def run_service(settings: Settings, listener: socket.socket) -> None:
+    gateway = KafkaGateway(settings, ensure_topics(settings.get(KafkaSettings)))
+    service = Service(settings, gateway, {name: feed.sink for name, feed in gateway.feeds.items()})
+    app = App("molva-serve")
+    for feed in gateway.feeds.values():
+        app.host(feed)
+    app.install_jobs("serve", service, gateway)
+    runner = web.AppRunner(make_app(service), access_log=None, shutdown_timeout=2)
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+    try:
+        await app.run_until_stopped()
+    finally:
+        await runner.cleanup()

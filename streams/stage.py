@@ -1,0 +1,83 @@
+"""What a stage is, and all that it may touch."""
+
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from processors.rules import RuleSet
+from processors.table import Tables
+from topics.clients import partition_of
+from topics.packing import pack
+from topics.settings import Settings
+from topics.topic import Form, Topic
+
+T = TypeVar("T")
+
+
+class Output(NamedTuple):
+    topic: Topic[Any]
+    partition: int
+    key: bytes | None
+    value: bytes | None
+
+
+class RowChange(NamedTuple):
+    key: bytes
+    old: bytes | None
+    new: bytes | None
+
+
+@dataclass
+class Context:
+    """One partition of one stage. Writes and outputs take effect together, when the batch commits."""
+
+    partition: int
+    partitions: int
+    tables: Tables
+    settings: Settings = field(default_factory=Settings)
+    rules: RuleSet = field(default_factory=RuleSet)
+    outputs: list[Output] = field(default_factory=list)
+    on_commit: list[Callable[[], object]] = field(default_factory=list)  # for counting what did happen
+
+    def partition_of(self, key: str) -> int:
+        return partition_of(key, self.partitions)
+
+    def send(self, topic: Topic[T], key: str, record: T | None) -> None:
+        """Send a record to its key's partition. On a compacted topic None deletes the key."""
+        if topic.form is Form.SHUFFLE:
+            self.outputs.append(Output(topic, self.partition_of(key), None, pack(record)))
+        else:
+            value = None if record is None else topic.encode(record)
+            self.outputs.append(Output(topic, self.partition_of(key), key.encode(), value))
+
+    def send_to(self, topic: Topic[T], partition: int, record: T) -> None:
+        """Send a record to one partition of a shuffle topic."""
+        self.outputs.append(Output(topic, partition, None, pack(record)))
+
+
+class Stage(ABC):
+    """A stage is built anew after any failure, so it may cache what its tables hold."""
+
+    subjects: ClassVar[tuple[str, ...]] = ()
+    """The sections of the rule set whose change calls for a rescan."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @abstractmethod
+    def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
+        """Handle a batch. If it raises, its work is undone and the record at fault is found and dead-lettered."""
+
+    def rescan(self, cursor: bytes) -> bytes | None:
+        """Redo one slice of the state under new rules. The first cursor is empty; return the next, or None."""
+        return None
+
+    def reindex(self, table: str, rows: Sequence[RowChange]) -> None:  # noqa: B027
+        """Bring the tables that are not logged in line with rows that a restore has just written to one that is."""
+
+
+def make_stage(name: str, context: Context) -> Stage:
+    stage: Stage = importlib.import_module(f"streams.stages.{name}").STAGE(context)
+    return stage

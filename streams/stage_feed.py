@@ -1,0 +1,98 @@
+"""One stage on Kafka: its place in the consumer group, and an owner for each partition that it is given."""
+
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from confluent_kafka import KafkaException, TopicPartition
+
+from streams import metrics
+from streams.intake import Batch, Intake
+from streams.settings import WorkerSettings
+from streams.transaction import Owner
+from topics import clients
+from topics.errors import Unavailable
+from topics.graph import Node
+from topics.settings import KafkaSettings, Settings
+
+log = logging.getLogger(__name__)
+
+
+class StageFeed:
+    """All calls come from one thread."""
+
+    def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str]) -> None:
+        self.node, self._settings, self._topic_ids = node, settings, topic_ids
+        kafka, worker = settings.get(KafkaSettings), settings.get(WorkerSettings)
+        # The range assignor gives one member the same partition of every topic.
+        membership: dict[str, Any] = {"partition.assignment.strategy": "range", "group.protocol": "classic"}
+        if worker.member:
+            membership["group.instance.id"] = worker.member
+        consumer = clients.consumer(kafka, node.name, membership)
+        self._intake = Intake(consumer, kafka, worker.batch_messages, worker.batch_bytes)
+        self._assigned: set[int] = set()
+        self._owners: dict[int, Owner] = {}
+        names = [kafka.name(topic.name) for topic in node.reads]
+        consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke)
+        metrics.declare(node.name)
+
+    def poll(self) -> Batch | None:
+        """The next batch, if there is anything to commit."""
+        restless = any(owner.restless for owner in self._owners.values())
+        # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
+        batch = self._intake.poll(0 if restless else 0.25)
+        if self._assigned and not self._owners:
+            try:
+                self._take_over()
+            except (KafkaException, Unavailable) as error:
+                self._start_over(error)
+            return None
+        moved = any(p in self._owners and end > self._owners[p].positions[t] for (t, p), end in batch.ends.items())
+        return batch if moved or restless else None
+
+    def run(self, batch: Batch) -> None:
+        try:
+            for partition, owner in self._owners.items():
+                positions = {t: max(at, batch.ends.get((t, partition), 0)) for t, at in owner.positions.items()}
+                if positions != owner.positions or owner.restless:
+                    messages = [message for message in batch.messages if message.partition == partition]
+                    with metrics.BATCH_SECONDS.labels(self.node.name).time():
+                        owner.run(messages, positions, self._intake.consumer.consumer_group_metadata())
+        except (KafkaException, Unavailable) as error:
+            metrics.ABORTS.labels(self.node.name).inc()
+            self._start_over(error)
+
+    def close(self) -> None:
+        self._release()
+        self._intake.consumer.close()
+
+    def _take_over(self) -> None:
+        with ThreadPoolExecutor(8) as pool:
+            opening = {p: pool.submit(Owner, self.node, p, self._settings, self._topic_ids) for p in self._assigned}
+        self._owners = {p: future.result() for p, future in opening.items() if not future.exception()}
+        for future in opening.values():
+            future.result()
+        self._intake.seek(((t, p), at) for p, owner in self._owners.items() for t, at in owner.positions.items())
+        log.info("%s: running partitions %s", self.node.name, sorted(self._owners))
+
+    def _start_over(self, error: Exception) -> None:
+        log.warning("%s: restoring after a failure: %s", self.node.name, error)
+        self._release()
+        time.sleep(1)
+
+    def _release(self) -> None:
+        self._intake.seek([])
+        while self._owners:
+            with suppress(Unavailable):
+                self._owners.popitem()[1].close()
+
+    def _on_assign(self, _: object, places: list[TopicPartition]) -> None:
+        # Nothing is fetched until the changelog has said where to start, and that is read outside this callback.
+        self._release()
+        self._assigned = {place.partition for place in places}
+
+    def _on_revoke(self, _: object, places: list[TopicPartition]) -> None:
+        self._release()
+        self._assigned = set()

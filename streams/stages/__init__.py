@@ -1,0 +1,1 @@
+"""One module per stage of the graph, named after it, with its class in STAGE."""

@@ -1,0 +1,120 @@
+"""One partition of one stage: a batch in, messages and table writes out. Both runners are built on it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from processors.rules import RuleSet
+from processors.table import Tables
+from sinks.store import Store
+from streams import metrics
+from streams.isolation import Isolation
+from streams.stage import Context, RowChange, make_stage
+from topics.catalogue import RULES
+from topics.errors import Refused
+from topics.graph import Node
+from topics.packing import unpack
+from topics.parts import Part
+from topics.settings import KafkaSettings, Settings
+from topics.topic import Form, Message, Topic, bundle
+
+_ACTIVE, _CURSOR = b"active", b"cursor"
+
+
+class Task:
+    def __init__(self, node: Node, partition: int, store: Store, settings: Settings) -> None:
+        kafka = settings.get(KafkaSettings)
+        self.node, self.store, self.tables = node, store, Tables(store)
+        self._limit = kafka.record_bytes
+        self._context = Context(partition, kafka.partitions, self.tables, settings)
+        self._rules = self.tables.table("rules")
+        self._isolation = Isolation(node)
+        self._build()
+
+    @property
+    def busy(self) -> bool:
+        """A rescan is under way, so a batch has work to do even with no messages."""
+        return self._rules.get(_CURSOR) is not None
+
+    def compute(self, messages: Sequence[Message]) -> list[Message]:
+        """Run a batch in memory, and return what it sends. The tables hold its writes until commit()."""
+        self._isolation = Isolation(self.node)
+        self._isolation.run(messages, self._attempt)
+        if (cursor := self._rules.get(_CURSOR)) is not None:
+            self._rules.writes[_CURSOR] = self._stage.rescan(cursor)
+        sent, shuffled = list(self._isolation.messages()), defaultdict(list)
+        for topic, partition, key, value in self._context.outputs:
+            if topic.form is Form.SHUFFLE and value is not None:
+                shuffled[topic.name, partition].append(value)
+            else:
+                sent.append(Message(topic.name, partition, key, value))
+        for (name, partition), records in shuffled.items():
+            sent += [Message(name, partition, None, value) for value in bundle(records)]
+        return sent
+
+    def commit(self, mark: dict[str, Any] | None = None) -> None:
+        """Store the batch's writes, once its messages are safe."""
+        self.store.write(self.tables.rows(), mark)
+        name, context = self.node.name, self._context
+        metrics.EVENTS_IN.labels(name).inc(self._isolation.count)
+        metrics.EVENTS_OUT.labels(name).inc(len(context.outputs))
+        for letter in self._isolation.letters:
+            metrics.DEAD_LETTERS.labels(name, letter.reason).inc()
+        for callback in context.on_commit:
+            callback()
+        self.tables.rollback()
+        context.outputs.clear()
+        context.on_commit.clear()
+
+    def restore(self, rows: Iterable[tuple[bytes, bytes | None]], mark: dict[str, Any]) -> None:
+        """Store rows of the changelog, with what the stage derives from them."""
+        latest = dict(rows)
+        changed = defaultdict(list)
+        for (key, new), old in zip(latest.items(), self.store.get_many(list(latest)), strict=True):
+            name, _, row = key.partition(b"\0")
+            self.tables.table(name.decode()).writes[row] = new
+            changed[name.decode()].append(RowChange(row, old, new))
+        self._build()
+        for table, changes in changed.items():
+            self._stage.reindex(table, changes)
+        self.store.write(self.tables.rows(), mark)
+        self.tables.rollback()
+        self._build()
+
+    def _build(self) -> None:
+        active = self._rules.get(_ACTIVE)
+        sections = unpack(active, dict[str, Any]) if active else {}
+        if sections != self._context.rules.sections:
+            self._context.rules = RuleSet(sections)
+        self._stage = make_stage(self.node.name, self._context)
+
+    def _attempt(self, topic: Topic[Any], records: Sequence[Any]) -> None:
+        context = self._context
+        saved, sent, counted = self.tables.save(), len(context.outputs), len(context.on_commit)
+        try:
+            if topic is RULES:
+                self._activate(records[-1])
+            else:
+                self._stage.process(topic, records)
+            self._check_sizes(sent)
+        except Exception:
+            self.tables.rollback(saved)
+            del context.outputs[sent:], context.on_commit[counted:]
+            self._build()
+            raise
+
+    def _activate(self, part: Part) -> None:
+        before = self._context.rules.sections
+        self._rules.writes[_ACTIVE] = part.body
+        self._build()
+        if any(before.get(name) != self._context.rules.sections.get(name) for name in self._stage.subjects):
+            self._rules.put(_CURSOR, b"")
+
+    def _check_sizes(self, sent: int) -> None:
+        """Kafka would refuse an oversized message at every retry, so it must count as the event's fault."""
+        largest = max((len(o.value) + len(o.key or b"") for o in self._context.outputs[sent:] if o.value), default=0)
+        for table in self.tables.opened.values():
+            if table.logged:
+                largest = max(largest, max((len(k) + len(v) for k, v in table.writes.items() if v), default=0))
+        if largest > self._limit:
+            raise Refused("too_large", f"it leads to a message of {largest} bytes and the limit is {self._limit}")

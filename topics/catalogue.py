@@ -1,0 +1,41 @@
+"""Every topic, by its name without the prefix."""
+
+from typing import Any
+
+from topics.dead_letters import DeadLetter
+from topics.events import Change, Kind
+from topics.links import Link
+from topics.objects import Cluster
+from topics.pages import PageDocument
+from topics.parts import Part
+from topics.reviews import ReviewDocument
+from topics.topic import Form, Topic
+
+Document = ReviewDocument | PageDocument
+
+# Producers write these.
+PAGES: Topic[Change] = Topic("pages", Form.EVENTS, kind="page")
+REVIEWS: Topic[Change] = Topic("reviews", Form.EVENTS, kind="review")
+OBJECTS: Topic[Change] = Topic("objects", Form.EVENTS, kind="object")
+DECISIONS: Topic[Change] = Topic("decisions", Form.EVENTS, kind="decision")
+
+INPUTS: dict[Kind, Topic[Change]] = {"page": PAGES, "review": REVIEWS, "object": OBJECTS, "decision": DECISIONS}
+
+# Between stages.
+PAGE_CHANGES: Topic[Change] = Topic("page-changes", Form.SHUFFLE, Change)  # by URL
+CHANGES: Topic[Change] = Topic("changes", Form.SHUFFLE, Change)  # by public id
+RULES: Topic[Part] = Topic("rules", Form.SHUFFLE, Part)  # to every partition
+SKETCHES: Topic[Part] = Topic("sketches", Form.SHUFFLE, Part)  # by LSH band
+CATALOGS: Topic[Part] = Topic("catalogs", Form.SHUFFLE, Part)  # objects and mentions, by catalog
+PARTS: Topic[Part] = Topic("parts", Form.SHUFFLE, Part)  # by public id
+
+# Sinks are built from these.
+DOCUMENTS: Topic[Document] = Topic("documents", Form.PUBLIC, Document)  # by "review:ID" or "page:URL"
+CLUSTERS: Topic[Cluster] = Topic("clusters", Form.PUBLIC, Cluster)  # by the head's id
+LINKS: Topic[list[Link]] = Topic("links", Form.STATE, list[Link])  # by the URL of their page
+
+DEAD_LETTERS: Topic[DeadLetter] = Topic("dead-letters", Form.LOG, DeadLetter)
+
+
+def changelog(stage: str) -> Topic[Any]:
+    return Topic(f"{stage}-changelog", Form.CHANGELOG)

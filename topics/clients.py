@@ -1,0 +1,68 @@
+"""Kafka clients, configured in one place."""
+
+import logging
+from typing import Any
+
+from confluent_kafka import Consumer, Producer, murmur2
+from confluent_kafka.admin import AdminClient
+
+from topics.errors import MolvaError
+from topics.settings import KafkaSettings
+
+_log = logging.getLogger("kafka")
+
+
+def partition_of(key: str, partitions: int) -> int:
+    """The partition that Kafka's Java client picks for a key."""
+    return int(murmur2(key.encode(), partitions))
+
+
+def admin(kafka: KafkaSettings) -> AdminClient:
+    return AdminClient(_config(kafka, {}, {}))
+
+
+def producer(kafka: KafkaSettings, required: dict[str, Any] | None = None) -> Producer:
+    defaults = {"compression.type": "lz4", "linger.ms": 5, "queue.buffering.max.kbytes": 128 * 1024}
+    fixed = {
+        "acks": "all",
+        "enable.idempotence": True,
+        "partitioner": "murmur2_random",
+        "message.max.bytes": kafka.message_bytes,
+        "batch.size": min(1_000_000, kafka.record_bytes),
+    }
+    return Producer(_config(kafka, defaults, fixed | (required or {})))
+
+
+def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None = None) -> Consumer:
+    defaults = {
+        "fetch.wait.max.ms": 500,
+        "fetch.queue.backoff.ms": 10,
+        "fetch.error.backoff.ms": 100,
+        "queued.max.messages.kbytes": 16 * 1024,
+        "session.timeout.ms": 10_000,
+        "heartbeat.interval.ms": 1000,
+        "max.poll.interval.ms": 3_600_000,  # a restore happens between two polls
+    }
+    fixed = {
+        "group.id": kafka.name(group),
+        "isolation.level": "read_committed",
+        "enable.auto.commit": False,
+        "enable.partition.eof": True,
+        "auto.offset.reset": "error",
+    }
+    return Consumer(_config(kafka, defaults, fixed | (required or {})))
+
+
+def _config(kafka: KafkaSettings, defaults: dict[str, Any], fixed: dict[str, Any]) -> dict[str, Any]:
+    """The user's client properties replace defaults, but nothing that the guarantees rest on."""
+    if not kafka.brokers:
+        raise MolvaError("No brokers are given: pass --brokers, or set kafka.brokers.")
+    common = {
+        "bootstrap.servers": kafka.brokers,
+        "logger": _log,
+        "retry.backoff.ms": 20,
+        "reconnect.backoff.max.ms": 1000,
+        "socket.nagle.disable": True,
+        "enable.metrics.push": False,
+    }
+    return common | defaults | kafka.client | fixed

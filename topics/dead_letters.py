@@ -1,0 +1,17 @@
+"""What is kept of an event that could not be processed."""
+
+import msgspec
+
+PAYLOAD_BYTES = 256 * 1024
+
+
+class DeadLetter(msgspec.Struct, kw_only=True):
+    stage: str
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int  # when Kafka received the message, in milliseconds
+    reason: str
+    detail: str
+    payload: bytes  # a message that would replay the event, in base64
+    truncated: bool  # the payload is only a prefix

@@ -1,0 +1,83 @@
+"""From an input event to a versioned change of one record."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import orjson
+
+from topics.decisions import Decision, decision_id, read_decision
+from topics.errors import Refused
+from topics.fields import identifier, instant, invalid, iso, microseconds, present, public_id
+from topics.objects import Object, read_object
+from topics.packing import digest, pack
+from topics.pages import Page, PageText, page_id, read_page
+from topics.reviews import Review, read_review
+
+Kind = Literal["page", "review", "object", "decision"]
+Record = Page | PageText | Review | Object | Decision
+
+FUTURE_MS = 24 * 3600 * 1000
+
+_READERS: dict[Kind, tuple[Callable[[dict[str, Any]], str], Callable[[dict[str, Any]], Record | None]]] = {
+    "page": (page_id, read_page),
+    "review": (public_id, read_review),
+    "object": (public_id, read_object),
+    "decision": (decision_id, read_decision),
+}
+
+
+class Version(NamedTuple):
+    """The greater version wins, whatever the order of arrival."""
+
+    time: int  # microseconds
+    deleted: bool
+    sequence: int  # orders undated events that Kafka received in the same millisecond
+    digest: int
+
+
+class Change(msgspec.Struct, array_like=True):
+    """One version of a record, or of its absence."""
+
+    kind: Kind
+    id: str
+    version: Version
+    record: Record | None
+    origin: str = ""  # the page on which the record was found
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise Refused("invalid_json", f"not JSON: {error.msg} at character {error.pos + 1}") from None
+
+
+def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> Change:
+    """Validate an event, or raise Refused with the name of the field at fault."""
+    if not isinstance(event, dict):
+        raise invalid("event", "must be a JSON object")
+    fields = present(event)
+    if "source" in fields:
+        fields["source"] = identifier(fields["source"], "source")
+    time, sequence = received_ms * 1000, offset
+    if dated := next((name for name in ("updated_at", "fetched_at") if name in fields), None):
+        moment = instant(fields[dated], dated)
+        time, sequence, fields[dated] = microseconds(moment), 0, iso(moment)
+        if time > (received_ms + FUTURE_MS) * 1000:
+            raise invalid(dated, "lies more than a day in the future, so no later edit could replace it")
+    identify, read = _READERS[kind]
+    key = identify(fields)
+    record = None if _is_deleted(fields.pop("deleted", False)) else read(fields)
+    return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record)
+
+
+def _is_deleted(value: object) -> bool:
+    try:
+        return value is not False and msgspec.convert(value, bool, strict=False)
+    except msgspec.ValidationError:
+        raise invalid("deleted", "must be true or false") from None

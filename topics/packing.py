@@ -1,0 +1,35 @@
+"""The binary form of internal records, in messages and in tables."""
+
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import msgspec
+import xxhash
+
+from topics.errors import MolvaError
+
+T = TypeVar("T")
+
+FORMAT = 1
+"""The version of every internal message, changelog and table."""
+
+# Equal records must give equal bytes, since digests of them decide ties and spot unchanged work.
+pack = msgspec.msgpack.Encoder(order="deterministic").encode
+
+
+def unpack(data: bytes | memoryview, model: type[T]) -> T:
+    return cast(T, decoder(cast(Any, model)).decode(data))
+
+
+@cache
+def decoder(model: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(model)
+
+
+def digest(data: bytes) -> int:
+    return xxhash.xxh3_64_intdigest(data)
+
+
+def check_format(found: int, where: str) -> None:
+    if found > FORMAT:
+        raise MolvaError(f"{where} has format {found} and this release reads up to {FORMAT}: upgrade Molva.")

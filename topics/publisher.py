@@ -1,0 +1,81 @@
+"""Validating events and writing them to the input topics."""
+
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from confluent_kafka import KafkaException, Producer
+
+from topics import clients
+from topics.catalogue import INPUTS
+from topics.errors import Refused, Unavailable
+from topics.events import Kind, parse_json, read_event
+from topics.settings import KafkaSettings
+from topics.topic import Message
+
+Offsets = dict[tuple[str, int], int]
+"""The next offset, by topic and partition."""
+
+
+class Rejection(NamedTuple):
+    line: int
+    reason: str
+
+
+def prepare(
+    kind: Kind, events: Iterable[tuple[int, object]], kafka: KafkaSettings
+) -> tuple[list[Message], list[Rejection]]:
+    """Turn numbered events, parsed or as JSON bytes, into messages. A bad one is rejected alone."""
+    messages, rejected, now = [], [], int(time.time() * 1000)
+    for line, event in events:
+        try:
+            change = read_event(kind, parse_json(event) if isinstance(event, bytes) else event, now)
+            value = event if isinstance(event, bytes) else orjson.dumps(event)
+            if len(value) > kafka.event_bytes:
+                raise Refused("too_large", f"the event has {len(value)} bytes and the limit is {kafka.event_bytes}")
+        except Refused as refusal:
+            rejected.append(Rejection(line, refusal.detail))
+        else:
+            partition = clients.partition_of(change.id, kafka.partitions)
+            messages.append(Message(INPUTS[kind].name, partition, change.id.encode(), value))
+    return messages, rejected
+
+
+def produce(producer: Producer, topic: str, message: Message, on_delivery: Any = None) -> None:
+    """Queue a message, waiting for room if need be."""
+    while True:
+        try:
+            return producer.produce(topic, message.value, message.key, message.partition, on_delivery=on_delivery)
+        except BufferError:
+            producer.poll(0.05)
+
+
+class Publisher:
+    """Safe to share between threads."""
+
+    def __init__(self, kafka: KafkaSettings, timeout: float = 20) -> None:
+        self._kafka = kafka
+        self._producer = clients.producer(kafka, {"message.timeout.ms": int(timeout * 1000), "linger.ms": 2})
+
+    def send(self, messages: Sequence[Message]) -> Offsets:
+        """Return once Kafka has every message, or raise Unavailable. Sending an event again does no harm."""
+        reports: list[tuple[Any, str, int, int]] = []
+
+        def report(error: Any, sent: Any) -> None:
+            reports.append((error, sent.topic(), sent.partition(), sent.offset()))
+
+        try:
+            for message in messages:
+                produce(self._producer, self._kafka.name(message.topic), message, report)
+            while len(reports) < len(messages):
+                self._producer.poll(0.005)
+        except KafkaException as error:
+            raise Unavailable(f"Kafka did not take the events: {error.args[0].str()}") from None
+        offsets: Offsets = {}
+        for failure, topic, partition, offset in reports:
+            if failure:
+                raise Unavailable(f"Kafka did not take the events for {topic}: {failure.str()}")
+            place = (topic.removeprefix(self._kafka.name("")), partition)
+            offsets[place] = max(offsets.get(place, 0), (offset or 0) + 1)
+        return offsets

@@ -1,0 +1,98 @@
+"""What a topic is, and how its records become messages and back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from topics.errors import Refused
+from topics.events import Kind, parse_json, read_event
+from topics.packing import FORMAT, check_format, decoder, pack
+
+T = TypeVar("T")
+
+BUNDLE_BYTES = 256 * 1024
+
+
+class Form(Enum):
+    EVENTS = "one JSON event per message, from any producer"
+    SHUFFLE = "many packed records per message, between stages"
+    PUBLIC = "compacted, the full JSON state of one key per message"
+    STATE = "compacted, the full packed state of one key per message"
+    LOG = "one JSON record per message"
+    CHANGELOG = "compacted, the logged tables of one stage"
+
+    @property
+    def compacted(self) -> bool:
+        return self in (Form.PUBLIC, Form.STATE, Form.CHANGELOG)
+
+
+class Message(NamedTuple):
+    topic: str  # without the prefix
+    partition: int
+    key: bytes | None
+    value: bytes | None
+    offset: int = -1
+    timestamp: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Topic(Generic[T]):
+    """A reader gets records of type T, or from a compacted topic pairs of a key and a T that is None once deleted."""
+
+    name: str
+    form: Form
+    model: Any = None
+    kind: Kind | None = None  # of the events on an input topic
+
+    def decode(self, message: Message) -> Sequence[Any]:
+        value = message.value
+        if self.kind:
+            return [read_event(self.kind, parse_json(value or b""), message.timestamp, message.offset)]
+        try:
+            if self.form is Form.SHUFFLE:
+                records: list[Any] = decoder(list[self.model]).decode(self._body(value))  # type: ignore[name-defined]
+                return records
+            if self.form is Form.LOG:
+                return [_json_decoder(self.model).decode(value or b"")]
+            key = (message.key or b"").decode()
+            if value is None:
+                return [(key, None)]
+            if self.form is Form.PUBLIC:
+                return [(key, _json_decoder(self.model).decode(value))]
+            return [(key, decoder(self.model).decode(self._body(value)))]
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise Refused("unreadable", f"not a message of {self.name}: {error}") from None
+
+    def encode(self, record: object) -> bytes:
+        """The value of a message that holds one record."""
+        if self.form is Form.SHUFFLE:
+            return next(bundle([pack(record)]))
+        return bytes([FORMAT]) + pack(record) if self.form is Form.STATE else msgspec.json.encode(record)
+
+    def _body(self, value: bytes | None) -> memoryview:
+        # Text never starts with a byte this low, so a stray JSON message is not taken for a later format.
+        if not value or value[0] > 8:
+            raise Refused("unreadable", f"not a message of {self.name}")
+        check_format(value[0], f"A message on {self.name}")
+        return memoryview(value)[1:]
+
+
+def bundle(packed: Sequence[bytes]) -> Iterator[bytes]:
+    """Join packed records into shuffle messages: the format byte, then a MessagePack array."""
+    start = 0
+    while start < len(packed):
+        end, size = start + 1, len(packed[start])
+        while end < len(packed) and size + len(packed[end]) <= BUNDLE_BYTES:
+            size += len(packed[end])
+            end += 1
+        yield b"".join([bytes([FORMAT]), b"\xdd", (end - start).to_bytes(4), *packed[start:end]])
+        start = end
+
+
+@cache
+def _json_decoder(model: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(model)
