@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import Any
 
 import orjson
-from confluent_kafka import TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from streams import metrics
 from streams.intake import Batch, Intake
@@ -50,10 +50,18 @@ def why_unusable(mark: dict[str, Any], identity: str, ahead: bool, behind: bool)
 def end_offsets(kafka: KafkaSettings, places: list[tuple[str, int]]) -> dict[tuple[str, int], int]:
     """The high watermarks, open transactions included."""
     with closing(clients.consumer(kafka, "restore", {"isolation.level": "read_uncommitted"})) as consumer:
-        return {
-            (topic, p): consumer.get_watermark_offsets(TopicPartition(kafka.name(topic), p), timeout=30)[1]
-            for topic, p in places
-        }
+        return {(topic, p): _end_offset(consumer, TopicPartition(kafka.name(topic), p)) for topic, p in places}
+
+
+def _end_offset(consumer: Consumer, place: TopicPartition) -> int:
+    deadline = time.monotonic() + _STALL_SECONDS
+    while True:
+        try:
+            return consumer.get_watermark_offsets(place, timeout=10)[1]
+        except KafkaException as error:  # a new or restarted partition has no leader for a moment
+            if time.monotonic() > deadline:
+                raise Unavailable(f"The end of {place.topic} cannot be read: {error.args[0].str()}") from None
+            time.sleep(0.1)
 
 
 def read_range(kafka: KafkaSettings, topic: str, partition: int, start: int, end: int) -> Iterator[Batch]:

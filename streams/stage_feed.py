@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from streams import metrics
 from streams.intake import Batch, Intake
@@ -93,6 +93,7 @@ class StageFeed:
         self._release()
         self._assigned = {place.partition for place in places}
 
-    def _on_revoke(self, _: object, places: list[TopicPartition]) -> None:
+    def _on_revoke(self, consumer: Consumer, places: list[TopicPartition]) -> None:
         self._release()
         self._assigned = set()
+        consumer.unassign()  # assigning nothing is not the same: the client would wait for this call for ever

@@ -4,7 +4,7 @@ from typing import Any
 
 from topics.dead_letters import DeadLetter
 from topics.events import Change, Kind
-from topics.links import Link
+from topics.links import Link, PageSignals
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.parts import Part
@@ -33,6 +33,7 @@ PARTS: Topic[Part] = Topic("parts", Form.SHUFFLE, Part)  # by public id
 DOCUMENTS: Topic[Document] = Topic("documents", Form.PUBLIC, Document)  # by "review:ID" or "page:URL"
 CLUSTERS: Topic[Cluster] = Topic("clusters", Form.PUBLIC, Cluster)  # by the head's id
 LINKS: Topic[list[Link]] = Topic("links", Form.STATE, list[Link])  # by the URL of their page
+PAGE_SIGNALS: Topic[PageSignals] = Topic("page-signals", Form.STATE, PageSignals)  # by URL
 
 DEAD_LETTERS: Topic[DeadLetter] = Topic("dead-letters", Form.LOG, DeadLetter)
 

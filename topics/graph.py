@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from topics import catalogue as t
+from topics.discovery import modules
 from topics.topic import Topic
 
 
@@ -34,8 +35,11 @@ SINKS = [
     Node("links", reads=(t.LINKS,)),
 ]
 
+for _extension in modules("topics.extensions").values():
+    _extension.extend(STAGES, SINKS)
+
 
 def all_topics() -> list[Topic[Any]]:
     found = [topic for node in (*STAGES, *SINKS) for topic in (*node.reads, *node.writes)]
-    found += [t.DEAD_LETTERS, *(t.changelog(node.name) for node in STAGES)]
+    found += [t.DEAD_LETTERS, t.PAGE_SIGNALS, *(t.changelog(node.name) for node in STAGES)]
     return list({topic.name: topic for topic in found}.values())

@@ -43,6 +43,7 @@ class PageDocument(PageFields, kw_only=True, tag="page"):
     """A page with all that the stages found out about it."""
 
     duplicate_of: str | None = None
+    relation: str | None = None
 
 
 def page_id(event: dict[str, Any]) -> str:

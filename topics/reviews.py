@@ -13,6 +13,13 @@ MAX_TEXT = 100_000
 Status = Literal["pending", "published", "duplicate", "spam", "hidden"]
 
 
+class Aspect(msgspec.Struct, frozen=True):
+    """What a review says of one side of its object, as in "service: negative"."""
+
+    name: str
+    polarity: Literal["positive", "negative", "neutral"]
+
+
 class ReviewFields(msgspec.Struct, kw_only=True):
     id: str
     source: str | None = None
@@ -49,6 +56,9 @@ class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
     reasons: list[str] = msgspec.field(default_factory=list)
     duplicate_of: str | None = None
     object_id: str | None = None
+    sentiment: float | None = None
+    aspects: list[Aspect] = msgspec.field(default_factory=list)
+    flags: list[str] = msgspec.field(default_factory=list)
 
 
 def read_review(event: dict[str, Any]) -> Review:

@@ -6,13 +6,9 @@ import msgspec
 
 from sinks.api.route import ById, Problem, Read, Route
 from sinks.api.service import Service
+from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
-from sinks.documents.sink import Documents, DocumentSink
-from topics.objects import Cluster
-
-
-class RatedCluster(Cluster, kw_only=True):
-    rating: Rating
+from sinks.documents.sink import DocumentSink
 
 
 class Ids(Read):
@@ -21,10 +17,6 @@ class Ids(Read):
 
 class RatingsById(msgspec.Struct):
     ratings: dict[str, Rating | None]
-
-
-def rated(documents: Documents, cluster: Cluster) -> RatedCluster:
-    return RatedCluster(**msgspec.structs.asdict(cluster), rating=documents.ratings.of(cluster.id))
 
 
 async def one_object(service: Service, query: ById) -> RatedCluster:

@@ -7,9 +7,9 @@ import msgspec
 
 from processors.table import Records
 from sinks.api.route import ById, Limit, Problem, Read, Route
-from sinks.api.routes.objects import RatedCluster, rated
 from sinks.api.service import Service
 from sinks.documents.changes import Changed
+from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
 from topics.fields import instant, microseconds
 from topics.pages import PageDocument

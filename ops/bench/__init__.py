@@ -1,0 +1,14 @@
+"""One module per benchmark, with SIZE, QUICK_SIZE and run(options), which returns its figures."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    size: int
+    seed: int
+    quick: bool
+    scratch: Path
+    files: list[str] = field(default_factory=list)  # the user's own input, in place of the generated one
+    peer: bool = True

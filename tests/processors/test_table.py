@@ -1,0 +1,64 @@
+import random
+
+import pytest
+
+from processors.table import Tables
+from processors.versions import Versions
+from sinks.store import Store
+from topics.errors import MolvaError
+from topics.events import Change, Version
+from topics.reviews import Review
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_over_a_store_behaves_like_a_dict(tmp_path, seed):
+    rng, store, model, stored = random.Random(seed), Store(tmp_path), {}, {}
+    tables = Tables(store)
+    table = tables.table("t")
+    for n in range(1500):
+        key, prefix, after = (bytes(rng.choices(b"\0a\xff", k=rng.randint(low, 3))) for low in (1, 0, 0))
+        action = rng.random()
+        if action < 0.5:
+            model[key] = bytes([n % 256])
+            table.put(key, model[key])
+            tables.table("u").put(key, b"a neighbour")
+        elif action < 0.8:
+            model.pop(key, None)
+            table.delete(key)
+        elif action < 0.85:
+            store.write(tables.rows())
+            stored = dict(model)
+        if 0.8 <= action < 0.9:
+            tables.rollback()
+            model = dict(stored)
+        assert (
+            table.get_many([key, prefix]) == [table.get(key), table.get(prefix)] == [model.get(key), model.get(prefix)]
+        )
+        assert list(table.scan(prefix, after)) == sorted(
+            r for r in model.items() if r[0].startswith(prefix) and r[0] > after
+        )
+
+
+def test_a_view_ignores_later_writes_and_its_scans_interleave(tmp_path):
+    store = Store(tmp_path)
+    store.write([(b"t\0a", b"1"), (b"t\0b", b"2")])
+    table = store.view().table("t")
+    store.write([(b"t\0a", None), (b"t\0c", b"3")])
+    assert (table.get(b"a"), table.get(b"c")) == (b"1", None)
+    assert [x + y for x, _ in table.scan() for y, _ in table.scan()] == [b"aa", b"ab", b"ba", b"bb"]
+
+
+def test_a_store_in_use_is_refused(tmp_path):
+    store = Store(tmp_path)
+    with pytest.raises(MolvaError, match="in use"):
+        Store(store.path)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_newest_live_slot_stands(seed):
+    rng, versions, slots = random.Random(seed), Versions(Tables()), {}
+    for _ in range(500):
+        page, record = rng.choice("abcd"), Review(id="r", rating=1) if rng.random() < 0.6 else None
+        slots[page] = Change("review", "r", Version(rng.randrange(5), record is None, 0, 0), record, page)
+        live = [slot for slot in slots.values() if slot.record]
+        assert versions.apply(slots[page]).standing == max(live, key=lambda s: (s.version, s.origin), default=None)

@@ -1,0 +1,61 @@
+import time
+
+import pytest
+
+from streams.changelog import why_unusable
+from streams.fanout import review as fanout
+from topics.errors import Unavailable
+
+
+def break_on(monkeypatch, key, error):
+    real = fanout.fan_out
+
+    def fan_out(review, context):
+        yield from real(review, context)
+        if review.id == key:
+            raise error
+
+    monkeypatch.setattr(fanout, "fan_out", fan_out)
+
+
+def test_a_record_on_which_a_processor_raises_is_dead_lettered_alone(local, monkeypatch):
+    break_on(monkeypatch, "7", ZeroDivisionError("boom"))
+    local.publish("reviews", [{"id": n, "rating": 3} for n in range(30)])
+    local.settle()
+    assert {review["id"] for review in local.items("/v1/reviews")} == {str(n) for n in range(30)} - {"7"}
+    (letter,) = local.dead_letters()
+    assert (letter.reason, letter.topic, letter.payload) == ("processor_error", "reviews", b'{"id": 7, "rating": 3}')
+    assert "ZeroDivisionError" in letter.detail
+
+
+def test_a_record_that_fails_under_new_rules_does_not_stop_the_rescan(local, monkeypatch):
+    local.publish("reviews", [{"id": n, "rating": 3} for n in range(10)])
+    local.settle()
+    break_on(monkeypatch, "7", ZeroDivisionError("boom"))
+    local.decide("rules/active", {"sources": {"priority": ["a"]}})
+    local.settle()
+    assert [letter.reason for letter in local.dead_letters()] == ["processor_error"]
+    assert len(list(local.items("/v1/reviews"))) == 10
+
+
+def test_an_infrastructure_failure_is_never_dead_lettered(local, monkeypatch):
+    break_on(monkeypatch, "7", Unavailable("the disk is full"))
+    local.publish("reviews", [{"id": 7, "rating": 3}])
+    with pytest.raises(Unavailable):
+        local.runner.settle()
+    assert local.dead_letters() == []
+
+
+@pytest.mark.parametrize(
+    ("log", "age_days", "ahead", "behind", "reason"),
+    [
+        ("ours", 1, False, True, None),
+        ("ours", 30, False, False, None),
+        ("ours", 30, False, True, "older"),
+        ("ours", 0, True, False, "ahead"),
+        ("theirs", 0, False, False, "another cluster"),
+    ],
+)
+def test_a_store_is_wiped_only_if_it_cannot_catch_up(log, age_days, ahead, behind, reason):
+    found = why_unusable({"log": log, "time": time.time() - age_days * 86_400}, "ours", ahead, behind)
+    assert reason in found if reason else found is None

@@ -1,0 +1,87 @@
+import random
+
+import pytest
+
+from topics.catalogue import CHANGES
+from topics.errors import MolvaError, Refused
+from topics.events import read_event
+from topics.graph import SINKS, STAGES
+from topics.packing import FORMAT, pack
+from topics.topic import BUNDLE_BYTES, Message, bundle
+
+NOW = 1_750_000_000_000
+
+
+@pytest.mark.parametrize(
+    ("kind", "event", "field"),
+    [
+        ("review", {"text": "x"}, "id"),
+        ("review", {"id": "a\0b", "text": "x"}, "id"),
+        ("review", {"id": 1}, "text"),
+        ("review", {"id": 1, "text": 5}, "text"),
+        ("review", {"id": 1, "rating": 6}, "rating"),
+        ("review", {"id": 1, "rating": "nan"}, "rating"),
+        ("review", {"id": 1, "rating": 1, "published_at": "2024-02-30"}, "published_at"),
+        ("review", {"id": 1, "rating": 1, "updated_at": "2999-01-01"}, "updated_at"),
+        ("review", {"id": 1, "rating": 1, "object": {"city": "Oslo"}}, "object"),
+        ("review", {"id": 1, "deleted": "perhaps"}, "deleted"),
+        ("object", {"id": 1}, "name"),
+        ("page", {"url": "ftp://a.test/", "html": "x"}, "url"),
+    ],
+)
+def test_a_refusal_names_its_field(kind, event, field):
+    with pytest.raises(Refused, match=f"^{field}: "):
+        read_event(kind, event, NOW)
+
+
+def test_unknown_fields_become_attributes_under_the_public_id():
+    change = read_event("review", {"id": 7, "source": "shop", "rating": "4", "size": "XL"}, NOW)
+    assert (change.id, change.record.rating, change.record.attributes) == ("shop:7", 4, {"size": "XL"})
+
+
+def test_versions_order_by_time_then_delete_and_ignore_the_order_of_keys():
+    def version(**event):
+        return read_event("review", {"id": 1, **event}, NOW).version
+
+    assert (
+        version(rating=1, updated_at="2024-01-01T03:00:00+03:00")[:2] == version(rating=1, updated_at="2024-01-01")[:2]
+    )
+    assert (
+        version(rating=1, updated_at="2024-01-01") < version(deleted=True, updated_at="2024-01-01") < version(rating=1)
+    )
+    assert version(rating=1, a=1, b=2) == version(b=2, a=1, rating=1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_json_is_refused_or_survives_a_shuffle_topic(seed):
+    rng, accepted = random.Random(seed), 0
+    values = [None, "", "x", "4", 4, -1.5, 1e308, True, [], ["a"], [1], {}, {"name": "n"}, {"id": []}, "2024-01-01"]
+    names = (
+        "text rating best source object attributes phone lat deleted updated_at status html kind country _ x "
+    ).split()
+    for _ in range(2000):
+        event = {"id": 1, "name": "n", "url": "http://a.test", "text": "t"}
+        event |= {rng.choice(names): rng.choice(values) for _ in range(2)}
+        try:
+            change = read_event(rng.choice(["page", "review", "object"]), event, NOW)
+        except Refused:
+            continue
+        accepted += 1
+        assert CHANGES.decode(Message("", 0, None, CHANGES.encode(change))) == [change]
+    assert accepted > 200
+
+
+def test_bundles_split_by_bytes():
+    messages = list(bundle([pack(b"x" * (BUNDLE_BYTES // 3))] * 5))
+    assert [int.from_bytes(message[2:6]) for message in messages] == [2, 2, 1]
+
+
+def test_a_message_from_a_later_release_stops_the_reader():
+    with pytest.raises(MolvaError, match="upgrade"):
+        CHANGES.decode(Message("", 0, None, bytes([FORMAT + 1, 0x90])))
+
+
+def test_every_topic_is_written_before_it_is_read():
+    nodes = [*STAGES, *SINKS]
+    for n, node in enumerate(nodes):
+        assert not {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads), node.name

@@ -1,0 +1,1 @@
+"""Additions to the stage graph: each module changes the two lists in extend(stages, sinks)."""
