@@ -1,0 +1,1 @@
+"""One module per thing that `molva train` can fit, with configure(parser) and run(args)."""
