@@ -79,5 +79,6 @@ class Stage(ABC):
 
 
 def make_stage(name: str, context: Context) -> Stage:
-    stage: Stage = importlib.import_module(f"streams.stages.{name}").STAGE(context)
+    """STAGE in `streams/stages/<name>.py`, or in any module given by its full name."""
+    stage: Stage = importlib.import_module(name if "." in name else f"streams.stages.{name}").STAGE(context)
     return stage
