@@ -7,6 +7,8 @@ import msgspec
 from topics.fields import build, instant, invalid, iso
 from topics.urls import MAX_URL, normalize_url
 
+MAX_PAGE_BYTES = 16 * 2**20
+
 
 class Page(msgspec.Struct, kw_only=True, omit_defaults=True, tag="page", tag_field="_"):
     """A page as it was fetched or saved, under its normalised URL."""
