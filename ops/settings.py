@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -28,6 +28,13 @@ class UpSettings(Section, frozen=True):
     broker_heap_mb: Annotated[int, msgspec.Meta(ge=256)] = 512
     maven_repository: str = ""  # empty takes the mirror in ~/.m2/settings.xml, or else Maven Central
     cache: str = ""  # where the broker's jars are kept; empty takes the user's cache folder
+
+
+class LogSettings(Section, frozen=True):
+    section = "log"
+
+    format: Literal["auto", "json", "text"] = "auto"  # auto is text on a terminal, and JSON elsewhere
+    level: Literal["debug", "info", "warning", "error"] = "info"
 
 
 @cache

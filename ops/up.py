@@ -16,6 +16,7 @@ from ops.client import Client
 from ops.logs import start_logging
 from ops.settings import HANDOVER, UpSettings
 from ops.supervisor import Child, Supervisor
+from sinks.api.access import Gate
 from sinks.api.settings import ServiceSettings
 from sinks.settings import StorageSettings
 from topics.errors import MolvaError
@@ -28,7 +29,8 @@ log = logging.getLogger(__name__)
 def up(settings: Settings, when_ready: Callable[[Client], None] | None = None) -> None:
     """Run until SIGTERM or SIGINT."""
     data, service = Path(settings.get(StorageSettings).data).resolve(), settings.get(ServiceSettings)
-    start_logging("up")
+    Gate(settings)  # refuses an unsafe address before anything starts
+    start_logging("up", settings)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, _interrupt)
     with lock_directory(data, "up"):

@@ -1,10 +1,13 @@
 """The query service's way to Kafka."""
 
 import asyncio
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
+from streams.monitor import KafkaMonitor
 from streams.sink_feed import SinkFeed
-from topics.catalogue import REVIEWS
+from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
 from topics.graph import SINKS
 from topics.progress import Progress
@@ -13,26 +16,42 @@ from topics.settings import KafkaSettings, Settings
 from topics.settling import Settler
 from topics.topic import Message
 
+_INPUTS = {topic.name for topic in INPUTS.values()}
+
 
 class KafkaGateway:
     def __init__(self, settings: Settings, topic_ids: dict[str, str]) -> None:
         kafka = settings.get(KafkaSettings)
         self._publisher = Publisher(kafka)
-        self.progress = Progress(kafka)
+        self.progress = Progress(kafka, timeout=3)
         self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher) for node in SINKS}
+        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher)
         self._settler = Settler(self.progress, lambda name: self.feeds[name].positions)
+        self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
 
     async def send(self, messages: Sequence[Message]) -> Offsets:
-        return await asyncio.to_thread(self._publisher.send, messages)
+        began = time.time()
+        if not self.monitor.connected:  # fails within seconds, where the producer would keep trying
+            await self.progress.ends([REVIEWS])
+        offsets = await asyncio.get_running_loop().run_in_executor(self._senders, self._publisher.send, messages)
+        if messages and messages[0].topic in _INPUTS:
+            self.monitor.note_write(began)
+        return offsets
 
     async def settle(self, write: Offsets | None, timeout: float) -> None:
         try:
             await asyncio.wait_for(self._settler.settle(write), timeout)
         except TimeoutError:
-            raise TimeoutError(f"{self._settler.waiting_for} has not caught up after {timeout:g} seconds") from None
+            late = self._settler.waiting_for if self.monitor.connected else "Kafka does not answer, and the flow"
+            raise TimeoutError(f"{late or 'The flow'} has not caught up after {timeout:g} seconds") from None
 
     async def check(self, writes: bool) -> None:
         if behind := [name for name, feed in self.feeds.items() if not feed.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
         if writes:
             await self.progress.ends([REVIEWS])
+
+    def close(self) -> None:
+        self.monitor.close()
+        self._senders.shutdown(wait=False, cancel_futures=True)
+        self._publisher.close()

@@ -9,6 +9,21 @@ ABORTS = Counter("molva_transaction_aborts", "Batches dropped after a failure, t
 RESTORED = Counter("molva_restored_rows", "Rows replayed from a changelog.", ["stage"])
 BATCH_SECONDS = Histogram("molva_batch_seconds", "Time to compute and commit one batch.", ["stage"])
 LAG = Gauge("molva_lag_messages", "Messages that wait for a stage or sink.", ["stage"], multiprocess_mode="mostrecent")
+LAG_SECONDS = Gauge("molva_lag_seconds", "How long the oldest has waited.", ["stage"], multiprocess_mode="mostrecent")
+AGE = Gauge("molva_age_seconds", "Answers show all that was accepted until this long ago.", multiprocess_mode="livesum")
+KAFKA_UP = Gauge("molva_kafka_up", "Whether Kafka answers the query service.", multiprocess_mode="livesum")
+SEARCHABLE_SECONDS = Histogram(
+    "molva_publish_to_searchable_seconds",
+    "Time from a sampled write until every sink shows it.",
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800),
+)
+RESTORING = Gauge(
+    "molva_restore_remaining",
+    "Changelog offsets left to replay.",
+    ["stage", "partition"],
+    multiprocess_mode="mostrecent",
+)
+BLOCKED = Gauge("molva_stage_blocked", "Its next input has expired.", ["stage"], multiprocess_mode="mostrecent")
 
 
 def declare(stage: str) -> None:

@@ -14,7 +14,7 @@ from topics.settings import KafkaSettings, Settings
 
 async def run_service(settings: Settings, listener: socket.socket) -> None:
     gateway = KafkaGateway(settings, ensure_topics(settings.get(KafkaSettings)))
-    service = Service(settings, gateway, {name: feed.sink for name, feed in gateway.feeds.items()})
+    service = Service(settings, gateway, {name: feed.sink for name, feed in gateway.feeds.items()}, gateway.monitor)
     app = App("molva-serve")
     for feed in gateway.feeds.values():
         app.host(feed)
@@ -25,4 +25,5 @@ async def run_service(settings: Settings, listener: socket.socket) -> None:
     try:
         await app.run_until_stopped()
     finally:
+        gateway.close()
         await runner.cleanup()

@@ -36,6 +36,7 @@ class SinkFeed:
             log.warning("Wiping %s: %s.", store.path, reason)
             store.wipe()
             self.positions = {}
+        self.stored_at: float = store.mark.get("time", time.time())  # when its tables last moved before this start
         self.sink = make_sink(node.name, store, settings)
         self._intake = Intake(clients.consumer(kafka, "serve"), kafka, _BATCH_MESSAGES, _BATCH_BYTES)
         self._intake.seek((place, self.positions.get(place, OFFSET_BEGINNING)) for place in self._backlog)

@@ -1,7 +1,7 @@
 """How far the topics reach and how far the stages have come, as Kafka tells it."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaException, TopicPartition
@@ -40,6 +40,13 @@ class Progress:
         places = found.topic_partitions
         return {self._short(p): max(p.offset, 0) for p in places}, any(p.metadata == BUSY for p in places)
 
+    async def owners(self, stages: Sequence[Node]) -> dict[str, list[tuple[str, str, list[int]]]]:
+        """The name, host and partitions of each member of each stage's group."""
+        names = [self._kafka.name(stage.name) for stage in stages]
+        futures = self._admin.describe_consumer_groups(names, request_timeout=self._timeout)
+        groups = await self._results(futures[name] for name in names)
+        return {stage.name: sorted(map(_member, group.members)) for stage, group in zip(stages, groups, strict=True)}
+
     async def _results(self, futures: Iterable[Any]) -> list[Any]:
         # The client completes its futures from C and cannot cope with one that was cancelled, hence the shield.
         results = await asyncio.shield(asyncio.gather(*map(asyncio.wrap_future, futures), return_exceptions=True))
@@ -56,3 +63,8 @@ class Progress:
 
     def _short(self, place: TopicPartition) -> tuple[str, int]:
         return place.topic.removeprefix(self._kafka.name("")), place.partition
+
+
+def _member(member: Any) -> tuple[str, str, list[int]]:
+    places = member.assignment.topic_partitions if member.assignment else ()
+    return member.group_instance_id or member.client_id, member.host.lstrip("/"), sorted({p.partition for p in places})

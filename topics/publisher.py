@@ -1,7 +1,7 @@
 """Validating events and writing them to the input topics."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -10,7 +10,7 @@ from confluent_kafka import KafkaException, Producer
 from topics import clients
 from topics.catalogue import INPUTS
 from topics.errors import Refused, Unavailable
-from topics.events import Kind, parse_json, read_event
+from topics.events import Change, Kind, parse_json, read_event
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
@@ -24,17 +24,26 @@ class Rejection(NamedTuple):
 
 
 def prepare(
-    kind: Kind, events: Iterable[tuple[int, object]], kafka: KafkaSettings
+    kind: Kind,
+    events: Iterable[tuple[int, object]],
+    kafka: KafkaSettings,
+    check: Callable[[Change], None] | None = None,
+    *,
+    strict: bool = False,
 ) -> tuple[list[Message], list[Rejection]]:
-    """Turn numbered events, parsed or as JSON bytes, into messages. A bad one is rejected alone."""
+    """Turn numbered events, parsed or as JSON bytes, into messages. A bad one is rejected alone, unless strict."""
     messages, rejected, now = [], [], int(time.time() * 1000)
     for line, event in events:
         try:
             change = read_event(kind, parse_json(event) if isinstance(event, bytes) else event, now)
+            if check:
+                check(change)
             value = event if isinstance(event, bytes) else orjson.dumps(event)
             if len(value) > kafka.event_bytes:
                 raise Refused("too_large", f"the event has {len(value)} bytes and the limit is {kafka.event_bytes}")
         except Refused as refusal:
+            if strict:
+                raise
             rejected.append(Rejection(line, refusal.detail))
         else:
             partition = clients.partition_of(change.id, kafka.partitions)
@@ -79,3 +88,7 @@ class Publisher:
             place = (topic.removeprefix(self._kafka.name("")), partition)
             offsets[place] = max(offsets.get(place, 0), (offset or 0) + 1)
         return offsets
+
+    def close(self) -> None:
+        """Fail the sends that still wait, so that they do not hold up the end of the process."""
+        self._producer.purge()

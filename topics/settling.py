@@ -50,16 +50,17 @@ class Settler:
     async def settle(self, write: Offsets | None = None) -> None:
         """Wait for one write, or for all that was accepted before the call."""
         # A walk that is under way began too early to count, so at most two are needed.
-        if self._walk and not self._walk.done() and not self._covers(write):
+        if self._walk and not self._walk.done() and not self.covers(write):
             await asyncio.shield(self._walk)
-        if not self._covers(write):
+        if not self.covers(write):
             if not self._walk or self._walk.done():
                 self._walk = asyncio.create_task(self._walk_graph())
             await asyncio.shield(self._walk)
-        if write is not None and not self._covers(write):
+        if write is not None and not self.covers(write):
             raise Refused("invalid_token", "after: the token comes from another cluster")
 
-    def _covers(self, write: Offsets | None) -> bool:
+    def covers(self, write: Offsets | None) -> bool:
+        """An earlier walk has shown the write to be in the sinks."""
         return write is not None and reached(self._settled, write)
 
     async def _walk_graph(self) -> None:

@@ -28,5 +28,5 @@ def run(args: Namespace) -> None:
     settings = load_settings(args)
     service = settings.get(ServiceSettings)
     with lock_directory(Path(settings.get(StorageSettings).data), "serve"), listen(service.host, service.port) as port:
-        start_logging("serve")
+        start_logging("serve", settings)
         asyncio.run(run_service(settings, port))

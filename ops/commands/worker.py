@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     settings = load_settings(args)
     worker, host = settings.get(WorkerSettings), settings.get(ServiceSettings).host
     with lock_directory(Path(settings.get(StorageSettings).data), "worker"):
-        start_logging(worker.member or "worker")
+        start_logging(worker.member or "worker", settings)
         if worker.metrics_port:
             listen(host, worker.metrics_port).close()
             start_http_server(worker.metrics_port, host)

@@ -3,11 +3,15 @@
 import asyncio
 import inspect
 import logging
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from aiohttp import web
+from prometheus_client import Counter, Histogram
 
+from sinks.api.access import Gate, Throttled, caller
 from sinks.api.parameters import read_body, read_query
 from sinks.api.responses import respond, respond_with_problem
 from sinks.api.route import Problem, Route
@@ -21,36 +25,96 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
+REQUESTS = Counter("molva_requests", "HTTP requests.", ["route", "status"])
+REQUEST_SECONDS = Histogram("molva_request_seconds", "Time to answer a request.", ["route"], buckets=_BUCKETS)
+
 
 def all_routes() -> list[Route]:
     return [route for module in modules("sinks.api.routes").values() for route in module.ROUTES]
 
 
 def make_app(service: Service) -> web.Application:
-    settings = service.settings.get(ServiceSettings)
-    app = web.Application(middlewares=[_problems], client_max_size=settings.body_bytes)
+    settings, endpoints = service.settings.get(ServiceSettings), _Endpoints(service)
+    app = web.Application(
+        middlewares=[_measured, _problems],
+        client_max_size=settings.body_bytes,
+        handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
+    )
     for route in sorted(all_routes(), key=lambda route: "{" in route.path):
         # An id may hold braces, which aiohttp's default pattern leaves out.
-        app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), _endpoint(route, service, settings))
+        app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), endpoints.make(route))
+
+    async def tell_age(request: web.Request, response: web.StreamResponse) -> None:
+        if request.method == "GET" and request.path.startswith("/v1/"):
+            response.headers["Molva-Age"] = str(int(service.monitor.age))
+
+    app.on_response_prepare.append(tell_age)
     return app
 
 
-def _endpoint(route: Route, service: Service, settings: ServiceSettings) -> Handler:
-    types, on_loop = route.types, inspect.iscoroutinefunction(route.handler)
+class _Endpoints:
+    def __init__(self, service: Service) -> None:
+        self._service, self._settings = service, service.settings.get(ServiceSettings)
+        self._gate = Gate(service.settings)
+        self._pending = 0
 
-    async def endpoint(request: web.Request) -> web.StreamResponse:
-        query = read_query(request, types["query"])
-        arguments: dict[str, Any] = {"service": service, "query": query}
-        if "body" in types:
-            arguments["body"] = await read_body(request, types["body"])
-        if "request" in types:
-            arguments["request"] = request
-        if after := getattr(query, "after", None):
-            await service.gateway.settle(read_token(after), settings.after_seconds)
-        result = await (route.handler(**arguments) if on_loop else asyncio.to_thread(route.handler, **arguments))
-        return respond(request, result, route.status)
+    def make(self, route: Route) -> Handler:
+        service, types, on_loop = self._service, route.types, inspect.iscoroutinefunction(route.handler)
 
-    return endpoint
+        async def answer(request: web.Request) -> web.StreamResponse:
+            query = read_query(request, types["query"])
+            arguments: dict[str, Any] = {"service": service, "query": query}
+            if "body" in types:
+                arguments["body"] = await read_body(request, types["body"])
+            if "request" in types:
+                arguments["request"] = request
+            if after := getattr(query, "after", None):
+                await service.gateway.settle(read_token(after), self._settings.after_seconds)
+            result = await (route.handler(**arguments) if on_loop else asyncio.to_thread(route.handler, **arguments))
+            return respond(request, result, route.status)
+
+        async def endpoint(request: web.Request) -> web.StreamResponse:
+            caller.set(key := self._gate.admit(request, route))
+            if not request.body_exists:
+                return await answer(request)
+            if key and 0 < key.body_bytes < request.client_max_size:
+                request = request.clone(client_max_size=key.body_bytes)
+            with self._room_for(request):
+                return await answer(request)
+
+        return endpoint
+
+    @contextmanager
+    def _room_for(self, request: web.Request) -> Iterator[None]:
+        """When Kafka is slow, producers wait; their bodies do not pile up here."""
+        size, limit = request.content_length, request.client_max_size
+        if size and size > limit:
+            raise Problem(413, f"body: has {size} bytes and the limit is {limit}")
+        if size is None or "Content-Encoding" in request.headers:
+            size = limit // 4  # unknown until it is read
+        if self._pending and self._pending + size > self._settings.pending_bytes:
+            raise Throttled("Too many writes are under way.", 1)
+        self._pending += size
+        try:
+            yield
+        finally:
+            self._pending -= size
+
+
+def _route_name(request: web.Request) -> str:
+    """The route's pattern, never the path, which holds users' ids and has no bound."""
+    resource = request.match_info.route.resource
+    return f"{request.method} {resource.canonical}" if resource else "unknown"
+
+
+@web.middleware
+async def _measured(request: web.Request, handler: Handler) -> web.StreamResponse:
+    began = time.perf_counter()
+    response = await handler(request)
+    REQUEST_SECONDS.labels(route := _route_name(request)).observe(time.perf_counter() - began)
+    REQUESTS.labels(route, response.status).inc()
+    return response
 
 
 @web.middleware
@@ -61,7 +125,7 @@ async def _problems(request: web.Request, handler: Handler) -> web.StreamRespons
     except Problem as raised:
         problem = raised
     except Refused as refusal:
-        problem = Problem(400, refusal.detail)
+        problem = Problem(403 if refusal.reason == "forbidden" else 400, refusal.detail)
     except Unavailable as error:
         problem = Problem(503, str(error))
     except TimeoutError as error:
@@ -71,9 +135,13 @@ async def _problems(request: web.Request, handler: Handler) -> web.StreamRespons
     except ConnectionError:
         raise
     except Exception:
-        log.exception("%s %s failed", request.method, request.match_info.route.resource)
+        log.exception("%s failed", _route_name(request))
         problem = Problem(500, "The request failed; the service's log has the cause.")
     response = respond_with_problem(request, problem)
     if allowed:
         response.headers["Allow"] = allowed
+    if problem.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if problem.status in (429, 503):
+        response.headers["Retry-After"] = str(problem.extra.get("retry_after", 1))
     return response

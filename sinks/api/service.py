@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeVar
 
 import msgspec
 
+from sinks.api.access import caller, check_source
+from sinks.api.monitor import Monitor
 from sinks.sink import Sink
-from topics.errors import Refused
 from topics.events import Kind
-from topics.publisher import Offsets, prepare
+from topics.publisher import Offsets, Rejection, prepare
 from topics.settings import KafkaSettings, Settings
 from topics.settling import token_of
 from topics.topic import Message
@@ -46,18 +48,24 @@ class Service:
     settings: Settings
     gateway: Gateway
     sinks: dict[str, Sink]
+    monitor: Monitor = field(default_factory=Monitor)
 
     def sink(self, model: type[S]) -> S:
         return next(sink for sink in self.sinks.values() if isinstance(sink, model))
 
     async def publish(self, kind: Kind, events: Iterable[tuple[int, object]]) -> Receipt:
-        """Publish numbered events, parsed or as JSON bytes."""
-        messages, rejected = await asyncio.to_thread(prepare, kind, events, self.settings.get(KafkaSettings))
+        """Publish numbered events, parsed or as JSON bytes. The caller's key may limit their sources."""
+        messages, rejected = await self._prepare(kind, events)
         token = token_of(await self.gateway.send(messages))
         return Receipt(len(messages), [Rejected(*rejection) for rejection in rejected], token)
 
     async def publish_one(self, kind: Kind, event: object) -> Receipt:
-        receipt = await self.publish(kind, [(1, event)])
-        if receipt.rejected:
-            raise Refused("invalid_event", receipt.rejected[0].reason)
-        return receipt
+        messages, _ = await self._prepare(kind, [(1, event)], strict=True)
+        return Receipt(1, [], token_of(await self.gateway.send(messages)))
+
+    async def _prepare(
+        self, kind: Kind, events: Iterable[tuple[int, object]], *, strict: bool = False
+    ) -> tuple[list[Message], list[Rejection]]:
+        key, kafka = caller.get(), self.settings.get(KafkaSettings)
+        check = partial(check_source, key) if key and key.sources else None
+        return await asyncio.to_thread(prepare, kind, events, kafka, check, strict=strict)

@@ -1,0 +1,107 @@
+"""Who may call what: keys, scopes, rates, and the guards against other pages in the user's browser."""
+
+import ipaddress
+import math
+import time
+from contextvars import ContextVar
+from pathlib import Path
+
+from aiohttp import web
+
+from sinks.api.keys import Key, KeyFile, hash_of
+from sinks.api.route import Problem, Route
+from sinks.api.settings import AccessSettings, ServiceSettings
+from topics.errors import MolvaError, Refused
+from topics.events import Change
+from topics.settings import Settings
+from topics.urls import site_of
+
+caller: ContextVar[Key | None] = ContextVar("caller", default=None)
+"""The key of the request under way. There is none in a service without keys, or in background work."""
+
+
+class Throttled(Problem):
+    def __init__(self, detail: str, seconds: float) -> None:
+        super().__init__(429, detail, retry_after=math.ceil(seconds))
+
+
+class Gate:
+    def __init__(self, settings: Settings) -> None:
+        access, host = settings.get(AccessSettings), settings.get(ServiceSettings).host
+        self._file = KeyFile(Path(access.keys_file), required=access.keys_file != AccessSettings().keys_file)
+        self._hosts = {"localhost", *(name.lower() for name in access.hosts)}
+        self._any_host = access.open and not access.hosts
+        self._allowance: dict[str, tuple[float, float]] = {}
+        if self._file.current() is None and not access.open and not _is_loopback(host):
+            raise MolvaError(
+                f"Listening on {host} with no API keys would let anyone read and write: "
+                "make a key with `molva keys add`, or pass --open."
+            )
+
+    def admit(self, request: web.Request, route: Route) -> Key | None:
+        """The request's key. Raises a Problem if it may not call the route."""
+        if (keys := self._file.current()) is None:
+            self._refuse_other_pages(request, route)
+            return None
+        if route.scope == "open":
+            return None
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise Problem(401, "An API key is needed, as `Authorization: Bearer KEY`; commands take it from MOLVA_KEY.")
+        if not (key := keys.get(hash_of(secret.strip()))):
+            raise Problem(401, "The API key is unknown or revoked.")
+        # A producer waits for its own writes, and learns nothing by it.
+        wanted = {"read", "write"} if route.path == "/v1/settle" else {route.scope}
+        if not {"admin", *wanted} & set(key.scopes):
+            raise Problem(403, f"The key {key.name} lacks the scope {route.scope}.")
+        self._charge(key)
+        return key
+
+    def _refuse_other_pages(self, request: web.Request, route: Route) -> None:
+        """With no key to tell them apart, any site could make the user's browser call the service."""
+        host = request.headers.get("Host", "localhost").lower()
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        # A site can point its own name at this machine, and is then of the same origin as the service.
+        if route.scope != "open" and not (self._any_host or name in self._hosts or _address(name)):
+            raise Problem(403, f"Without API keys the service does not answer as {name}; add it to access.hosts.")
+        if request.method not in ("GET", "HEAD") or route.scope == "admin":
+            origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
+            if site not in ("none", "same-origin") or (origin and origin.lower().partition("://")[2] != host):
+                raise Problem(403, "A page from another origin may not do this.")
+
+    def _charge(self, key: Key) -> None:
+        """A token bucket that holds one second's worth."""
+        if not key.rate:
+            return
+        now, most = time.monotonic(), max(key.rate, 1)
+        left, then = self._allowance.get(key.sha256, (most, now))
+        left = min(most, left + (now - then) * key.rate)
+        if left < 1:
+            raise Throttled(f"The key {key.name} may make {key.rate:g} requests a second.", (1 - left) / key.rate)
+        self._allowance[key.sha256] = (left - 1, now)
+
+
+def check_source(key: Key, change: Change) -> None:
+    """Refuse a change that belongs to none of the key's sources. A page belongs to its site."""
+    claimed = getattr(change.record, "source", None)
+    if change.kind == "page":
+        allowed = site_of(change.id) in key.sources and claimed in (None, *key.sources)
+    elif change.record is None:
+        source, colon, _ = change.id.partition(":")
+        allowed = bool(colon) and source in key.sources
+    else:
+        allowed = claimed in key.sources
+    if not allowed or change.kind == "decision":
+        raise Refused("forbidden", f"source: the key {key.name} writes only for {', '.join(key.sources)}")
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host == "localhost"

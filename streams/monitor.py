@@ -1,0 +1,166 @@
+"""Watching the flow from outside the workers, so that lag keeps growing when they are down."""
+
+import asyncio
+import heapq
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, islice
+
+from msgspec.structs import replace
+
+from sinks.api.monitor import Filed, Member, Monitor, Step
+from streams import metrics
+from streams.reader import Reader
+from streams.replay import letter_messages
+from streams.sink_feed import SinkFeed
+from topics.catalogue import DEAD_LETTERS, INPUTS
+from topics.dead_letters import DeadLetter
+from topics.errors import Refused, Unavailable
+from topics.graph import SINKS, STAGES
+from topics.progress import Progress
+from topics.publisher import Offsets, Publisher
+from topics.settings import KafkaSettings
+from topics.settling import Settler, reached
+from topics.topic import Message
+
+
+class Backlog:
+    """Dates the messages that wait for a reader by when the ends of its topics were first seen beyond them."""
+
+    def __init__(self) -> None:
+        self._seen: deque[tuple[float, Offsets]] = deque()
+
+    def measure(self, now: float, ends: Offsets, positions: Offsets) -> tuple[int, float]:
+        """The lag in messages and in seconds."""
+        if not self._seen or self._seen[-1][1] != ends:
+            self._seen.append((now, ends))
+        while self._seen and reached(positions, self._seen[0][1]):
+            self._seen.popleft()
+        if len(self._seen) > 1000:  # a long outage costs precision, not memory
+            self._seen = deque(islice(self._seen, 0, None, 2))
+        waiting = sum(max(0, end - positions.get(place, 0)) for place, end in ends.items())
+        return waiting, now - self._seen[0][0] if self._seen else 0
+
+
+class KafkaMonitor(Monitor):
+    def __init__(self, kafka: KafkaSettings, feeds: Mapping[str, SinkFeed], publisher: Publisher) -> None:
+        self._kafka, self._feeds, self._publisher = kafka, feeds, publisher
+        self._progress = Progress(kafka, timeout=3)
+        # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
+        self._settler = Settler(self._progress, lambda name: feeds[name].positions)
+        self._backlogs: dict[str, Backlog] = defaultdict(Backlog)
+        self._steps = {node.name: Step(node.name, "stage" if node in STAGES else "sink") for node in (*STAGES, *SINKS)}
+        self._as_of = min(feed.stored_at for feed in feeds.values())
+        self._walk: asyncio.Task[None] | None = None
+        self._timed = 0.0
+        self._reading = threading.Lock()
+
+    @property
+    def age(self) -> float:
+        return max(0, time.time() - self._as_of)
+
+    async def steps(self) -> list[Step]:
+        owners: dict[str, list[Member]] = {}
+        if self.connected and await self.measure():
+            with suppress(Unavailable):
+                found = await self._progress.owners(STAGES)
+                owners = {name: [Member(*member) for member in members] for name, members in found.items()}
+        return [replace(step, owners=owners.get(name, [])) for name, step in self._steps.items()]
+
+    async def measure(self) -> bool:
+        """Bring lags and age up to date, and say whether Kafka answered."""
+        began = time.time()
+        try:
+            ends = await self._progress.ends({topic for node in (*STAGES, *SINKS) for topic in node.reads})
+            stages = await asyncio.gather(*map(self._progress.positions, STAGES))
+        except Unavailable:
+            self.connected = False
+        else:
+            self.connected = True
+            sinks = [(self._feeds[node.name].positions, False) for node in SINKS]
+            for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
+                names, step = {topic.name for topic in node.reads}, self._steps[node.name]
+                own = {place: end for place, end in ends.items() if place[0] in names}
+                step.lag, seconds = self._backlogs[node.name].measure(began, own, positions)
+                step.lag_seconds, step.rescanning = round(seconds, 1), busy
+                metrics.LAG.labels(node.name).set(step.lag)
+                metrics.LAG_SECONDS.labels(node.name).set(seconds)
+            names = {topic.name for topic in INPUTS.values()}
+            inputs = {place: end for place, end in ends.items() if place[0] in names}
+            if self._settler.covers(inputs):
+                self._as_of = max(self._as_of, began)
+            else:
+                unread = {place: at for positions, _ in stages for place, at in positions.items() if place in inputs}
+                self._follow(began, timed=not reached(unread, inputs))
+        metrics.KAFKA_UP.set(self.connected)
+        metrics.AGE.set(self.age)
+        return self.connected
+
+    def note_write(self, began: float) -> None:
+        """Time a write's way to the sinks, every few seconds at most."""
+        if began - self._timed > 3:
+            self._follow(began, timed=True)
+
+    def _follow(self, began: float, *, timed: bool) -> None:
+        async def walk() -> None:
+            await self._settler.settle()
+            self._as_of = max(self._as_of, began)
+            if timed:
+                self._timed = began
+                metrics.SEARCHABLE_SECONDS.observe(time.time() - began)
+
+        if not self._walk or self._walk.done():
+            self._walk = asyncio.create_task(walk())
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._kafka, patience=5)
+
+    def letters(self, before: dict[int, int]) -> Iterator[Filed]:
+        with self._reading:
+            spans = self._reader.spans([DEAD_LETTERS.name], committed=True)
+        newest = [
+            self._reader.backwards(place, range(span.start, min(span.stop, before.get(place[1], span.stop))))
+            for place, span in spans.items()
+        ]
+        merged = heapq.merge(*newest, key=lambda message: -message.timestamp)
+        while True:
+            with self._reading:
+                message = next(merged, None)
+            if message is None:
+                return
+            if filed := _filed(message):
+                yield filed
+
+    def letter(self, partition: int, offset: int) -> Filed | None:
+        place = (DEAD_LETTERS.name, partition)
+        with self._reading:
+            if offset not in self._reader.spans([DEAD_LETTERS.name], committed=True).get(place, ()):
+                return None
+            found = list(chain.from_iterable(self._reader.read(place, range(offset, offset + 1))))
+        return _filed(found[0]) if found else None
+
+    def replay(self, letters: Sequence[DeadLetter]) -> list[str | None]:
+        def since(topic: str, partition: int, offset: int) -> Iterator[Message]:
+            span = self._reader.spans([topic])[topic, partition]
+            return chain.from_iterable(self._reader.read((topic, partition), range(max(offset, span.start), span.stop)))
+
+        with self._reading:
+            messages, reasons = letter_messages(letters, self._kafka.partitions, since)
+        self._publisher.send(messages)
+        return reasons
+
+    def close(self) -> None:
+        if self._walk:
+            self._walk.cancel()
+
+
+def _filed(message: Message) -> Filed | None:
+    try:
+        return Filed(message.partition, message.offset, message.timestamp, DEAD_LETTERS.decode(message)[0])
+    except Refused:  # someone else wrote to the topic
+        return None
