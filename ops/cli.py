@@ -4,14 +4,23 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
+from ops.files.progress import showing_progress
 from topics.discovery import modules
 from topics.errors import MolvaError, Refused, Unavailable
 
+_SERVERS = ("demo", "up", "worker", "serve")  # they run until stopped, and have logs
+
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="molva", description="Reviews, companies and pages, live on Apache Kafka.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parser = argparse.ArgumentParser(
+        prog="molva",
+        description="Reviews, companies and pages, live on Apache Kafka.",
+        epilog="Start with `molva demo`. `molva COMMAND --help` has examples.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, module in modules("ops.commands").items():
         summary, _, examples = (module.__doc__ or "").partition("\n\n")
         command = commands.add_parser(
@@ -22,15 +31,22 @@ def make_parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         module.configure(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, command_name=name)
     return parser
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake gives one sentence, and no traceback."""
-    args = make_parser().parse_args(arguments)
+    parser = make_parser()
+    args = parser.parse_args(arguments)
+    if "run" not in args:
+        from importlib.metadata import version
+
+        print(f"molva {version('molva')}" if args.version else parser.format_help())
+        return 0
     try:
-        status: int = args.run(args) or 0
+        with nullcontext() if args.command_name in _SERVERS else showing_progress(f"molva {args.command_name}"):
+            status: int = args.run(args) or 0
         sys.stdout.flush()
     except (MolvaError, Refused, Unavailable) as error:
         print(f"molva: {error}", file=sys.stderr)

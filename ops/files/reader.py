@@ -1,17 +1,34 @@
 """The one reader of record files."""
 
-import csv
 import gzip
-import io
+import re
 import sys
+import zlib
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
+from ops.files.columns import Columns
+from ops.files.dates import AmbiguousDate, Dates
+from ops.files.decoding import read_lines
+from ops.files.delimited import delimited_rows
+from ops.files.json_text import is_json, json_entries
+from ops.files.opening import Input, open_input
+from ops.files.progress import activity
+from ops.files.rows import Row, RowMaker
+from ops.files.tables import Entry, Reject, table_entries
 from topics.errors import MolvaError, Refused
-from topics.events import parse_json
+
+DATE_LOOKAHEAD = 20_000
+
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "it is an old or encrypted Excel workbook; save it as xlsx or CSV",
+    rb"%PDF": "it is a PDF document, not a table",
+    rb"\x28\xb5\x2f\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a": "only gzip is unpacked; unpack it first",
+    rb"(?i)\s*<(\?xml|!doctype|html)": "it is HTML or XML, not a table",
+}
 
 
 class Rejections:
@@ -31,46 +48,86 @@ class Rejections:
 
 def read_rows(
     path: str, shape: str, rejections: Rejections, args: Namespace | None = None
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The rows of an NDJSON or CSV file, with their line numbers. The path `-` is standard input.
+) -> Iterator[tuple[int, Row]]:
+    """The rows of a file in any format, as JSON values with their line numbers. The path `-` is standard input.
 
     `shape` says what a row is: pages, reviews, objects, mentions, pairs, edges, topics or sites. `args` carries the
     flags of `add_reading`.
     """
-    with ExitStack() as stack:
-        raw: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-        if raw.peek(2)[:2] == b"\x1f\x8b":
-            raw = gzip.GzipFile(fileobj=raw)
+    flags, line = vars(args) if args else {}, 0
+
+    def note(text: str) -> None:
+        print(f"{path}: {text}", file=sys.stderr)
+
+    def reject(line: int, reason: str) -> None:
+        rejections.add(path, line, reason)
+
+    def describe() -> str:
+        share = source.share_read
+        return f"{Path(path).name}, line {line:,}" + (f", {share:.0%}" if share else "")
+
+    try:
+        columns, dates = Columns(shape, flags.get("map") or ()), Dates(flags.get("dates"))
+        maker = RowMaker(columns, dates, note, flags.get("source"), flags.get("make_ids", False))
+        with open_input(path) as source, activity(describe):
+            entries = _entries(source, path, maker, reject, flags.get("encoding"), flags.get("sheet"))
+            for line, row in _rows(entries, maker, reject):
+                yield line, row
+        if not line:
+            note("holds no records" if not rejections.count else "holds no usable record")
+    except MolvaError as error:
+        raise MolvaError(f"{path}: {error}.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
+        raise MolvaError(f"{path} is damaged or cut short: {error}.") from None
+
+
+def _entries(
+    source: Input, path: str, maker: RowMaker, reject: Reject, encoding: str | None, sheet: str | None
+) -> Iterator[Entry]:
+    """The content tells the format, since a name may lie and standard input has none."""
+    if source.head.startswith(b"PAR1"):
+        from ops.files.parquet import parquet_entries
+
+        with source.seekable_copy() as file:
+            yield from parquet_entries(file, maker)
+    elif source.head.startswith(b"PK\x03\x04"):
+        from ops.files.workbooks import sheet_rows
+
+        with source.seekable_copy() as file:
+            yield from table_entries(sheet_rows(file, sheet, maker.columns), maker, reject)
+    elif advice := next((text for magic, text in _OTHER_FORMATS.items() if re.match(magic, source.head)), None):
+        raise MolvaError(advice)
+    else:
+        lines = read_lines(source, encoding)
+        top = list(islice(lines, 20))
+        named = re.search(r"\.(nd)?jsonl?(\.gz)?$", path.lower()) and any(map(is_json, top))
+        if named or is_json(next(filter(str.strip, top), "")):
+            yield from json_entries(chain(top, lines), maker.columns, reject)
+        else:
+            yield from table_entries(delimited_rows(chain(top, lines), maker.columns, reject), maker, reject)
+
+
+def _rows(entries: Iterator[Entry], maker: RowMaker, reject: Reject) -> Iterator[tuple[int, Row]]:
+    for line, header, cells in entries:
         try:
-            if raw.peek(64).lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{":
-                yield from _ndjson(raw, path, rejections)
-            else:
-                yield from _csv(raw, "\t" if ".tsv" in Path(path).suffixes else ",")
-        except (UnicodeDecodeError, csv.Error, EOFError, gzip.BadGzipFile) as error:
-            raise MolvaError(f"{path} cannot be read: {error}.") from None
+            yield line, maker.make(header, cells)
+        except Refused as refusal:
+            reject(line, refusal.detail)
+        except AmbiguousDate as date:
+            held = _read_until_dates_are_clear(chain([(line, header, cells)], entries), maker)
+            if not maker.dates.order:
+                raise MolvaError(
+                    f"{date} on line {line} could have the day or the month first; add --dates dmy or --dates mdy"
+                ) from None
+            yield from _rows(iter(held), maker, reject)
 
 
-def _ndjson(raw: Any, path: str, rejections: Rejections) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(raw, 1):
-        if line.strip():
-            try:
-                row = parse_json(line.removeprefix(b"\xef\xbb\xbf"))
-                if not isinstance(row, dict):
-                    raise Refused("invalid_event", "not a JSON object")
-            except Refused as refusal:
-                rejections.add(path, number, refusal.detail)
-            else:
-                yield number, row
-
-
-def _csv(raw: Any, delimiter: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    csv.field_size_limit(2**30)
-    reader = csv.DictReader(io.TextIOWrapper(raw, "utf-8-sig", newline=""), delimiter=delimiter)
-    for cells in reader:
-        row: dict[str, Any] = {}
-        for name, value in cells.items():
-            if name and value and name.startswith("object."):
-                row.setdefault("object", {})[name.removeprefix("object.")] = value
-            elif name and value:
-                row[name] = value
-        yield reader.line_num, row
+def _read_until_dates_are_clear(entries: Iterator[Entry], maker: RowMaker) -> list[Entry]:
+    held = []
+    for entry in islice(entries, DATE_LOOKAHEAD):
+        held.append(entry)
+        with suppress(Refused, AmbiguousDate):
+            maker.make(*entry[1:])
+        if maker.dates.order:
+            break
+    return held
