@@ -47,13 +47,13 @@ def guess_encoding(data: bytes) -> str:
     text = sample.decode("utf-8", "replace")
     if text.count("\ufffd") * 2 <= _foreign(text) - (text.count("\ufffd") > 0):
         return "utf-8"
-    judges = {"windows-1251": _russian, "windows-1254": _latin, "gb18030": _chinese}
+    judges = {"windows-1251": _russian, "windows-1254": _latin, "gb18030": _chinese, "koi8-r": _russian}
     scores, texts = {}, {name: sample.decode(name, "replace") for name in judges}
     for name, judge in judges.items():
         plain = _PUNCTUATION.sub(" ", texts[name])
         fitting = judge(plain) + 0.7 * (_foreign(texts[name]) - _foreign(plain))
         scores[name] = fitting / max(1, _foreign(texts[name]))
-    best, second, _ = sorted(scores, key=scores.__getitem__, reverse=True)
+    best, second, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
     if scores[best] >= 0.6 and (scores[best] - scores[second] >= 0.1 or texts[best] == texts[second]):
         return best
     raise MolvaError("it is not UTF-8, and its encoding is unclear; name it, as in --encoding windows-1251")
@@ -63,8 +63,10 @@ def _foreign(text: str) -> int:
     return len(text) - len(text.encode("ascii", "ignore"))
 
 
-def _russian(text: str) -> int:
-    return sum(len(word) for word in _WORD.findall(text) if _RUSSIAN.fullmatch(word))
+def _russian(text: str) -> float:
+    """Words have a usual pattern of case, and twelve letters make up two thirds of them."""
+    letters = "".join(word for word in _WORD.findall(text) if _RUSSIAN.fullmatch(word)).lower()
+    return min(len(letters), 0.3 * len(letters) + 1.1 * sum(map(letters.count, "оеаинтсрвлкм")))
 
 
 def _latin(text: str) -> int:

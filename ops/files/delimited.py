@@ -74,7 +74,9 @@ def _split(lines: Iterable[str], separator: str, reject: Reject) -> Iterator[Cel
 def _mend(lines: list[str], separator: str) -> list[str] | None:
     """The cells of a row that has spaces after a closing quote, or a cell such as `"Lantern" Bakery`."""
     mark = re.escape(separator)
-    cell = re.compile(rf' *"((?:[^"]|"")*+)" *(?:{mark}|\Z)|((?! *")[^{mark}\n]*+| *"[^"\n]*+"[^{mark}\n]*+)(?:{mark}|\Z)')
+    cell = re.compile(
+        rf' *"((?:[^"]|"")*+)" *(?:{mark}|\Z)|((?! *")[^{mark}\n]*+| *"[^"\n]*+"[^{mark}\n]*+)(?:{mark}|\Z)'
+    )
     text, cells, position = "".join(lines).rstrip("\r\n"), [], 0
     while position < len(text):
         if not (found := cell.match(text, position)):

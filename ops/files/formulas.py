@@ -4,7 +4,7 @@ import re
 
 _SIGNS = r"=+\-@＝＋－＠"
 # A spreadsheet that expects semicolons or tabs starts a cell after each one, and after a line end, quoted or not.
-_FORMULA = re.compile(rf"^(?=[\s']*+[{_SIGNS}])|(?<=[;\t\r\n])(?=[ '\"]*+(?:=|[{_SIGNS}][^;\t\r\n]*?\w[(|]))")
+_FORMULA = re.compile(rf"^(?=[\s']*+[{_SIGNS}])|(?<=[;\t\r\n])(?=[ '\"]*+(?:[=@]|[{_SIGNS}][^;\t\r\n]*?\w[(|]))")
 _DEFUSED = re.compile(rf"(?:^|(?<=[;\t\r\n]))'(?=[\s'\"]*+[{_SIGNS}])")
 _KEPT_AS_TEXT = re.compile(r'="([\d +]+)"')
 

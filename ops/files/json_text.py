@@ -20,7 +20,7 @@ _LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)  # P
 
 
 def is_json(line: str) -> bool:
-    return bool(re.match(r'\s*(\{|\[\s*(\{|\]|$))', line))
+    return bool(re.match(r"\s*(\{|\[\s*(\{|\]|$))", line))
 
 
 def json_entries(lines: Iterator[str], columns: Columns, reject: Reject) -> Iterator[Entry]:

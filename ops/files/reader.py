@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from ops.files.columns import Columns
 from ops.files.dates import AmbiguousDate, Dates
@@ -16,6 +17,7 @@ from ops.files.decoding import read_lines
 from ops.files.delimited import delimited_rows
 from ops.files.json_text import is_json, json_entries
 from ops.files.opening import Input, open_input
+from ops.files.pages import is_page_source, read_pages
 from ops.files.progress import activity
 from ops.files.rows import Row, RowMaker
 from ops.files.tables import Entry, Reject, table_entries
@@ -54,7 +56,15 @@ def read_rows(
     `shape` says what a row is: pages, reviews, objects, mentions, pairs, edges, topics or sites. `args` carries the
     flags of `add_reading`.
     """
-    flags, line = vars(args) if args else {}, 0
+    flags = vars(args) if args else {}
+    if shape != "pages" or not is_page_source(path):
+        return _read_records(path, shape, rejections, flags)
+    source = {"source": flags["source"]} if flags.get("source") else {}
+    return ((number, source | page) for number, page in read_pages(path, rejections))
+
+
+def _read_records(path: str, shape: str, rejections: Rejections, flags: dict[str, Any]) -> Iterator[tuple[int, Row]]:
+    line = 0
 
     def note(text: str) -> None:
         print(f"{path}: {text}", file=sys.stderr)

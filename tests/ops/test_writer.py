@@ -1,0 +1,70 @@
+import csv
+import io
+import json
+import random
+import sys
+import threading
+
+import pyarrow.parquet
+import pytest
+
+from ops.files import progress
+from ops.files.formulas import defuse, restore
+from ops.files.writer import write_rows
+from topics.errors import MolvaError
+
+ROWS = [{"id": "007", "score": 1, "tags": ["面"]}, {"id": "8", "score": -0.5, "late": True}]
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def test_a_pipe_gets_ndjson(capsys):
+    write_rows(ROWS)
+    assert [json.loads(line) for line in capsys.readouterr().out.splitlines()] == ROWS
+
+
+def test_csv_and_parquet_keep_a_column_that_comes_late(capsysbinary):
+    write_rows(ROWS, "csv")
+    assert capsysbinary.readouterr().out.decode() == 'id,score,tags,late\r\n007,1,"[""面""]",\r\n8,-0.5,,true\r\n'
+    write_rows(ROWS, "parquet")
+    table = pyarrow.parquet.read_table(io.BytesIO(capsysbinary.readouterr().out))
+    assert table.to_pydict() == {"id": ["007", "8"], "score": [1, -0.5], "tags": ['["面"]', None], "late": [None, True]}
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", ["=1+1", " +SUM(A1)", "\t@x", "-2+3", "a;=1+1", "a\n=1", "a\t-cmd|' /C calc'!A0"])
+def test_no_cell_is_a_formula_whichever_separator_the_spreadsheet_expects(capsys, text, separator):
+    write_rows([{"id": "1", text: text}], "csv")
+    lines = csv.reader(io.StringIO(capsys.readouterr().out), delimiter=separator)
+    assert not [cell for line in lines for cell in line if cell.startswith(tuple("=+-@"))]
+
+
+def test_defused_text_is_restored_on_reading():
+    rng = random.Random(1)
+    for _ in range(3000):
+        text = "".join(rng.choices("=+-@; \t\na(", k=rng.randrange(8)))
+        assert restore(defuse(text)) == text
+    assert defuse("Good:\n- bread ;-)") == "Good:\n- bread ;-)"
+
+
+def test_a_terminal_gets_a_table_that_fits_and_obeys_no_escape(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr(sys, "stdout", terminal := Terminal())
+    write_rows([{"id": "a", "text": "面" * 50, "n": 1}, {"id": "b", "text": "x\x1b[2J\ny", "n": 20}])
+    assert terminal.getvalue().splitlines()[2:] == [f"a   {'面' * 15}…    1", f"b   {'x [2J y':32}  20"]
+    with pytest.raises(MolvaError, match="to a file"):
+        write_rows(ROWS, "parquet")
+
+
+def test_progress_is_drawn_on_a_terminal_and_wiped_before_a_message(monkeypatch):
+    monkeypatch.setattr(progress, "TERMINAL_SECONDS", 0.001)
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    asked = threading.Semaphore(0)
+    with progress.activity(lambda: asked.release() or "line 5"), progress.showing_progress("molva x"):
+        assert asked.acquire(timeout=30) and asked.acquire(timeout=30)
+        print("a warning", file=sys.stderr)
+    assert "molva x: line 5 (" in terminal.getvalue()
+    assert "s)\r\x1b[Ka warning\n" in terminal.getvalue()
