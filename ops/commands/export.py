@@ -19,8 +19,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ops.client import Client
+    from ops.files.progress import activity
     from ops.files.writer import write_rows
 
     client = Client(args.url)
-    client.settle()
+    with activity(lambda: "waiting for the flow to settle"):
+        client.settle()
     write_rows(client.items(f"/v1/{args.type}"), args.format)

@@ -11,7 +11,7 @@ from topics.errors import MolvaError
 UNDECODED = re.compile("[\udc80-\udcff]")
 """Stands for a byte that means nothing in the file's encoding. It costs its row, and not the file."""
 
-_BLOCK = 256 * 1024
+_BLOCK, _SAMPLE = 256 * 1024, 60_000
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -43,9 +43,10 @@ def read_lines(source: Input, encoding: str | None) -> Iterator[str]:
 
 def guess_encoding(data: bytes) -> str:
     """The encoding in which the bytes outside ASCII look most like words."""
-    sample = b" ".join([part for part in re.split(rb"[\n\r\t,; ]", data) if not part.isascii()][:3000])[:60_000]
+    sample = b" ".join([part for part in re.split(rb"[\n\r\t,; ]", data) if not part.isascii()][:3000])[:_SAMPLE]
     text = sample.decode("utf-8", "replace")
-    if text.count("\ufffd") * 2 <= _foreign(text) - (text.count("\ufffd") > 0):
+    damaged = text.count("\ufffd")  # a few are forgiven, as the sample's end may cut a character
+    if damaged * 8 <= _foreign(text):
         return "utf-8"
     judges = {"windows-1251": _russian, "windows-1254": _latin, "gb18030": _chinese, "koi8-r": _russian}
     scores, texts = {}, {name: sample.decode(name, "replace") for name in judges}
@@ -53,6 +54,7 @@ def guess_encoding(data: bytes) -> str:
         plain = _PUNCTUATION.sub(" ", texts[name])
         fitting = judge(plain) + 0.7 * (_foreign(texts[name]) - _foreign(plain))
         scores[name] = fitting / max(1, _foreign(texts[name]))
+    scores["koi8-r"] *= 0.8  # it is rare, and looks much like windows-1251 in capitals
     best, second, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
     if scores[best] >= 0.6 and (scores[best] - scores[second] >= 0.1 or texts[best] == texts[second]):
         return best

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -27,6 +28,8 @@ def delimited_rows(lines: Iterator[str], columns: Columns, reject: Reject) -> It
         if not text.isascii() and UNDECODED.search(text):
             reject(line, "has bytes that mean nothing in the file's encoding; is --encoding needed?")
             continue
+        if not unicodedata.is_normalized("NFC", text):  # macOS can save й as two characters
+            cells = [unicodedata.normalize("NFC", cell) for cell in cells]
         if "'" in text or '="' in text:
             cells = [restore(cell) for cell in cells]
         if separator == ";" and "," in text:  # semicolons are used where the comma is the decimal mark

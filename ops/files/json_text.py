@@ -15,6 +15,7 @@ from topics.errors import MolvaError, Refused
 from topics.events import parse_json
 
 _ENVELOPES = words("envelope")
+_REMARKS = ("//", "#", "```")
 _BETWEEN = re.compile(r"[\s,\]]*")
 _LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)  # Python's own json writes NaN
 
@@ -24,6 +25,7 @@ def is_json(line: str) -> bool:
 
 
 def json_entries(lines: Iterator[str], columns: Columns, reject: Reject) -> Iterator[Entry]:
+    lines = ("\n" if line.startswith(_REMARKS) else line for line in lines)
     top = list(islice(lines, 20))
     filled = [line for line in top if line.strip()]
     spread = filled and not filled[0].rstrip().endswith("}") and not any(re.match(r'\{\s*"', x) for x in filled[1:])

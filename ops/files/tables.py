@@ -19,7 +19,7 @@ HEADER_WITHIN = 50
 
 _NULLS = frozenset({"NULL", "\\N", "#N/A"})
 _TOTALS = words("total")
-_RULE = re.compile(r"[-=_*:\s]*")
+_RULE = re.compile(r"[-=_*:`\s]*")
 _FIGURES = re.compile(r"[-\d.,\s]*")
 _ADDRESS = re.compile(r"\S+\.\S+")
 
@@ -36,8 +36,7 @@ def table_entries(rows: Iterator[Cells], maker: RowMaker, reject: Reject) -> Ite
     header, start = _header(top, maker.columns)
     maker.check_header(header)
     titles, width = top[start - 1][1] if start else None, len(header)
-    # A company may be called Total, and a site may not.
-    totals = _TOTALS if maker.columns.assign(header)[0] != "name" and maker.columns.holds_events else ()
+    totals = () if maker.columns.assign(header)[0] in ("name", "site", "source") else _TOTALS  # a firm may be "Total"
     for line, cells in chain(top[start:], rows):
         first = cells[0] if cells else ""
         if (not first[:1].isalnum() and _RULE.fullmatch("".join(cells))) or cells == titles:

@@ -12,9 +12,9 @@ from topics.fields import invalid
 _TRUTHS = dict.fromkeys(words("true"), True) | dict.fromkeys(words("false"), False)
 _COUNTRIES = {name: code for code, names in VOCABULARY["countries"].items() for name in folded(names)}
 _STARS, _OUT_OF = words("stars") | {""}, words("out_of")
-_DIGITS = r"\d+(?:\.\d+)?"
+_DIGITS = r"\d+(?:\.\d+)?(?:[eE][+-]?\d\d?)?"
 _RATING = re.compile(rf"({_DIGITS})(?:(\D+)({_DIGITS}))?(\D*)")
-_DEGREES = re.compile(rf"([+-]?{_DIGITS})\s*°?\s*([NSEW]?)")
+_DEGREES = re.compile(rf"\(?([+-]?{_DIGITS})\s*°?\s*([NSEW)-]?)")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -36,7 +36,7 @@ def degrees(value: Any, field: str) -> Any:
     if not isinstance(value, str):
         return value
     found = _DEGREES.fullmatch(_plain(value))
-    return float(found[1]) * (-1 if found[2] in ("S", "W") else 1) if found else value
+    return float(found[1]) * (-1 if found[2] in ("S", "W", ")", "-") else 1) if found else value
 
 
 def rating(text: str) -> tuple[Any, Any]:
@@ -51,7 +51,10 @@ def rating(text: str) -> tuple[Any, Any]:
 
 
 def truth(value: Any, field: str) -> bool:
-    if (known := _TRUTHS.get(fold(str(value).removesuffix(".0")))) is None or str(value).startswith("-"):
+    text = str(value)
+    if re.fullmatch(_DIGITS, _plain(text)):
+        text = str(number(text, field))
+    if (known := _TRUTHS.get(fold(text))) is None or text.startswith("-"):
         raise invalid(field, f"{str(value)[:40]!r} is neither true nor false")
     return known
 

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -54,4 +55,4 @@ def _text(cell: Any) -> str:
         return str(int(value)).zfill(len(padded[0]) if padded else 0)
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
-    return "" if value is None else str(value).replace("_x000D_", "\r").strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value)).replace("_x000D_", "\r").strip()

@@ -21,11 +21,14 @@ Row = dict[str, Any]
 _ROW_GROUP = 20_000
 
 
+def chosen_format(form: str | None) -> str:
+    return form or ("table" if sys.stdout.isatty() else "ndjson")
+
+
 def write_rows(rows: Iterable[Row], form: str | None = None) -> None:
     """Print rows on standard output: by default as a table on a terminal, and as NDJSON elsewhere."""
-    terminal, count = sys.stdout.isatty(), 0
-    form = form or ("table" if terminal else "ndjson")
-    if form == "parquet" and terminal:
+    form, count = chosen_format(form), 0
+    if form == "parquet" and sys.stdout.isatty():
         raise MolvaError("Parquet is not text; send it to a file, as in `> out.parquet`.")
 
     def counted() -> Iterator[Row]:

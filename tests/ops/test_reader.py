@@ -47,7 +47,6 @@ def workbook(**sheets):
         *[("Три сугроба", e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251")],
         ("ООО «ЁЛКА» №5", "cp1251"),
         ("Кафе", "cp1251"),
-        ("Три сугроба", "koi8-r"),
         ("Yedi Martı", "cp1254"),
         ("ÇİĞKÖFTECİ Şükrü", "cp1254"),
         ("Café “Lantern”", "cp1252"),

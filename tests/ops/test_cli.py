@@ -1,0 +1,46 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from ops.cli import make_parser, run
+from tests.support.systems import ROOT
+from topics.discovery import modules
+
+HEAVY = set("aiohttp confluent_kafka faust numba numpy openpyxl pyarrow rocksdict scipy sklearn".split())
+
+
+@pytest.mark.parametrize("name", modules("ops.commands"))
+def test_help_has_examples_that_parse(name, capsys):
+    with pytest.raises(SystemExit):
+        run([name, "--help"])
+    examples = re.findall(rf"\bmolva ({name}\b.*)", capsys.readouterr().out.partition("\nexamples:\n")[2])
+    assert examples
+    for example in examples:
+        make_parser().parse_args(shlex.split(re.split(r" [|<>&] | &$| {2,}", example)[0], comments=True))
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, ops.cli; ops.cli.make_parser(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert not HEAVY & set(loaded.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("validate reviews missing.csv", "missing.csv: No such file"),
+        ("validate reviews .", "Is a directory"),
+        ("validate reviews r.csv --map text", "FIELD=COLUMN"),
+        ("validate reviews r.csv --encoding klingon", "names no encoding"),
+        ("validate objects r.csv", "--map name=COLUMN"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(arguments, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "r.csv").write_text("id,text\n1,x\n")
+    assert run(arguments.split()) == 2
+    [message] = capsys.readouterr().err.splitlines()
+    assert cause in message
