@@ -1,45 +1,69 @@
-"""Links by the site and the page that they point to."""
+"""Links by source and by target, and what a rank generation needs beside them."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
+from sinks.links import layout
+from sinks.links.generations import Generations
+from sinks.links.metrics import RUNS
+from sinks.links.signals import SIGNALS, stamp_of
+from sinks.links.tally import Tally
+from sinks.links.view import LinkView
 from sinks.sink import Sink
+from sinks.store import Store
+from topics.catalogue import LINKS, PAGE_SIGNALS
+from topics.extensions.links import RANK_INPUTS
 from topics.links import Link
+from topics.packing import pack
+from topics.settings import Settings
 from topics.topic import Topic
-from topics.urls import site_of
-
-
-class Backlink(msgspec.Struct):
-    source: str
-    target: str
-    anchor: str
-    rel: str
 
 
 class LinkSink(Sink):
-    def apply(self, topic: Topic[Any], records: Sequence[tuple[str, list[Link] | None]]) -> None:
-        forward, reverse = self.tables.records("forward", list[Link]), self.tables.records("reverse", Backlink)
-        for source, links in dict(records).items():
-            for n, link in enumerate(forward.get(source) or ()):
-                reverse.put(_key(source, n, link), None)
-            for n, link in enumerate(links or ()):
-                reverse.put(_key(source, n, link), Backlink(source, link.target, link.anchor, link.rel))
-            forward.put(source, links)
+    def __init__(self, store: Store, settings: Settings) -> None:
+        super().__init__(store, settings)
+        self._tally, self._sites = Tally(store, self.tables), layout.Sites()
+        self.generations = Generations(store.path / "generations", self.read)
+        self.ranking = asyncio.Lock()
 
-    def to_site(self, site: str) -> list[Backlink]:
-        return [link for link in self._scan(f"{site}\0") if site_of(link.source) != site]
+    def read(self) -> LinkView:
+        return LinkView(self.store.db.iter())
 
-    def to_page(self, url: str) -> list[Backlink]:
-        return [link for link in self._scan(f"{site_of(url)}\0{url}\0") if link.source != url]
+    def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
+        newest = dict(records)
+        if topic is PAGE_SIGNALS or topic is RANK_INPUTS:
+            table, form = (SIGNALS, stamp_of) if topic is PAGE_SIGNALS else (layout.INPUTS, pack)
+            writes = self.tables.table(table).writes
+            writes.update({key.encode(): None if value is None else form(value) for key, value in newest.items()})
+        else:
+            self._apply_links(newest, crawled=topic is LINKS)
 
-    def _scan(self, prefix: str) -> list[Backlink]:
-        return [link for _, link in self.store.view().records("reverse", Backlink).scan(prefix)]
+    def _apply_links(self, pages: dict[str, list[Link] | None], crawled: bool) -> None:
+        tables = self.tables.table(layout.CRAWLED), self.tables.table(layout.IMPORTED)
+        own, other = tables if crawled else tables[::-1]
+        keys, changes, edited = [url.encode() for url in pages], layout.Changes(self._sites), False
+        rows = zip(pages.items(), keys, own.get_many(keys), other.get_many(keys), strict=True)
+        for (source, given), key, old, beside in rows:
+            links, row = (None, None) if given is None else layout.distinct(given)
+            if row == old:
+                continue
+            own.writes[key], edited = row, True
+            if crawled or beside is None:
+                after = layout.links_of(beside) if links is None else links
+                changes.replace(source, layout.links_of(beside if old is None else old), after)
+        if edited:
+            self._tally.add(changes.chunks())
 
+    def maintain(self) -> bool:
+        more = self._tally.maintain()
+        RUNS.set(len(self._tally.manifest.runs))
+        return more
 
-def _key(source: str, n: int, link: Link) -> str:
-    return f"{site_of(link.target)}\0{link.target}\0{source}\0{n}"
+    def close(self) -> None:
+        self.generations.close()
+        self._tally.close()
+        super().close()
 
 
 SINK = LinkSink

@@ -1,38 +1,88 @@
 """Who links here."""
 
+import base64
+from itertools import islice
 from typing import Annotated
 
 import msgspec
 
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
-from sinks.links.sink import Backlink, LinkSink
-from topics.urls import normalize_url, site_of
+from sinks.links.layout import Backlink
+from sinks.links.sink import LinkSink
+from sinks.links.view import Referrer, Selection
+from topics.links import read_address, read_site
+from topics.urls import host_of, site_of_host
+
+COUNTED_REFERRERS = 1000
 
 
 class LinkTarget(Read):
-    site: str | None = None
-    url: str | None = None
+    site: Annotated[str | None, msgspec.Meta(description="A domain or an IP address.")] = None
+    host: Annotated[str | None, msgspec.Meta(description="Only links to this host of the site.")] = None
+    url: Annotated[str | None, msgspec.Meta(description="One page, in place of a site.")] = None
     limit: Limit = 100
-    cursor: Annotated[int, msgspec.Meta(ge=0)] = 0
+    cursor: str | None = None
 
 
 class Backlinks(msgspec.Struct):
     total: int
+    referring_sites: Annotated[int | None, msgspec.Meta(description="Of a whole site, counted up to 1000.")]
     links: list[Backlink]
     next: str | None
 
 
+class ReferredSite(Read, kw_only=True):
+    site: str
+    limit: Limit = 100
+    cursor: str = ""
+
+
+class Referrers(msgspec.Struct):
+    total: Annotated[int | None, msgspec.Meta(description="On the first page only.")]
+    sites: list[Referrer]
+    next: str | None
+
+
 def backlinks(service: Service, query: LinkTarget) -> Backlinks:
-    """The links to a site from other sites, or to one page from other pages."""
-    if (query.site is None) == (query.url is None):
+    """The links to a site or host from other sites, or to one page from other pages."""
+    selection, site = _select(query)
+    try:
+        after = selection.stem + base64.b64decode(f"{query.cursor}==", b"-_") if query.cursor else b""
+        after.decode()
+    except ValueError:
+        raise Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor") from None
+    view = service.sink(LinkSink).read()
+    links, last = view.backlinks(selection, query.limit, after)
+    return Backlinks(
+        view.total(selection),
+        view.count_referrers(site, COUNTED_REFERRERS) if site else None,
+        links,
+        base64.urlsafe_b64encode(last.removeprefix(selection.stem)).decode().rstrip("=") if last else None,
+    )
+
+
+def referring_sites(service: Service, query: ReferredSite) -> Referrers:
+    """The other sites that link to a site, by name, with the number of links from each."""
+    site, view = read_site(query.site), service.sink(LinkSink).read()
+    found = list(islice(view.referrers(site, query.cursor), query.limit + 1))
+    total = None if query.cursor else view.count_referrers(site)
+    return Referrers(total, found[: query.limit], found[-2].site if len(found) > query.limit else None)
+
+
+def _select(query: LinkTarget) -> tuple[Selection, str | None]:
+    """The links asked for, and their site if they are all of its links."""
+    if (query.site is None and query.host is None) == (query.url is None):
         raise Problem(400, "site, url: give one of the two")
-    url = normalize_url(query.url or f"http://{query.site}/")
-    if not url:
-        raise Problem(400, "url: not an HTTP address" if query.url else "site: not a domain or an IP address")
-    sink, end = service.sink(LinkSink), query.cursor + query.limit
-    found = sink.to_page(url) if query.url else sink.to_site(site_of(url))
-    return Backlinks(len(found), found[query.cursor : end], str(end) if end < len(found) else None)
+    if query.url is not None:
+        return Selection.page(read_address(query.url, "url")), None
+    if query.host is None:
+        site = read_site(query.site)
+        return Selection.site(site), site
+    host = host_of(read_address(query.host, "host"))
+    if query.site is not None and read_site(query.site) != site_of_host(host):
+        raise Problem(400, f"host: {host} is not part of {query.site}", parameter="host")
+    return Selection.host(site_of_host(host), host), None
 
 
-ROUTES = [Route("GET", "/v1/backlinks", backlinks)]
+ROUTES = [Route("GET", "/v1/backlinks", backlinks), Route("GET", "/v1/backlinks/sites", referring_sites)]

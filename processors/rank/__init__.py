@@ -1,0 +1,1 @@
+"""Ranks from the link graph: importance, topics, trust and link farms."""

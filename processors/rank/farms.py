@@ -1,0 +1,78 @@
+"""Link farms: sites that exist to link to one target.
+
+Little trust alone proves nothing, as it is the lot of every obscure site. A farm also has a shape: its satellites
+hear from nobody but each other and their target, and keep much of what they pass on among themselves.
+"""
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from processors.rank.rules import FarmRules
+from processors.rank.walk import Array
+
+_EXAMPLES = 10
+
+
+class Farm(msgspec.Struct, frozen=True):
+    """The evidence against one farm."""
+
+    target: str
+    satellites: int
+    examples: list[str]
+    trust: float  # of the target, for its rank with the farm; 1 is the average
+    insularity: float  # the share of the links into the satellites that come from the farm
+    cohesion: float  # the mean share of a satellite's links that stay in the farm
+    lift: float = 1  # the target's rank with the farm, over its rank without
+
+
+def find_farms(
+    names: list[str], links: sparse.csr_array, ranks: Array, trust: Array, trusted: Array, rules: FarmRules
+) -> tuple[list[Farm], Array]:
+    """The farms, and for each site the number of the farm whose satellite it is, or -1."""
+    relative = np.where(trusted, np.inf, np.round(trust / ranks, 4))
+    suspect, inward = relative <= rules.satellite_trust, links.T.tocsr()
+    support = inward @ suspect.astype(float)
+    targets = np.flatnonzero((relative <= rules.target_trust) & (support >= rules.min_satellites))
+    farms, farm_of = list[Farm](), np.full(len(names), -1, np.int32)
+    degrees = np.diff(inward.indptr), np.diff(links.indptr)
+    for target in targets[np.argsort(-support[targets], kind="stable")].tolist():
+        supporters = inward.indices[inward.indptr[target] : inward.indptr[target + 1]]
+        members, insularity, cohesion = _core(links, degrees, target, supporters[suspect[supporters]], rules)
+        if len(members) < rules.min_satellites or cohesion < rules.cohesion:
+            continue
+        new = members[farm_of[members] < 0]
+        if farm_of[target] >= 0:  # where all link to all, each is the others' target: that is one farm
+            farm_of[new] = farm_of[target]
+        elif len(new):
+            farm_of[new] = len(farms)
+            examples = [names[site] for site in new[:_EXAMPLES].tolist()]
+            farms.append(Farm(names[target], 0, examples, float(relative[target]), insularity, cohesion))
+    sizes = np.bincount(farm_of[farm_of >= 0], minlength=len(farms)).tolist()
+    return [msgspec.structs.replace(farm, satellites=size) for farm, size in zip(farms, sizes, strict=True)], farm_of
+
+
+def _core(
+    links: sparse.csr_array, degrees: tuple[Array, Array], target: int, members: Array, rules: FarmRules
+) -> tuple[Array, float, float]:
+    """Drop the supporters that have a life outside the group, until none is left to drop."""
+    group = np.sort(np.append(members, target))
+    rows = links[group]
+    places = np.minimum(np.searchsorted(group, rows.indices), len(group) - 1)
+    inside = group[places] == rows.indices
+    sources, targets = np.repeat(np.arange(len(group)), np.diff(rows.indptr))[inside], places[inside]
+    heard, said = degrees[0][group], np.maximum(degrees[1][group], 1)
+    kept, is_target = np.ones(len(group), bool), group == target
+    while True:
+        live = kept[sources] & kept[targets]
+        heard_inside = np.bincount(targets[live], minlength=len(group))
+        devotion = np.bincount(sources[live], minlength=len(group)) / said
+        staying = is_target | (kept & (heard_inside >= rules.insularity * heard) & (devotion >= rules.devotion))
+        if np.array_equal(staying, kept):
+            break
+        kept = staying
+    kept &= ~is_target
+    if not kept.any():
+        return group[kept], 0, 0
+    insularity = heard_inside[kept].sum() / heard[kept].sum() if heard[kept].any() else 1
+    return group[kept], round(float(insularity), 3), round(float(devotion[kept].mean()), 3)

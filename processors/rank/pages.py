@@ -1,0 +1,31 @@
+"""PageRank of pages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from processors.rank.sites import SiteRanks
+from processors.rank.walk import Array, Walker
+
+
+@dataclass
+class PageGraph:
+    """Only pages that the system holds. A link to any other address is a link to a dead end."""
+
+    links: sparse.csr_array
+    degrees: Array  # distinct followed targets, held or not
+    sites: Array  # each page's place among the sites
+
+
+def rank_pages(graph: PageGraph, sites: SiteRanks, walker: Walker) -> Array:
+    """A jump picks a site by its rank and then one of its pages, so that making more pages makes no rank."""
+    jump = sites.rank[graph.sites] / np.bincount(graph.sites)[graph.sites]
+    alive = ~sites.spam[graph.sites] if sites.farms else None
+    return walker.walk("rank", graph.links, jump, degrees=graph.degrees, alive=alive)
+
+
+def levels(ranks: Array) -> Array:
+    """From 0 to 100 on a log scale, so that a new generation changes few of them."""
+    size = max(len(ranks), 1)
+    return np.round(100 * np.log1p(np.round(ranks * size, 4)) / np.log1p(size)).astype(np.uint8)

@@ -1,0 +1,78 @@
+"""PageRank with any jump vector. Every rank in this package is one such walk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from processors.rank.rules import Rules
+
+Array = NDArray[Any]
+
+
+def link_matrix(size: int, sources: Array, targets: Array) -> sparse.csr_array:
+    """A row for each source with a one for each target. Repeats and a node's links to itself do not count."""
+    keep = sources != targets
+    links = sparse.csr_array((np.ones(int(keep.sum()), bool), (sources[keep], targets[keep])), shape=(size, size))
+    return sparse.csr_array((np.ones(links.nnz), links.indices, links.indptr), shape=links.shape)
+
+
+@dataclass
+class Walker:
+    """Walks by name, so that each can start from where its namesake in the last generation ended."""
+
+    rules: Rules
+    recall: Callable[[str], Array | None] = lambda name: None
+    keep: Callable[[str, Array], object] = lambda name, ranks: None
+    tick: Callable[[], object] = lambda: None  # called at each step, and may raise to abandon the work
+    steps: dict[str, int] = field(default_factory=dict)
+
+    def walk(
+        self, name: str, links: sparse.sparray, jump: Array, *, degrees: Array | None = None, alive: Array | None = None
+    ) -> Array:
+        """The share of time that a random reader spends at each node.
+
+        A reader with no link to follow jumps, as does one who follows a link out of the graph: `degrees` counts such
+        links too. Nodes that are not `alive` are as if they and their links were not there.
+        """
+        jump = np.asarray(jump if alive is None else jump * alive, float)
+        if not jump.any():
+            return jump
+        jump = jump / jump.sum()
+        degrees = links @ np.ones(len(jump)) if degrees is None else degrees
+        if alive is not None:
+            degrees = degrees - links @ (~alive).astype(float)
+        share, inward = self.rules.damping / np.maximum(degrees, 1), links.T
+        start = self.recall(name)
+        ranks = start / start.sum() if start is not None and start.any() else jump
+        moved, self.steps[name] = 1.0, 0
+        while moved > self.rules.tolerance:
+            self.tick()
+            after = inward @ (ranks * share)
+            if alive is not None:
+                after *= alive
+            after += (1 - after.sum()) * jump
+            moved, ranks = np.abs(after - ranks).sum(), after
+            self.steps[name] += 1
+        if start is not None:
+            # What the start put where no reader can get to fades but never vanishes, and a cold start has none of it.
+            ranks *= _reachable(inward, jump > 0, alive)
+        self.keep(name, ranks)
+        return ranks
+
+
+def _reachable(inward: sparse.sparray, found: Array, alive: Array | None) -> Array:
+    for _ in range(_DEEPEST):
+        more = found | (inward @ found.astype(float) > 0)
+        if alive is not None:
+            more &= alive
+        if np.array_equal(more, found):
+            break
+        found = more
+    return found
+
+
+_DEEPEST = 120  # links from a seed, beyond which a walk leaves less than any tolerance

@@ -1,0 +1,74 @@
+"""Importing and listing links."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+
+from sinks.api.route import Limit, Problem, Query, Read, Route
+from sinks.api.routes.writes import numbered_events
+from sinks.api.service import Receipt, Rejected, Service
+from sinks.links.layout import Backlink
+from sinks.links.metrics import SKIPPED
+from sinks.links.sink import LinkSink
+from topics.errors import Refused
+from topics.events import parse_json
+from topics.links import read_address, read_links
+
+
+class ImportReceipt(Receipt):
+    skipped: list[Rejected]  # single links, whose sources were accepted without them
+
+
+class AfterSource(Read):
+    limit: Limit = 100
+    cursor: str = ""
+
+
+class Edges(msgspec.Struct):
+    items: list[Backlink]
+    next: str | None
+
+
+async def import_links(service: Service, query: Query, body: bytes) -> ImportReceipt:
+    """Replace the imported links of sources, each a JSON object with `source` and `links`. No links deletes them."""
+    if not body.strip():
+        raise Problem(400, "body: holds no source")
+    decisions, rejected, skipped = await asyncio.to_thread(_decisions, body)
+    receipt = await service.publish("decision", decisions)
+    SKIPPED.inc(len(skipped))
+    rejected = sorted(rejected + receipt.rejected, key=lambda rejection: rejection.line)
+    return ImportReceipt(receipt.accepted, rejected, receipt.token, skipped)
+
+
+def links(service: Service, query: AfterSource) -> Edges:
+    """All links, by source. A page of the listing ends with a whole source, so it may exceed the limit."""
+    found: list[Backlink] = []
+    for source, own in service.sink(LinkSink).read().pages(query.cursor):
+        if own and len(found) >= query.limit:
+            return Edges(found, found[-1].source)
+        found += [Backlink(source, link.target, link.anchor, link.rel) for link in own]
+    return Edges(found, None)
+
+
+def _decisions(body: bytes) -> tuple[list[tuple[int, object]], list[Rejected], list[Rejected]]:
+    decisions, rejected, skipped = list[tuple[int, object]](), list[Rejected](), list[Rejected]()
+    for line, given in numbered_events(body):
+        try:
+            row: Any = parse_json(given) if isinstance(given, bytes) else given
+            if not isinstance(row, dict):
+                raise Refused("invalid_event", "must be a JSON object")
+            source, (kept, reasons) = read_address(row.get("source"), "source"), read_links(row.get("links"))
+            if reasons and not kept:  # that is no wish to delete
+                raise Refused("invalid_link", reasons[0])
+        except Refused as refusal:
+            rejected.append(Rejected(line, refusal.detail))
+        else:
+            value = {"links": [{k: v for k, v in msgspec.structs.asdict(link).items() if v} for link in kept]}
+            state = {"value": value} if kept else {"deleted": True}
+            decisions.append((line, {"id": f"edges/{source}", "updated_at": row.get("updated_at"), **state}))
+            skipped += [Rejected(line, reason) for reason in reasons]
+    return decisions, rejected, skipped
+
+
+ROUTES = [Route("POST", "/v1/links", import_links, status=202, scope="write"), Route("GET", "/v1/links", links)]

@@ -1,0 +1,59 @@
+"""The seed sites of trust and of topics."""
+
+import asyncio
+
+import msgspec
+
+from sinks.api.route import Query, Read, Route
+from sinks.api.service import Receipt, Service
+from sinks.links.sink import LinkSink
+from sinks.links.view import Selection
+from topics.links import Seeds, read_seeds, read_topic
+
+
+class ByTopic(Query):
+    topic: str
+
+
+class SeedList(msgspec.Struct, forbid_unknown_fields=True):
+    sites: list[str]
+
+
+class SeedReceipt(Receipt):
+    warnings: list[str]
+
+
+def seeds(service: Service, query: Read) -> Seeds:
+    """The trusted sites, and the seed sites of each topic."""
+    return service.sink(LinkSink).read().seeds()
+
+
+async def set_trusted(service: Service, query: Query, body: SeedList) -> SeedReceipt:
+    """Replace the trusted sites. Link farms are found only while there are some."""
+    return await _replace(service, "trusted", body.sites)
+
+
+async def set_topic(service: Service, query: ByTopic, body: SeedList) -> SeedReceipt:
+    """Replace the seed sites of a topic. An empty list removes the topic."""
+    return await _replace(service, f"topic/{read_topic(query.topic)}", body.sites)
+
+
+async def _replace(service: Service, subject: str, given: list[str]) -> SeedReceipt:
+    sites = await asyncio.to_thread(read_seeds, given)
+    state = {"value": {"sites": sites}} if sites else {"deleted": True}
+    receipt = await service.publish_one("decision", {"id": f"seeds/{subject}", **state})
+    unknown = await asyncio.to_thread(_unknown, service.sink(LinkSink), sites)
+    warnings = [f"{site} is not in the link graph yet." for site in unknown]
+    return SeedReceipt(receipt.accepted, receipt.rejected, receipt.token, warnings)
+
+
+def _unknown(sink: LinkSink, sites: list[str]) -> list[str]:
+    view, generation = sink.read(), sink.generations.current
+    return [site for site in sites if not (view.total(Selection.site(site)) or (generation and generation.site(site)))]
+
+
+ROUTES = [
+    Route("GET", "/v1/seeds", seeds),
+    Route("PUT", "/v1/seeds/trusted", set_trusted, status=202, scope="admin"),
+    Route("PUT", "/v1/seeds/topics/{topic}", set_topic, status=202, scope="admin"),
+]

@@ -1,0 +1,138 @@
+"""Ranks of sites, the evidence on link farms, and generations."""
+
+from typing import Annotated
+
+import msgspec
+
+from processors.rank.farms import Farm
+from sinks.api.route import Limit, Problem, Query, Read, Route
+from sinks.api.routes.links import COUNTED_REFERRERS
+from sinks.api.service import Service
+from sinks.links.generation import Generation, RankedSite, Summary
+from sinks.links.ranking import rank
+from sinks.links.sink import LinkSink
+from sinks.links.view import Selection
+from topics.links import read_address, read_site
+
+_PATIENCE_SECONDS = 3600
+
+
+class BySite(Read, kw_only=True):
+    site: str
+
+
+class ByUrl(Read, kw_only=True):
+    url: str
+
+
+class Places(Read):
+    limit: Limit = 20
+    cursor: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
+
+
+class TopicPlaces(Places):
+    topic: Annotated[str | None, msgspec.Meta(description="Without one, sites are listed by overall rank.")] = None
+
+
+class Site(RankedSite, kw_only=True):
+    backlinks: int
+    referring_sites: Annotated[int, msgspec.Meta(description="Counted up to 1000.")]
+    generation: int | None
+
+
+class ListedSite(RankedSite, kw_only=True):
+    score: float | None
+
+
+class TopSites(msgspec.Struct):
+    sites: list[ListedSite]
+    generation: int | None
+    next: str | None
+
+
+class Farms(msgspec.Struct):
+    total: int
+    farms: list[Farm]
+    next: str | None
+
+
+class RankedPage(msgspec.Struct):
+    url: str
+    rank: float
+    generation: int
+
+
+def site(service: Service, query: BySite) -> Site:
+    """A site's live link counts, and its ranks once a generation has seen it."""
+    name, sink = read_site(query.site), service.sink(LinkSink)
+    view, generation = sink.read(), sink.generations.current
+    ranked, backlinks = generation.site(name) if generation else None, view.total(Selection.site(name))
+    if not ranked and not backlinks:
+        raise Problem(404, f"No link leads to {name}, and it has not been ranked.")
+    return Site(
+        **msgspec.structs.asdict(ranked or RankedSite(site=name)),
+        backlinks=backlinks,
+        referring_sites=view.count_referrers(name, COUNTED_REFERRERS),
+        generation=generation.summary.generation if generation else None,
+    )
+
+
+def top_sites(service: Service, query: TopicPlaces) -> TopSites:
+    """The best sites of a topic, or of all, up to the ten-thousandth."""
+    sink, topic = service.sink(LinkSink), query.topic
+    generation = sink.generations.current
+    if not generation or (topic is not None and topic not in generation.summary.topics):
+        if topic is not None and topic not in sink.read().seeds().topics:
+            raise Problem(404, f"The topic {topic!r} has no seed sites.", parameter="topic")
+        return TopSites([], generation.summary.generation if generation else None, None)
+    found = generation.top(topic, query.cursor, query.limit + 1)
+    listed = [
+        ListedSite(**msgspec.structs.asdict(site), score=site.rank if topic is None else site.topics[topic])
+        for site in found[: query.limit]
+    ]
+    following = str(query.cursor + query.limit) if len(found) > query.limit else None
+    return TopSites(listed, generation.summary.generation, following)
+
+
+def farms(service: Service, query: Places) -> Farms:
+    """The link farms that the serving generation found, with the evidence."""
+    generation, end = service.sink(LinkSink).generations.current, query.cursor + query.limit
+    found = generation.farms if generation else []
+    return Farms(len(found), found[query.cursor : end], str(end) if end < len(found) else None)
+
+
+def page_rank(service: Service, query: ByUrl) -> RankedPage:
+    """The PageRank of one page."""
+    url, generation = read_address(query.url, "url"), _serving(service)
+    if (found := generation.page_rank(url)) is None:
+        raise Problem(404, f"The page {url} has not been ranked.")
+    return RankedPage(url, found, generation.summary.generation)
+
+
+def ranks(service: Service, query: Read) -> Summary:
+    """The serving generation, with a warning for each seed site that it did not find."""
+    return _serving(service).summary
+
+
+async def rank_now(service: Service, query: Query) -> Summary:
+    """Rank all that was accepted before this call, and return once that generation serves."""
+    await service.gateway.check(writes=False)
+    generation = await rank(service, _PATIENCE_SECONDS)
+    await service.gateway.settle(None, _PATIENCE_SECONDS)
+    return generation.summary
+
+
+def _serving(service: Service) -> Generation:
+    if generation := service.sink(LinkSink).generations.current:
+        return generation
+    raise Problem(404, "No ranks have been computed yet.")
+
+
+ROUTES = [
+    Route("GET", "/v1/sites", top_sites),
+    Route("GET", "/v1/sites/{site}", site),
+    Route("GET", "/v1/ranks", ranks),
+    Route("GET", "/v1/ranks/farms", farms),
+    Route("GET", "/v1/ranks/page", page_rank),
+    Route("POST", "/v1/ranks", rank_now, scope="admin"),
+]

@@ -1,0 +1,113 @@
+"""How links are laid out: by source in rows, and by target as keys of the tally.
+
+A link's key is its target's site, whether it comes from outside that site, and then its target, source, anchor and
+`rel`. So the links to a site lie together, and among them those to a host and to a page. A second kind of key, a site
+and a site that links to it, counts the links between the two.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from sinks.links.compression import zstd
+from sinks.links.runs import Chunk, chunk_of
+from topics.links import Link, is_followed
+from topics.urls import site_of
+
+CRAWLED, IMPORTED = "crawled", "imported"
+"""The tables by source. A page's own links stand in place of any imported ones."""
+
+INPUTS = "inputs"  # seeds and rules
+
+LINK, PAIR = b"l", b"p"
+OUTSIDE, INSIDE = "e", "i"
+FOLLOWED = 2**32  # a pair's weight is its links, plus this for each that is followed
+
+_CONTROLS = {0: " ", 1: " "}
+
+
+class Backlink(msgspec.Struct, frozen=True, gc=False):
+    source: str
+    target: str
+    anchor: str
+    rel: str
+
+
+def link_prefix(site: str, side: str, target: str = "") -> bytes:
+    return f"l{site}\0{side}\0{target}".encode()
+
+
+def pair_prefix(site: str) -> bytes:
+    return f"p{site}\0".encode()
+
+
+def backlinks_of(keys: list[bytes]) -> list[Backlink]:
+    fields = b"\0".join(keys).decode().split("\0")
+    return list(map(Backlink, fields[3::6], fields[2::6], fields[4::6], fields[5::6]))
+
+
+def distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:
+    """A page's links without repeats, and the row that holds them."""
+    kept = list(dict.fromkeys(links))
+    text = "\0".join([f"{link.target}\0{link.anchor}\0{link.rel}" for link in kept])
+    if kept and (text.count("\0") != 3 * len(kept) - 1 or "\x01" in text):
+        return distinct([Link(*(f.translate(_CONTROLS) for f in msgspec.structs.astuple(link))) for link in kept])
+    return kept, zstd.compress(text.encode()) if kept else b""
+
+
+def fields_of(row: bytes) -> list[bytes]:
+    """Target, anchor and `rel` of each link in turn."""
+    return zstd.decompress(row).split(b"\0") if row else []
+
+
+def links_of(row: bytes | None) -> list[Link]:
+    fields = zstd.decompress(row).decode().split("\0") if row else []
+    return list(map(Link, fields[::3], fields[1::3], fields[2::3]))
+
+
+class Sites(dict[str, str]):
+    """The site of each authority. Most links go to a few sites, and the suffix list is slow."""
+
+    def __missing__(self, authority: str) -> str:
+        if len(self) >= 500_000:
+            self.clear()
+        site = self[authority] = site_of(f"http://{authority}/")
+        return site
+
+
+class Changes:
+    """What a batch adds to the tally and takes from it."""
+
+    def __init__(self, sites: Sites) -> None:
+        self._sites = sites
+        self._links: dict[int, list[bytes]] = {1: [], -1: []}
+        self._pairs: dict[str, int] = defaultdict(int)
+
+    def replace(self, source: str, old: list[Link], new: list[Link]) -> None:
+        if old:
+            same = set(old).intersection(new)
+            self._note(source, [link for link in old if link not in same], -1)
+            new = [link for link in new if link not in same]
+        self._note(source, new, 1)
+
+    def chunks(self) -> list[Chunk]:
+        added, removed = self._links[1], self._links[-1]
+        weights: Any = dict.fromkeys(added, 1) | dict.fromkeys(removed, -1) if removed else None
+        pairs = dict(zip(map(str.encode, self._pairs), self._pairs.values(), strict=True))
+        return [chunk_of(weights) if removed else (sorted(added), None), chunk_of(pairs)]
+
+    def _note(self, source: str, links: list[Link], sign: int) -> None:
+        sites, pairs, add = self._sites, self._pairs, self._links[sign].append
+        authority = source.split("/", 3)[2]
+        home, followed = sites[authority], sign * (1 + FOLLOWED)
+        origin = source[: source.index("//") + len(authority) + 3]
+        for link in links:
+            target, rel = link.target, link.rel
+            if target.startswith(origin) or (site := sites[target.split("/", 3)[2]]) == home:
+                if target != source:
+                    add(f"l{home}\0i\0{target}\0{source}\0{link.anchor}\0{rel}".encode())
+            else:
+                add(f"l{site}\0e\0{target}\0{source}\0{link.anchor}\0{rel}".encode())
+                pairs[f"p{site}\0{home}"] += followed if not rel or is_followed(rel) else sign

@@ -1,0 +1,191 @@
+"""A sorted tally in RocksDB: each batch adds one run of weights, and runs are merged in the background.
+
+Weights add up in any order, so no answer depends on which runs have been merged, and a merge that a crash cuts short
+is simply begun again.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import msgspec
+
+from processors.table import Tables
+from sinks.links.runs import (
+    BLOCK_KEYS,
+    END,
+    TABLE,
+    Chunk,
+    Cursor,
+    Run,
+    RunWriter,
+    check,
+    merged,
+    run_prefix,
+    weight_between,
+)
+from sinks.store import Store
+from topics.errors import Unavailable
+from topics.packing import decoder
+
+_FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
+_RATIO = 8  # at rest, each run is this much larger than all smaller ones together
+_SLICE_KEYS = 16_384
+_FEW_KEYS, _MANY_KEYS = 64 * BLOCK_KEYS, 2_000_000
+
+
+class Manifest(msgspec.Struct, array_like=True):
+    next_id: int = 0
+    batches: int = 0
+    runs: list[Run] = []
+
+
+_MANIFEST, _decode_manifest = b"tally\0manifest", decoder(Manifest).decode
+
+
+@dataclass
+class _Merge:
+    inputs: list[Run]
+    chunks: Iterator[Chunk]
+    output: RunWriter
+
+
+class Tally:
+    """The writer's side."""
+
+    def __init__(self, store: Store, tables: Tables) -> None:
+        self._store, self._tables = store, tables
+        self._blocks, self._state = tables.table(TABLE), tables.records("tally", Manifest)
+        self._merges: list[_Merge] = []
+        self._added = 0
+        self._drop_orphans()
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._state.get("manifest") or Manifest()
+
+    def add(self, chunks: Iterable[Chunk]) -> None:
+        """Write a run to the batch's tables. The chunks come in the order of their keys."""
+        manifest = self.manifest
+        writer = RunWriter(manifest.next_id, self._blocks)
+        for chunk in chunks:
+            writer.add(*chunk)
+        if writer.keys:
+            manifest.runs.append(writer.finish())
+            manifest.next_id += 1
+        manifest.batches += 1
+        self._state.put("manifest", manifest)
+        self._added += writer.keys
+
+    def maintain(self) -> bool:
+        """Merge for a slice that is long enough to keep up with the batches. True if there may be more to do."""
+        budget, resting = max(_SLICE_KEYS, 4 * self._added), not self._added
+        self._added = 0
+        try:
+            self._plan(resting)
+            worked = bool(self._merges)
+            while self._merges and budget > 0:
+                merge = self._merges[0]
+                if chunk := next(merge.chunks, None):
+                    merge.output.add(*chunk)
+                    budget -= len(chunk[0])
+                    self._commit()
+                else:
+                    self._finish(self._merges.pop(0))
+        except BaseException:
+            self._merges.clear()
+            self._tables.rollback()
+            raise
+        return worked or not resting
+
+    def close(self) -> None:
+        self._merges.clear()
+
+    def _plan(self, resting: bool) -> None:
+        manifest, taken = self.manifest, {run for merge in self._merges for run in merge.inputs}
+        free = sorted((run for run in manifest.runs if run not in taken), key=lambda run: run.keys)
+        if inputs := _crowded(free) or (_uneven(free) if resting and not self._merges else []):
+            chunks = merged(self._store.db.iter, inputs, b"", END, max(BLOCK_KEYS, _SLICE_KEYS // len(inputs)))
+            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks)))
+            self._merges.sort(key=lambda merge: sum(run.keys for run in merge.inputs))
+            manifest.next_id += 1
+            self._state.put("manifest", manifest)
+            self._commit()
+
+    def _finish(self, merge: _Merge) -> None:
+        manifest, output = self.manifest, merge.output.finish()
+        manifest.runs = [run for run in (*manifest.runs, output) if run.keys and run not in merge.inputs]
+        self._state.put("manifest", manifest)
+        self._commit()
+        for run in merge.inputs if output.keys else (*merge.inputs, output):
+            start, end = run_prefix(run.id), run_prefix(run.id) + END + END
+            if run.keys <= _FEW_KEYS:  # every read pays for each deleted range until the next flush
+                self._store.write([(key, None) for key, _ in self._store.scan(start, end)])
+            else:
+                self._delete(start, end)
+        if sum(run.keys for run in merge.inputs) >= _MANY_KEYS:
+            self._reclaim(merge.inputs)
+
+    def _drop_orphans(self) -> None:
+        """A crash leaves the output of an unfinished merge, or the inputs of a finished one."""
+        live = sorted(run_prefix(run.id) for run in self.manifest.runs)
+        for before, after in pairwise([TABLE.encode(), *live, TABLE.encode() + END]):
+            start = before + END + END if before in live else before
+            if next(self._store.scan(start, after), None):
+                self._delete(start, after)
+
+    def _delete(self, start: bytes, end: bytes) -> None:
+        try:
+            self._store.db.delete_range(start, end)
+        except Exception as error:
+            raise Unavailable(f"RocksDB failed in {self._store.path}: {error}") from error
+
+    def _reclaim(self, dropped: list[Run]) -> None:
+        """RocksDB would keep dropped runs on disk for ever, since no later write falls among them."""
+        ids = [run.id for run in dropped]
+        try:
+            self._store.db.compact_range(run_prefix(max(ids)), run_prefix(min(ids)) + END + END)
+        except Exception as error:
+            raise Unavailable(f"RocksDB failed in {self._store.path}: {error}") from error
+
+    def _commit(self) -> None:
+        self._store.write(self._tables.rows())
+        self._tables.rollback()
+
+
+def _crowded(runs: list[Run]) -> list[Run]:
+    """Many runs of about one size, out of runs by rising size."""
+    if len(small := [run for run in runs if run.keys < _SMALL]) >= _SMALL_FAN_IN:
+        return small
+    for first in range(len(runs) - _FAN_IN + 1):
+        if runs[first + _FAN_IN - 1].keys <= _RATIO * runs[first].keys:
+            return runs[first : first + _FAN_IN]
+    return []
+
+
+def _uneven(runs: list[Run]) -> list[Run]:
+    smaller, count = 0, 0
+    for n, run in enumerate(runs, 1):
+        count = n if run.keys < _RATIO * smaller else count
+        smaller += run.keys
+    return runs[:count]
+
+
+class TallyView:
+    """The tally as one RocksDB iterator sees it, for one thread."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
+        cursor.seek(_MANIFEST)
+        if cursor.valid() and cursor.key() == _MANIFEST:
+            self.manifest: Manifest = _decode_manifest(cursor.value())
+        else:
+            check(cursor)
+            self.manifest = Manifest()
+
+    def scan(self, prefix: bytes, after: bytes = b"", ahead: int = BLOCK_KEYS) -> Iterator[Chunk]:
+        start, end = max(prefix, after + b"\0"), prefix + END
+        return merged(lambda: self._cursor, self.manifest.runs if start < end else (), start, end, ahead)
+
+    def weight(self, prefix: bytes) -> int:
+        return sum(weight_between(self._cursor, run, prefix, prefix + END) for run in self.manifest.runs)

@@ -1,0 +1,132 @@
+"""The link tables at one moment, for one reading thread."""
+
+import heapq
+import os
+from collections.abc import Iterator
+from itertools import groupby, repeat
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import msgspec
+
+from processors.rules import RuleSet
+from sinks.links import layout
+from sinks.links.layout import FOLLOWED, INSIDE, OUTSIDE, Backlink, link_prefix
+from sinks.links.runs import END, Cursor, check
+from sinks.links.tally import TallyView
+from topics.links import Link, Seeds
+from topics.packing import digest, pack, unpack
+from topics.urls import site_of
+
+_SCAN_ROWS = 256
+
+
+class Selection(NamedTuple):
+    """Which links are wanted, as prefixes of keys in their order."""
+
+    prefixes: list[bytes]
+
+    @classmethod
+    def site(cls, site: str) -> "Selection":
+        return cls([link_prefix(site, OUTSIDE)])
+
+    @classmethod
+    def host(cls, site: str, host: str) -> "Selection":
+        return cls(
+            [link_prefix(site, OUTSIDE, f"{scheme}://{host}{end}") for scheme in ("http", "https") for end in "/:"]
+        )
+
+    @classmethod
+    def page(cls, url: str) -> "Selection":
+        return cls([link_prefix(site_of(url), side, f"{url}\0") for side in (OUTSIDE, INSIDE)])
+
+    @property
+    def stem(self) -> bytes:
+        return os.path.commonprefix(self.prefixes)  # noqa: RUF071 - these are keys, not paths
+
+
+class Referrer(msgspec.Struct):
+    site: str
+    links: int
+    followed: int
+
+
+class LinkView:
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor, self.tally = cursor, TallyView(cursor)
+
+    def total(self, selection: Selection) -> int:
+        return sum(map(self.tally.weight, selection.prefixes))
+
+    def backlinks(self, selection: Selection, limit: int, after: bytes = b"") -> tuple[list[Backlink], bytes | None]:
+        """Links by target and then by source, and the key to go on after if there are more."""
+        found: list[bytes] = []
+        for prefix in selection.prefixes:
+            for keys, _ in self.tally.scan(prefix, after, min(limit + 1, 1 + 2048 // self._runs)):
+                found += keys
+                if len(found) > limit:
+                    return layout.backlinks_of(found[:limit]), found[limit - 1]
+        return layout.backlinks_of(found), None
+
+    def all_backlinks(self) -> Iterator[Backlink]:
+        for keys, _ in self.tally.scan(layout.LINK):
+            yield from layout.backlinks_of(keys)
+
+    def referrers(self, site: str, after: str = "") -> Iterator[Referrer]:
+        """The other sites that link to a site, by name."""
+        prefix = layout.pair_prefix(site)
+        for keys, weights in self.tally.scan(prefix, prefix + after.encode()):
+            for key, weight in zip(keys, weights or repeat(1), strict=False):
+                yield Referrer(key[len(prefix) :].decode(), weight % FOLLOWED, weight // FOLLOWED)
+
+    def count_referrers(self, site: str, most: int | None = None) -> int:
+        """Unlike a total, this takes time in proportion to its answer."""
+        count = 0
+        for keys, _ in self.tally.scan(layout.pair_prefix(site), ahead=1 + (most or 16_384) // self._runs):
+            count += len(keys)
+            if most and count >= most:
+                return most
+        return count
+
+    def pages(self, after: str = "") -> Iterator[tuple[str, list[Link]]]:
+        """Each source with the links that stand for it, by URL."""
+        return ((url.decode(), layout.links_of(row)) for url, row in self.page_rows(after.encode()))
+
+    def seeds(self) -> Seeds:
+        lists = {key: value["sites"] for key, value in self._inputs().items() if key != "rules"}
+        trusted = lists.pop("trusted", [])
+        return Seeds(trusted, {key.removeprefix("topic/"): sites for key, sites in lists.items()})
+
+    def rules(self) -> RuleSet:
+        return RuleSet({"rank": self._inputs().get("rules", {})})
+
+    def _inputs(self) -> dict[str, dict[str, Any]]:
+        return {key.decode(): unpack(value, dict[str, Any]) for key, value in self.rows(layout.INPUTS)}
+
+    def stamp(self) -> str:
+        """It changes whenever the ranks may."""
+        return f"{self.tally.manifest.batches}-{digest(pack(list(self.rows(layout.INPUTS)))):x}"
+
+    def page_rows(self, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        both = heapq.merge(self.rows(layout.CRAWLED, after), self.rows(layout.IMPORTED, after), key=itemgetter(0))
+        return (next(rows) for _, rows in groupby(both, itemgetter(0)))
+
+    def rows(self, table: str, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """A plain table's rows. They are read ahead, since other scans move the one iterator."""
+        cursor, prefix = self._cursor, table.encode() + b"\0"
+        cut, end = len(prefix), prefix + END
+        while True:
+            cursor.seek(prefix + after + b"\0")
+            rows: list[tuple[bytes, bytes]] = []
+            while len(rows) < _SCAN_ROWS and cursor.valid() and (key := cursor.key()) < end:
+                rows.append((key[cut:], cursor.value()))
+                cursor.next()
+            check(cursor)
+            yield from rows
+            if len(rows) < _SCAN_ROWS:
+                return
+            after = rows[-1][0]
+
+    @property
+    def _runs(self) -> int:
+        return len(self.tally.manifest.runs) or 1

@@ -1,0 +1,17 @@
+"""The decisions `seeds/trusted` and `seeds/topic/NAME` each hold a list of sites."""
+
+from collections.abc import Iterator
+
+from streams.shares import Share
+from streams.stage import Context
+from topics.decisions import Decision
+from topics.errors import Refused
+from topics.extensions.links import LINK_DECISIONS
+from topics.links import read_seeds, read_topic
+
+
+def fan_out(decision: Decision, context: Context) -> Iterator[Share]:
+    subject = decision.subject
+    if subject != "trusted" and subject != f"topic/{read_topic(subject.removeprefix('topic/'))}":
+        raise Refused("invalid_event", "id: must be seeds/trusted or seeds/topic/NAME")
+    yield Share(LINK_DECISIONS, context.partition, "seeds", {"sites": read_seeds(decision.value.get("sites"))})
