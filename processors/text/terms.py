@@ -1,17 +1,106 @@
-"""The terms under which a text is indexed and searched."""
+"""The terms under which a word is indexed and searched. A term is known by a 64-bit hash."""
 
+import re
+import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
-import Stemmer
+from xxhash import xxh3_64_intdigest
 
-from processors.text.words import words
+from processors.text.analyzers._analyzer import Analyzer
+from processors.text.words import HAN
+from topics.discovery import modules
+
+ANALYSIS = 1
+"""Raise this when a word's terms change, and every index is built anew."""
+
+ANALYZERS: list[Analyzer] = [module.ANALYZER for module in modules("processors.text.analyzers").values()]
+RIVALS = [analyzer for analyzer in ANALYZERS if analyzer.telltale]
+"""A text's *reading* is 0, or the place in this list, from 1, of the language that takes over its script there."""
+
+MAX_WORD = 64
+ACCENT = "\u0301"  # stands for every loose accent, which neither ends a word nor counts in it
+IS_HAN = re.compile(f"[{HAN}]").match
+_WORD = re.compile(f"[{HAN}]|[^ {HAN}{ACCENT}][^ {HAN}]*")
+_PLAIN = [analyzer for analyzer in ANALYZERS if not analyzer.telltale]
+_READINGS = {analyzer.language: n for n, analyzer in enumerate(RIVALS, 1)}
 
 
-def terms(text: str) -> list[str]:
-    return [_stem(word) for word in words(text)]
+class Terms(NamedTuple):
+    stem: int
+    prefix: int  # 0 in a language that has none
+    prefix_share: float
+    common: bool
 
 
-@lru_cache(maxsize=200_000)
-def _stem(word: str) -> str:
-    language = "english" if word.isascii() else "russian" if "а" <= word[0] <= "я" else "turkish"
-    return str(Stemmer.Stemmer(language, 0).stemWord(word))  # a stemmer must not be shared between threads
+class _Letters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        if 0x300 <= code < 0x370 or letter == "\xad":
+            folded = ACCENT
+        elif not (letter.isalnum() or unicodedata.category(letter) in ("Mn", "Mc")):
+            folded = " "
+        else:
+            base, *marks = unicodedata.normalize("NFKD", letter)
+            plain = (not marks or base.isascii()) and base.isalnum() and all(map(unicodedata.combining, marks))
+            folded = (base if plain else letter).lower()[0].replace("ı", "i").replace("ё", "е")
+        self[code] = folded
+        return folded
+
+
+LETTERS = _Letters()
+"""One character for each, so places are kept: a space for all but letters and digits, and those folded."""
+
+
+def compose(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def spans(folded: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
+    """Each word of a text that LETTERS translated, with its start and end. A Chinese character stands alone."""
+    for found in _WORD.finditer(folded, start):
+        yield found[0].replace(ACCENT, ""), *found.span()
+
+
+def folded_words(text: str) -> list[str]:
+    return [word.replace(ACCENT, "") for word in _WORD.findall(compose(text).translate(LETTERS))]
+
+
+def keyword(value: object) -> str:
+    """The form in which filters compare values: case, marks and spacing do not count."""
+    text = str(value)
+    if not text.isascii():
+        text = "".join(letter if LETTERS[ord(letter)] == " " else LETTERS[ord(letter)] for letter in compose(text))
+    return " ".join(text.lower().split())
+
+
+def reading_of(language: str | None, text: str) -> int:
+    if language and (declared := _READINGS.get(language[:2].lower())):
+        return declared
+    if not text.isascii():
+        for reading, rival in enumerate(RIVALS, 1):
+            # One borrowed name does not make a long text Turkish.
+            if rival.telltale and len(rival.telltale.findall(text, 0, 2000)) * 200 >= min(len(text), 2000):
+                return reading
+    return 0
+
+
+def analyze(word: str, reading: int) -> Terms:
+    word = word[:MAX_WORD]
+    for analyzer in [RIVALS[reading - 1], *_PLAIN] if reading else _PLAIN:
+        if analyzer.script.match(word):
+            name, letters = analyzer.language, analyzer.prefix_letters
+            prefix = term_id(f"{name}*{word[:letters]}") if letters else 0
+            return Terms(
+                term_id(f"{name} {analyzer.stem(word)}"), prefix, analyzer.prefix_share, word in analyzer.common
+            )
+    return Terms(term_id(word), 0, 0, False)
+
+
+terms_of = lru_cache(maxsize=50_000)(analyze)
+
+
+def term_id(text: str) -> int:
+    """Positive, so that it sorts the same as a signed and as an unsigned number."""
+    return xxh3_64_intdigest(text.encode(errors="replace")) >> 1 or 1

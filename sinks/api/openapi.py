@@ -1,5 +1,6 @@
 """The OpenAPI document, from the routes' annotations."""
 
+import re
 from importlib.metadata import version
 from typing import Any
 
@@ -14,6 +15,7 @@ class ProblemDocument(msgspec.Struct):
     title: str
     status: int
     detail: str
+    parameter: str | None = None  # the one at fault, in a 400
 
 
 def openapi(routes: list[Route]) -> dict[str, Any]:
@@ -34,21 +36,22 @@ def openapi(routes: list[Route]) -> dict[str, Any]:
 def _operation(route: Route, query: dict[str, Any], schemas: dict[Any, Any]) -> dict[str, Any]:
     success: dict[str, Any] = {"description": "Success"}
     if route.types["return"] in schemas:
-        success["content"] = {"application/json": {"schema": schemas[route.types["return"]]}}
+        success["content"] = {"application/json": {"schema": schemas[route.types["return"]]}, "application/xml": {}}
     failure = {
         "description": "A problem",
-        "content": {"application/problem+json": {"schema": schemas[ProblemDocument]}},
+        "content": {"application/problem+json": {"schema": schemas[ProblemDocument]}, "application/problem+xml": {}},
     }
     parameters = [
         {
             "name": name,
             "in": "path" if f"{{{name}}}" in route.path else "query",
             "required": name in query["required"],
-            "schema": schema,
+            **_parameter(schema),
         }
         for name, schema in query["properties"].items()
     ]
     operation = {
+        "operationId": "_".join(re.findall("[a-z0-9]+", f"{route.method.lower()} {route.path.removeprefix('/v1')}")),
         "summary": route.description.partition("\n")[0],
         "description": route.description,
         "parameters": parameters,
@@ -57,3 +60,11 @@ def _operation(route: Route, query: dict[str, Any], schemas: dict[Any, Any]) -> 
     if body := route.types.get("body"):
         operation["requestBody"] = {"content": {"application/json": {"schema": {} if body is bytes else schemas[body]}}}
     return operation
+
+
+def _parameter(schema: dict[str, Any]) -> dict[str, Any]:
+    """A query string has no null: a parameter that may be None is one that may be left out."""
+    plain = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
+    options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
+    plain |= {"anyOf": options} if len(options) > 1 else options[0] if options else {}
+    return {"description": plain.pop("description", ""), "schema": plain}

@@ -1,7 +1,7 @@
 """From a request to a handler's typed arguments."""
 
 from functools import cache
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from aiohttp import web
@@ -28,7 +28,11 @@ def read_query(request: web.Request, model: type[msgspec.Struct]) -> Any:
             problem = f"no such parameter; there are {', '.join(model.__struct_encode_fields__) or 'none'}"
         elif "missing required" in problem:
             problem = "is required"
+        elif "Invalid enum value" in problem:
+            problem = f"{problem.removeprefix('Invalid enum value ')[:40]} is not one of {_choices(model, name)}"
         raise Problem(400, f"{name}: {problem[0].lower()}{problem[1:]}", parameter=name) from None
+    except UnicodeError:
+        raise Problem(400, "The request's parameters are not valid UTF-8.") from None
 
 
 async def read_body(request: web.Request, model: Any) -> Any:
@@ -39,6 +43,15 @@ async def read_body(request: web.Request, model: Any) -> Any:
         raise Problem(400, f"body: {error}") from None
 
 
+def _choices(model: type[msgspec.Struct], name: str) -> str:
+    def literals(annotation: Any) -> list[str]:
+        if get_origin(annotation) is Literal:
+            return list(map(str, get_args(annotation)))
+        return [choice for inner in get_args(annotation) for choice in literals(inner)]
+
+    return ", ".join(c for f in msgspec.structs.fields(model) if f.encode_name == name for c in literals(f.type))
+
+
 @cache
 def _repeatable(model: type[msgspec.Struct]) -> set[str]:
-    return {f.encode_name for f in msgspec.structs.fields(model) if "list[" in str(f.type)}
+    return {f.encode_name for f in msgspec.structs.fields(model) if "list[" in str(f.type) or "tuple[" in str(f.type)}

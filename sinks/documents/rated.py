@@ -1,15 +1,18 @@
 """A cluster as the API shows it."""
 
+import msgspec
 from msgspec.structs import asdict
 
-from sinks.documents.ratings import Rating
+from sinks.documents.ratings import AspectCount, Rating
 from sinks.documents.sink import Documents
 from topics.objects import Cluster
 
 
 class RatedCluster(Cluster, kw_only=True):
     rating: Rating
+    aspects: list[AspectCount] = msgspec.field(default_factory=list)
 
 
 def rated(documents: Documents, cluster: Cluster) -> RatedCluster:
-    return RatedCluster(**asdict(cluster), rating=documents.ratings.of(cluster.id))
+    ratings = documents.ratings
+    return RatedCluster(**asdict(cluster), rating=ratings.of(cluster.id), aspects=ratings.aspects(cluster.id))

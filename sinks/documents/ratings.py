@@ -1,4 +1,7 @@
-"""Ratings per cluster, kept by adding and subtracting reviews."""
+"""Ratings and aspects per cluster, kept by adding and subtracting reviews."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 import msgspec
 
@@ -6,28 +9,85 @@ from processors.table import Tables
 from topics.reviews import ReviewDocument
 
 _MICRO = 1_000_000  # sums are whole numbers, so taking a review back leaves no rounding behind
+PRIOR_STARS, PRIOR_COUNT = 3.5, 5
+"""A score starts from this many imagined ratings. They are fixed, so that no review moves another object's score."""
+
+_POLARITIES = ("positive", "negative", "neutral")
+_ASPECTS_SHOWN, _NAME_LENGTH = 30, 200
 
 
 class Rating(msgspec.Struct):
-    """On five stars, over published reviews."""
+    """On five stars, over published reviews. `score` is a Bayesian average, which few ratings move little."""
 
     count: int
     average: float | None
     histogram: dict[str, int]
+    score: float | None = None
+
+
+class AspectCount(msgspec.Struct):
+    """How many published reviews praise one side of an object, complain of it, or only name it."""
+
+    name: str
+    positive: int
+    negative: int
+    neutral: int
+
+
+def star_of(stars: float) -> int:
+    return min(5, max(1, int(stars + 0.5)))
 
 
 class Ratings:
     def __init__(self, tables: Tables) -> None:
-        self._sums = tables.records("ratings", list[int])  # the total, then a count per star
+        # Under a head, and under the head with a source or a month: the total, then a count per star.
+        # Under the head with an aspect: a count per polarity.
+        self._sums = tables.records("ratings", list[int])
 
-    def count(self, review: ReviewDocument, sign: int) -> None:
-        if review.status == "published" and review.object_id and (stars := review.stars) is not None:
-            sums = self._sums.get(review.object_id) or [0] * 6
-            sums[0] += sign * round(stars * _MICRO)
-            sums[max(1, int(stars + 0.5))] += sign
-            self._sums.put(review.object_id, sums if any(sums) else None)
+    def count(self, versions: Iterable[tuple[ReviewDocument, int]]) -> dict[str, tuple[Rating, Rating]]:
+        """Add reviews with the sign 1 and take back those with -1. Returns each changed rating, before and after."""
+        changes: dict[str, Counter[int]] = defaultdict(Counter)
+        for review, sign in versions:
+            if review.status != "published" or not (head := review.object_id):
+                continue
+            if (stars := review.stars) is not None:
+                month = (review.published_at or "")[:7]
+                for key in (head, f"{head}\0source\0{review.source or ''}", f"{head}\0month\0{month}"):
+                    changes[key][0] += sign * round(stars * _MICRO)
+                    changes[key][star_of(stars)] += sign
+            for name, polarity in {(aspect.name[:_NAME_LENGTH], aspect.polarity) for aspect in review.aspects}:
+                changes[f"{head}\0aspect\0{name}"][_POLARITIES.index(polarity)] += sign
+        changes, moved = {key: change for key, change in changes.items() if any(change.values())}, {}
+        for (key, change), old in zip(changes.items(), self._sums.get_many(changes), strict=True):
+            sums = list(old or [0] * 6)
+            for place, amount in change.items():
+                sums[place] += amount
+            self._sums.put(key, sums if any(sums) else None)
+            if "\0" not in key:
+                moved[key] = _rating(old), _rating(sums)
+        return moved
 
     def of(self, head: str) -> Rating:
-        total, *counts = self._sums.get(head) or [0] * 6
-        average = round(total / _MICRO / sum(counts), 4) if any(counts) else None
-        return Rating(sum(counts), average, {str(star): n for star, n in enumerate(counts, 1)})
+        return _rating(self._sums.get(head))
+
+    def by(self, head: str, part: str) -> list[tuple[str | None, Rating]]:
+        """By `source` or by `month`, in the order of their names. None stands for the reviews without one."""
+        return [(name or None, _rating(sums)) for name, sums in self._under(head, part)]
+
+    def aspects(self, head: str) -> list[AspectCount]:
+        """Those that are named most."""
+        rows = sorted(self._under(head, "aspect"), key=lambda row: -sum(row[1]))
+        return [AspectCount(name, *sums[:3]) for name, sums in rows[:_ASPECTS_SHOWN]]
+
+    def _under(self, head: str, part: str) -> list[tuple[str, list[int]]]:
+        prefix = f"{head}\0{part}\0"
+        return [(key[len(prefix) :], sums) for key, sums in self._sums.scan(prefix)]
+
+
+def _rating(sums: list[int] | None) -> Rating:
+    total, *counts = sums or [0] * 6
+    count, histogram = sum(counts), dict(zip("12345", counts, strict=True))
+    if not count:
+        return Rating(0, None, histogram)
+    score = (total / _MICRO + PRIOR_STARS * PRIOR_COUNT) / (count + PRIOR_COUNT)
+    return Rating(count, round(total / _MICRO / count, 4), histogram, round(score, 4))

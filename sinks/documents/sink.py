@@ -1,11 +1,13 @@
-"""Reviews, pages and clusters by id."""
+"""Reviews, pages and clusters by id, with what is counted over them."""
 
-import time
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
-from processors.table import Tables
+from processors.table import Records, Tables
 from sinks.documents.changes import Changes
+from sinks.documents.leaders import Leaders
+from sinks.documents.names import Names
 from sinks.documents.ratings import Ratings
 from sinks.sink import Sink
 from topics.catalogue import CLUSTERS
@@ -14,11 +16,14 @@ from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
 from topics.topic import Topic
 
+T = TypeVar("T")
+
 
 class Documents:
     """The tables, for the writer or for a reader."""
 
     def __init__(self, tables: Tables) -> None:
+        self._tables = tables
         self.reviews = tables.records("reviews", ReviewDocument)
         self.pages = tables.records("pages", PageDocument)
         self.clusters = tables.records("clusters", Cluster)
@@ -26,32 +31,89 @@ class Documents:
         self.heads = tables.sets("heads")
         self.ratings = Ratings(tables)
         self.changes = Changes(tables)
+        self.leaders = Leaders(tables)
+        self.names = Names(tables)
+
+    def head_of(self, member: str) -> str | None:
+        return next(self.heads.members(member), None)
 
     def cluster_of(self, member: str) -> Cluster | None:
-        head = next(self.heads.members(member), None)
+        head = self.head_of(member)
         return self.clusters.get(head) if head else None
 
-    def put_review(self, key: str, review: ReviewDocument | None) -> None:
-        for version, sign in ((self.reviews.get(key), -1), (review, 1)):
-            if version:
-                self.ratings.count(version, sign)
-        self.reviews.put(key, review)
+    def totals(self, kind: str) -> dict[str, int]:
+        """Reviews and pages by status. For objects, `clusters` and their `records`."""
+        return self._tables.records("totals", dict[str, int]).get(kind) or {}
 
-    def put_cluster(self, head: str, cluster: Cluster | None) -> None:
-        for version, edit in ((self.clusters.get(head), self.heads.remove), (cluster, self.heads.add)):
-            for member in version.members if version else ():
-                edit(member, head)
-        self.clusters.put(head, cluster)
+    def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> None:
+        changed = _replace(self.reviews, reviews)
+        versions = _signed(changed)
+        self._count("review", [(review.status, sign) for review, sign in versions])
+        self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
+        moved = self.ratings.count(versions)
+        for (before, after), cluster in zip(moved.values(), self.clusters.get_many(moved), strict=True):
+            if before.score != after.score:
+                self.leaders.move((cluster, before), (cluster, after))
+
+    def put_pages(self, pages: Mapping[str, PageDocument | None]) -> None:
+        changed = _replace(self.pages, pages)
+        self._count("page", [("duplicate" if p.duplicate_of else "published", sign) for p, sign in _signed(changed)])
+        self.changes.note("page", [(key, new is None, {}) for key, _, new in changed])
+
+    def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> None:
+        changed, notes = _replace(self.clusters, clusters), []
+        for head, old, new in changed:
+            before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
+            moved = {member: member in after for member in sorted(before ^ after)}
+            for member, joined in moved.items():
+                (self.heads.add if joined else self.heads.remove)(member, head)
+            rating = self.ratings.of(head)
+            self.leaders.move((old, rating), (new, rating))
+            self.names.move(old, new)
+            notes.append((head, new is None, moved))
+        amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
+        self._count("object", [amount for both in amounts for amount in both])
+        self.changes.note("object", notes)
+
+    def _count(self, kind: str, amounts: list[tuple[str, int]]) -> None:
+        if amounts:
+            totals = Counter(self.totals(kind))
+            for name, amount in amounts:
+                totals[name] += amount
+            self._tables.records("totals", dict[str, int]).put(kind, dict(+totals) or None)
+
+
+def _replace(table: Records[T], records: Mapping[str, T | None]) -> list[tuple[str, T | None, T | None]]:
+    """Store records, and return the old and the new version of those that differ."""
+    rows = zip(records.items(), table.get_many(records), strict=True)
+    changed = [(key, old, new) for (key, new), old in rows if old != new]
+    for key, _, new in changed:
+        table.put(key, new)
+    return changed
+
+
+def _signed(changed: list[tuple[str, T | None, T | None]]) -> list[tuple[T, int]]:
+    return [(one, sign) for _, old, new in changed for one, sign in ((old, -1), (new, 1)) if one is not None]
+
+
+def by_type(records: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The last version of each record in a batch of the documents topic, by its type and id."""
+    documents: dict[str, dict[str, Any]] = {"review": {}, "page": {}}
+    for key, document in records:
+        kind, _, record_id = key.partition(":")
+        documents[kind][record_id] = document
+    return documents
 
 
 class DocumentSink(Sink):
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
-        documents, now = Documents(self.tables), time.time_ns() // 1000
-        put = {"review": documents.put_review, "page": documents.pages.put, "object": documents.put_cluster}
-        for key, document in dict(records).items():
-            kind, record_id = ("object", key) if topic is CLUSTERS else key.split(":", 1)
-            put[kind](record_id, document)  # type: ignore[operator]
-            documents.changes.note(kind, record_id, document is None, now)
+        documents = Documents(self.tables)
+        if topic is CLUSTERS:
+            documents.put_clusters(dict(records))
+        else:
+            batch = by_type(records)
+            documents.put_reviews(batch["review"])
+            documents.put_pages(batch["page"])
 
     def read(self) -> Documents:
         return Documents(self.store.view())

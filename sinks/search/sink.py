@@ -1,62 +1,177 @@
-"""An inverted index with BM25."""
+"""The search sink: it keeps the index in step with the documents, and builds a new one when the rules change."""
 
-import math
-from collections import Counter, defaultdict
+import logging
+import threading
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from processors.text.terms import terms
+import msgspec
+
+from processors.table import Table, Tables
+from processors.text.tokens import Tokenizer
+from sinks.documents.sink import by_type
+from sinks.search.index.generation import Generation, Manifest, postings_table
+from sinks.search.index.index import Index
+from sinks.search.records import MODELS, Type
+from sinks.search.rules import Rules, load_rules
+from sinks.search.settings import SearchSettings
+from sinks.search.stored import Edit, Stored
 from sinks.sink import Sink
-from topics.catalogue import CLUSTERS
-from topics.objects import Cluster
-from topics.reviews import ReviewDocument
+from sinks.store import Store
+from topics.catalogue import CLUSTERS, PAGE_SIGNALS
+from topics.errors import MolvaError
+from topics.settings import Settings
 from topics.topic import Topic
 
-_K1, _B = 1.2, 0.75
+log = logging.getLogger(__name__)
+
+RULES_SECONDS = 5.0
+BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
+
+
+class _State(msgspec.Struct):
+    generations: list[Manifest]  # the one that serves, then any that is being built
+    last_generation: int = 0
+    unbuilt: dict[Type, int] = {}  # for each type still to be copied, the last key that was
+    garbage: list[tuple[int, bytes, bytes]] = []  # generation, prefix of rows, and the last one swept
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that one search reads, as of one moment."""
+
+    rules: Rules
+    indexes: dict[Type, Index]
+    postings: Table
+    stored: Stored
+    building: str | None  # the name of the next generation
 
 
 class SearchSink(Sink):
+    def __init__(self, store: Store, settings: Settings) -> None:
+        super().__init__(store, settings)
+        self.limits = settings.get(SearchSettings)
+        self.rules_error: str | None = None
+        self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
+        self._stored, self._tokenizer = Stored(self.tables), Tokenizer()
+        self._states = self.tables.records("state", _State)
+        self._publishing = threading.Lock()
+        self._load()
+
+    def read(self) -> Snapshot:
+        with self._publishing:
+            view: Tables = self.store.view()
+            (serving, indexes), *building = self._committed
+        next_name = building[0][0].rules.name if building else None
+        return Snapshot(serving.rules, indexes, postings_table(view, serving.number), Stored(view), next_name)
+
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
-        indexed = self.tables.records("terms", dict[str, int])
-        postings = self.tables.records("postings", tuple[int, int])
-        totals = self.tables.records("totals", tuple[int, int])
-        for key, document in dict(records).items():
-            kind, record_id = ("object", key) if topic is CLUSTERS else key.split(":", 1)
-            old, new = indexed.get(f"{kind}:{record_id}") or {}, Counter(terms(_text(document)))
-            if old == new:
-                continue
-            for term in old.keys() - new.keys():
-                postings.put(f"{kind}:{term}\0{record_id}", None)
-            length = new.total()
-            for term, count in new.items():
-                postings.put(f"{kind}:{term}\0{record_id}", (count, length))
-            indexed.put(f"{kind}:{record_id}", dict(new) or None)
-            documents, words = totals.get(kind) or (0, 0)
-            totals.put(kind, (documents + bool(new) - bool(old), words + length - sum(old.values())))
+        if topic is CLUSTERS:
+            edits = self._stored.put_clusters(dict(records))
+        elif topic is PAGE_SIGNALS:
+            edits = self._stored.put_signals(dict(records))
+        else:
+            documents = by_type(records)
+            edits = self._stored.put_reviews(documents["review"]) + self._stored.put_pages(documents["page"])
+        for edit in edits:
+            if edit.gone or edit.added:
+                for generation in self._generations:
+                    generation.update(*edit, self._tokenizer)
 
-    def search(self, kind: str, query: str) -> list[tuple[str, float]]:
-        """Every match with its score, the best first."""
-        view, scores = self.store.view(), defaultdict[str, float](float)
-        documents, words = view.records("totals", tuple[int, int]).get(kind) or (0, 0)
-        for term in sorted(set(terms(query))):
-            found = list(view.records("postings", tuple[int, int]).scan(f"{kind}:{term}\0"))
-            rarity = math.log(1 + (documents - len(found) + 0.5) / (len(found) + 0.5))
-            for key, (count, length) in found:
-                norm = _K1 * (1 - _B + _B * length * documents / words)
-                scores[key.partition("\0")[2]] += rarity * count * (_K1 + 1) / (count + norm)
-        return sorted(scores.items(), key=lambda hit: (-hit[1], hit[0]))
+    def commit(self, mark: dict[str, Any] | None = None) -> None:
+        if any(table.writes for table in self.tables.opened.values()):
+            self._save()
+        with self._publishing:
+            super().commit(mark)
+            self._committed = [(generation, generation.indexes) for generation in self._generations]
 
+    def discard(self) -> None:
+        super().discard()
+        for generation, indexes in self._committed:
+            generation.indexes = indexes
 
-def _text(document: Any) -> str:
-    if isinstance(document, Cluster):
-        fields = [document.name, document.address, document.city, *document.category]
-    elif document is None or document.duplicate_of:
-        fields = []
-    elif isinstance(document, ReviewDocument):
-        fields = [document.title, document.text, document.pros, document.cons] if document.status == "published" else []
-    else:
-        fields = [document.title, document.text]
-    return " ".join(filter(None, fields))
+    def maintain(self) -> bool:
+        try:
+            merged = [generation.merge(self.limits.purge_seconds) for generation in self._generations]
+            if worked := any([self._follow_rules(), self._build(), self._sweep(), *merged]):
+                self._save()
+                self.commit()
+        except BaseException:
+            self.tables.rollback()
+            self._load()
+            raise
+        return worked
+
+    def _load(self) -> None:
+        self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
+        for manifest in state.generations:
+            state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
+        self._generations = [Generation(self.tables, manifest) for manifest in state.generations]
+        self._committed = [(generation, generation.indexes) for generation in self._generations]
+
+    def _save(self) -> None:
+        self._state.generations = [generation.manifest for generation in self._generations]
+        self._states.put("", self._state)
+
+    def _follow_rules(self) -> bool:
+        """Start a generation if the newest is not of the rules that are wanted."""
+        if self.limits.rules and time.monotonic() - self._checked >= RULES_SECONDS:
+            self._checked = time.monotonic()
+            try:
+                self._wanted, self.rules_error = load_rules(self.limits.rules), None
+            except MolvaError as error:
+                if str(error) != self.rules_error:
+                    log.error("%s The index keeps the rules that it has.", error)
+                self.rules_error = str(error)
+        if self._generations[-1].rules.name == self._wanted.name:
+            return False
+        state, (serving, *abandoned) = self._state, self._generations
+        state.garbage += [(generation.number, b"", b"") for generation in abandoned]
+        self._generations, state.unbuilt = [serving], {}
+        if serving.rules.name != self._wanted.name:
+            log.info("Building index generation %s.", self._wanted.name)
+            state.last_generation += 1
+            state.unbuilt = dict.fromkeys(MODELS, 0)
+            self._generations.append(Generation(self.tables, Manifest(state.last_generation, self._wanted)))
+        return True
+
+    def _build(self) -> bool:
+        """Copy some records into the new generation. It gets every live change too, so it may already have them."""
+        if not (unbuilt := self._state.unbuilt):
+            return False
+        serving, building = self._generations
+        edit, size = Edit(next(iter(unbuilt)), [], []), 0
+        for key, record, row_size in islice(self._stored.scan(edit.type, unbuilt[edit.type]), BUILD_RECORDS):
+            edit.gone.append(key)
+            edit.added.append(record)
+            if (size := size + row_size) > _BUILD_BYTES:
+                break
+        if edit.gone:
+            building.update(*edit, self._tokenizer)
+            unbuilt[edit.type] = edit.gone[-1]
+        else:
+            del unbuilt[edit.type]
+        if not unbuilt:
+            log.info("Index generation %s now serves.", building.rules.name)
+            self._generations = [building]
+            self._state.garbage.append((serving.number, b"", b""))
+        return True
+
+    def _sweep(self) -> bool:
+        """Delete some rows of an old generation, or of a merge that a restart cut short."""
+        if not self._state.garbage:
+            return False
+        number, prefix, after = self._state.garbage.pop()
+        table = postings_table(self.tables, number)
+        rows = [row for row, _ in islice(table.scan(prefix, after), _SWEEP_ROWS)]
+        for row in rows:
+            table.delete(row)
+        if rows:
+            self._state.garbage.append((number, prefix, rows[-1]))
+        return True
 
 
 SINK = SearchSink

@@ -11,6 +11,7 @@ from sinks.api.service import Service
 from sinks.documents.changes import Changed
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
+from topics.errors import Refused
 from topics.fields import instant, microseconds
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
@@ -66,10 +67,18 @@ def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
 
 def changes(service: Service, query: Since) -> ChangeList:
     """The records that changed since a time or since an earlier answer's `next`, deletes included."""
-    digits = query.since.isascii() and query.since.isdigit() and len(query.since) < 19
-    position = int(query.since) if digits else max(0, microseconds(instant(query.since, "since")))
+    position = _position(query.since)
     found = list(islice(service.sink(DocumentSink).read().changes.since(query.type, position), query.limit))
     return ChangeList(found, str(found[-1].position if found else position))
+
+
+def _position(since: str) -> int:
+    if since.isascii() and since.isdigit() and len(since) < 19:
+        return int(since)
+    try:
+        return max(0, microseconds(instant(since, "since")))
+    except Refused as refusal:
+        raise Problem(400, f"{refusal.detail}, nor the `next` of an earlier answer", parameter="since") from None
 
 
 def _listing(table: Records[Any], query: Paging) -> Listing[Any]:

@@ -1,0 +1,111 @@
+"""Finding objects by the start of a name or by their scores, and looking into a rating."""
+
+import base64
+import re
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+
+from sinks.api.route import ById, Limit, Problem, Read, Route
+from sinks.api.service import Service
+from sinks.documents.rated import RatedCluster, rated
+from sinks.documents.ratings import Rating
+from sinks.documents.sink import DocumentSink
+
+Text = Annotated[str, msgspec.Meta(max_length=500)]
+
+
+class Typed(Read):
+    q: Annotated[Text, msgspec.Meta(description="What has been typed so far.")]
+    kind: Text = ""
+    city: Text = ""
+    limit: Annotated[int, msgspec.Meta(ge=1, le=100)] = 10
+
+
+class Completion(msgspec.Struct):
+    id: str
+    name: str
+    kind: str
+    address: str | None
+    city: str | None
+    rating: Rating
+
+
+class Completions(msgspec.Struct):
+    objects: list[Completion]
+
+
+class Board(Read):
+    category: Text = ""
+    city: Text = ""
+    kind: Text = ""
+    limit: Limit = 10
+    cursor: str | None = None
+
+
+class BestObjects(msgspec.Struct):
+    items: list[RatedCluster]
+    next: str | None
+
+
+class SourceRating(msgspec.Struct):
+    source: str | None
+    rating: Rating
+
+
+class MonthRating(msgspec.Struct):
+    month: str | None
+    rating: Rating
+
+
+class Breakdown(msgspec.Struct):
+    id: str
+    rating: Rating
+    by_source: list[SourceRating]
+    by_month: list[MonthRating]
+
+
+def complete(service: Service, query: Typed) -> Completions:
+    """Objects whose name has a word that starts as typed: first those that begin so, then the most rated."""
+    documents = service.sink(DocumentSink).read()
+    begins = documents.names.starting(query.q, query.kind, query.city)
+    ratings = {head: documents.ratings.of(head) for head in begins}
+    heads = sorted(begins, key=lambda head: (not begins[head], -ratings[head].count))[: query.limit]
+    clusters = filter(None, documents.clusters.get_many(heads))
+    return Completions([Completion(c.id, c.name, c.kind, c.address, c.city, ratings[c.id]) for c in clusters])
+
+
+def best(service: Service, query: Board) -> BestObjects:
+    """Rated objects from the highest Bayesian score down, in a category and a city if those are given."""
+    documents, after = service.sink(DocumentSink).read(), _place(query.cursor) if query.cursor else None
+    found = list(islice(documents.leaders.best(query.kind, query.category, query.city, after), query.limit + 1))
+    clusters = filter(None, documents.clusters.get_many(head for head, _ in found[: query.limit]))
+    cursor = base64.urlsafe_b64encode(found[-2][1].encode()).decode() if len(found) > query.limit else None
+    return BestObjects([rated(documents, cluster) for cluster in clusters], cursor)
+
+
+def breakdown(service: Service, query: ById) -> Breakdown:
+    """A cluster's rating by source and by month of publication, for the id of any member."""
+    documents = service.sink(DocumentSink).read()
+    if not (head := documents.head_of(query.id)):
+        raise Problem(404, f"There is no object {query.id!r}.")
+    sources, months = (documents.ratings.by(head, part) for part in ("source", "month"))
+    rating = documents.ratings.of(head)
+    return Breakdown(head, rating, [SourceRating(*row) for row in sources], [MonthRating(*row) for row in months])
+
+
+def _place(cursor: str) -> str:
+    try:
+        if re.match(r"\d{5}.", place := base64.urlsafe_b64decode(cursor).decode()):
+            return place
+    except ValueError:
+        pass
+    raise Problem(400, "cursor: is not the `next` of an earlier answer", parameter="cursor")
+
+
+ROUTES = [
+    Route("GET", "/v1/complete", complete),
+    Route("GET", "/v1/best", best),
+    Route("GET", "/v1/objects/{id}/ratings", breakdown),
+]

@@ -1,0 +1,88 @@
+"""The values that scoring, filters, sorting and facets read for each document. They are held in memory."""
+
+import threading
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from processors.text.terms import keyword
+from processors.text.tokens import Array
+from sinks.search.rules import Schema
+from topics.packing import pack, unpack
+
+DELETED, UNLISTED, LISTED = 0, 1, 2
+"""A document's state. An unlisted one is found only on request, and counts in no statistic."""
+
+Label = tuple[str, ...]
+
+
+class Labels:
+    """Numbers for the sets of values that one facet has taken. It only grows, so readers share it with the writer."""
+
+    def __init__(self) -> None:
+        self.sets: list[Label] = [()]
+        self._codes: dict[Label, int] = {(): 0}
+        self._holders: dict[str, list[int]] = {}
+        self._lock = threading.Lock()
+
+    def code(self, label: Label) -> int:
+        if label not in self._codes:
+            with self._lock:
+                self._codes[label] = len(self.sets)
+                self.sets.append(label)
+                for value in label:
+                    self._holders.setdefault(keyword(value), []).append(self._codes[label])
+        return self._codes[label]
+
+    def holding(self, values: Iterable[str]) -> Array:
+        """For each code, whether its set has one of the values."""
+        with self._lock:
+            found = np.zeros(len(self.sets), np.bool_)
+            for value in values:
+                found[self._holders.get(keyword(value), [])] = True
+        return found
+
+
+class Columns(NamedTuple):
+    """The last axis of each array is the document."""
+
+    keys: Array
+    lengths: Array  # in words, of each searched field
+    numbers: Array  # NaN where there is none
+    codes: Array  # of each facet, into its Labels
+
+    @classmethod
+    def empty(cls, schema: Schema, size: int) -> "Columns":
+        return cls(
+            np.zeros(size, np.int64),
+            np.zeros((len(schema.searched), size), np.int32),
+            np.zeros((len(schema.numbers), size), np.float64),
+            np.zeros((len(schema.facets), size), np.int32),
+        )
+
+    def take(self, documents: Array | slice) -> "Columns":
+        return Columns(*(column[..., documents] for column in self))
+
+    def put(self, start: int, other: "Columns") -> None:
+        for mine, theirs in zip(self, other, strict=True):
+            mine[..., start : start + len(other.keys)] = theirs
+
+    def packed(self, labels: list[Labels]) -> bytes:
+        """With the labels that it uses and no others, so that a deleted value leaves the disk with its segment."""
+        codes, used = np.empty_like(self.codes), []
+        for row, known in enumerate(labels):
+            present = np.bincount(self.codes[row]) > 0
+            codes[row] = (np.cumsum(present) - 1)[self.codes[row]]
+            used.append([known.sets[code] for code in np.flatnonzero(present).tolist()])
+        return pack(([column.tobytes() for column in self._replace(codes=codes)], used))
+
+    @classmethod
+    def unpacked(cls, data: bytes, schema: Schema, labels: list[Labels]) -> "Columns":
+        arrays, used = unpack(data, tuple[list[bytes], list[list[Label]]])
+        columns = cls.empty(schema, len(arrays[0]) // 8)
+        for column, raw in zip(columns, arrays, strict=True):
+            column[:] = np.frombuffer(raw, column.dtype).reshape(column.shape)
+        for row, known in enumerate(labels):
+            columns.codes[row] = np.array([known.code(label) for label in used[row]], np.int32)[columns.codes[row]]
+        return columns

@@ -1,0 +1,87 @@
+"""The indexes that one set of rules gives, and the work that keeps them in shape."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from processors.table import Table, Tables
+from processors.text.tokens import Tokenizer
+from sinks.search.index.index import Index
+from sinks.search.index.inverting import invert
+from sinks.search.index.merging import Merge, choose
+from sinks.search.index.segment import Segment
+from sinks.search.records import Type
+from sinks.search.rules import Rules
+
+
+class Manifest(msgspec.Struct):
+    """What is stored of a generation, beside its segments."""
+
+    number: int
+    rules: Rules
+    segments: dict[Type, list[int]] = {}
+    next_segment: int = 0
+    unfinished: list[int] = []  # outputs of merges, whose rows a restart must sweep away
+
+
+def postings_table(tables: Tables, generation: int) -> Table:
+    return tables.table(f"index-{generation}")
+
+
+class Generation:
+    """For the writer alone. Readers get its `indexes`, which is replaced and never changed."""
+
+    def __init__(self, tables: Tables, manifest: Manifest) -> None:
+        self.number, self.rules, self._next_segment = manifest.number, manifest.rules, manifest.next_segment
+        self._table = postings_table(tables, self.number)
+        self.indexes = {
+            kind: Index.load(schema, self._table, manifest.segments.get(kind, []))
+            for kind, schema in self.rules.schemas.items()
+        }
+        self._merges: dict[Merge, Type] = {}
+        self._deleted_since: dict[int, float] = {}
+
+    @property
+    def manifest(self) -> Manifest:
+        segments = {kind: [placed.segment.number for placed in index.segments] for kind, index in self.indexes.items()}
+        unfinished = [merge.output.number for merge in self._merges]
+        return Manifest(self.number, self.rules, segments, self._next_segment, unfinished)
+
+    def update(self, kind: Type, gone: Sequence[int], records: list[Any], tokenizer: Tokenizer) -> None:
+        """Delete the documents with some keys, then add records."""
+        index = self.indexes[kind].delete(self._table, gone)
+        if records := index.schema.complete(records):
+            made = invert(index.schema, records, tokenizer, index.labels)
+            size = int(made.stops[-1]) if len(made.stops) else 0
+            segment = Segment.sized(self._take_number(), len(records), size // 2, made.readings)
+            segment.write(self._table, made.terms, made.stream, made.stops)
+            index = index.add(self._table, segment, made.columns, made.states)
+        self.indexes = self.indexes | {kind: index}
+
+    def merge(self, purge_seconds: float) -> bool:
+        """Do one slice of the smallest merge, so that a long one does not let small segments pile up."""
+        self._plan(purge_seconds)
+        if not self._merges:
+            return False
+        merge = min(self._merges, key=lambda merge: merge.size)
+        if not merge.done:
+            merge.step(self._table)
+        if merge.done:
+            kind = self._merges.pop(merge)
+            self.indexes = self.indexes | {kind: merge.finish(self._table, self.indexes[kind])}
+        return True
+
+    def _plan(self, purge_seconds: float) -> None:
+        now, busy = time.monotonic(), {segment.number for merge in self._merges for segment in merge.inputs}
+        holding = [p.segment.number for index in self.indexes.values() for p in index.segments if p.deleted]
+        self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
+        overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}
+        for kind, index in self.indexes.items():
+            if inputs := choose([p for p in index.segments if p.segment.number not in busy], overdue):
+                self._merges[Merge(index, inputs, self._take_number())] = kind
+
+    def _take_number(self) -> int:
+        self._next_segment += 1
+        return self._next_segment

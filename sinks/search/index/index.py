@@ -1,0 +1,148 @@
+"""The index of one type at one moment. A change gives a new Index, so a reader's stays as it was."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from numba import njit
+
+from processors.table import Table
+from processors.text.tokens import Array
+from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
+from sinks.search.index.postings import as_stream
+from sinks.search.index.segment import Segment
+from sinks.search.rules import Schema
+from topics.packing import unpack
+
+_COLUMNS, _STATES, _SEGMENT = b"c", b"d", b"s"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A segment's documents are numbered from `base` in memory. The numbers are not stored."""
+
+    segment: Segment
+    base: int
+    deleted: int = 0
+
+    @property
+    def span(self) -> slice:
+        return slice(self.base, self.base + self.segment.documents)
+
+
+@dataclass(frozen=True)
+class Index:
+    """Columns are only appended to, past the end that earlier readers know. `states` is copied on every change."""
+
+    schema: Schema
+    labels: list[Labels]
+    columns: Columns
+    states: Array
+    segments: tuple[Placed, ...]
+    listed: int  # documents
+    words: Array  # for each searched field, its words in all listed documents, and how many of those have any
+
+    @classmethod
+    def load(cls, schema: Schema, table: Table, numbers: Sequence[int]) -> "Index":
+        labels, words = [Labels() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
+        segments = [unpack(table.get(Segment(n, 0, 0).row(_SEGMENT)) or b"", Segment) for n in numbers]
+        columns = Columns.empty(schema, sum(segment.documents for segment in segments))
+        index = cls(schema, labels, columns, np.zeros(0, np.uint8), (), 0, words)
+        for segment in segments:
+            stored, states = table.get_many([segment.row(_COLUMNS), segment.row(_STATES)])
+            own = Columns.unpacked(stored or b"", schema, labels)
+            index = index._with(segment, own, np.frombuffer(states or b"", np.uint8))
+        return index
+
+    @cached_property
+    def readings(self) -> list[int]:
+        return sorted({reading for placed in self.segments for reading in placed.segment.readings})
+
+    def column(self, name: str) -> Array:
+        values: Array = self.columns.numbers[self.schema.numbers.index(name)]
+        return values
+
+    def entries(self, table: Table, term: int) -> tuple[Array, Array] | None:
+        """A term's entries as one stream, and the base of each."""
+        entries, bases = [], []
+        for placed in self.segments:
+            if entry := placed.segment.find(table, term):
+                entries.append(entry)
+                bases.append(placed.base)
+        return (as_stream(entries), np.array(bases, np.int64)) if entries else None
+
+    def add(self, table: Table, segment: Segment, columns: Columns, states: Array) -> "Index":
+        """Take in a segment whose postings are written."""
+        table.put(segment.row(_SEGMENT), msgspec.msgpack.encode(segment))
+        table.put(segment.row(_COLUMNS), columns.packed(self.labels))
+        table.put(segment.row(_STATES), states.tobytes())
+        return self._with(segment, columns, states)
+
+    def delete(self, table: Table, keys: Sequence[int]) -> "Index":
+        """Mark documents as deleted. Their postings stay until their segment is merged."""
+        if not keys:
+            return self
+        wanted, sieve = np.array(keys, np.int64), np.zeros(1 << 16, np.bool_)
+        sieve[wanted & 0xFFFF] = True
+        suspects = np.empty(len(self.states), np.int64)
+        suspects = suspects[: _sift(self.columns.keys, self.states, sieve, suspects)]
+        index, segments = self._without(gone := suspects[np.isin(self.columns.keys[suspects], wanted)]), []
+        for placed in self.segments:
+            if hit := int(gone.searchsorted(placed.span.stop) - gone.searchsorted(placed.base)):
+                table.put(placed.segment.row(_STATES), index.states[placed.span].tobytes())
+            segments.append(replace(placed, deleted=placed.deleted + hit) if hit else placed)
+        return replace(index, segments=tuple(segments))
+
+    def drop(self, table: Table, numbers: Sequence[int]) -> "Index":
+        """Remove whole segments, and all their rows."""
+        dropped = [placed for placed in self.segments if placed.segment.number in numbers]
+        for segment in (placed.segment for placed in dropped):
+            for row in (*segment.rows(), *map(segment.row, (_COLUMNS, _STATES, _SEGMENT))):
+                table.delete(row)
+        index = self._without(np.concatenate([np.arange(p.span.start, p.span.stop) for p in dropped]))
+        return replace(index, segments=tuple(p for p in self.segments if p.segment.number not in numbers))
+
+    def _without(self, documents: Array) -> "Index":
+        counted, states = documents[self.states[documents] == LISTED], self.states.copy()
+        states[documents] = DELETED
+        words = self.words - _totals(self.columns.lengths[:, counted])
+        return replace(self, states=states, listed=self.listed - len(counted), words=words)
+
+    def _with(self, segment: Segment, columns: Columns, states: Array) -> "Index":
+        fits = len(self.states) + len(states) <= len(self.columns.keys)
+        index, counted = self if fits else self._repacked(len(states)), states == LISTED
+        index.columns.put(len(index.states), columns)
+        return replace(
+            index,
+            states=np.concatenate([index.states, states]),
+            segments=(*index.segments, Placed(segment, len(index.states), int((states == DELETED).sum()))),
+            listed=index.listed + int(counted.sum()),
+            words=index.words + _totals(columns.lengths * counted),
+        )
+
+    def _repacked(self, room: int) -> "Index":
+        """In new arrays, without the gaps that merged segments left."""
+        size = sum(placed.segment.documents for placed in self.segments)
+        columns, states = Columns.empty(self.schema, (size + room) * 5 // 4 + 64), np.empty(size, np.uint8)
+        segments, base = [], 0
+        for placed in self.segments:
+            segments.append(moved := replace(placed, base=base))
+            columns.put(base, self.columns.take(placed.span))
+            states[moved.span], base = self.states[placed.span], moved.span.stop
+        return replace(self, columns=columns, states=states, segments=tuple(segments))
+
+
+def _totals(lengths: Array) -> Array:
+    return np.array([lengths.sum(axis=1), np.count_nonzero(lengths, axis=1)])
+
+
+@njit(cache=True, nogil=True)
+def _sift(keys: Array, states: Array, sieve: Array, out: Array) -> int:
+    found = 0
+    for document in range(len(states)):
+        if sieve[keys[document] & 0xFFFF] and states[document] != DELETED:
+            out[found] = document
+            found += 1
+    return found

@@ -1,0 +1,128 @@
+"""From a batch of records to the postings and columns of a new segment."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from processors.text.terms import keyword, reading_of, term_id
+from processors.text.tokens import VALUE_GAP, Array, Tokenizer
+from sinks.search.extractors import listed, number, seconds
+from sinks.search.index.columns import LISTED, UNLISTED, Columns, Label, Labels
+from sinks.search.index.postings import FIELD_BITS, encode
+from sinks.search.records import key_of
+from sinks.search.rules import Schema
+
+MAX_LABEL, MAX_LABELS = 200, 32
+
+
+class Inverted(NamedTuple):
+    terms: Array
+    stream: Array
+    stops: Array
+    readings: list[int]
+    columns: Columns
+    states: Array
+
+
+def keyword_term(field: str, value: object) -> int:
+    """Ids are compared as they are, and other values as keywords."""
+    return term_id(f"{field}={value if field.endswith('_id') else keyword(value)}")
+
+
+def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
+    values = schema.values(name, records)
+    return [v if type(v) is str else "" if v is None else VALUE_GAP.join(_scalars(v)) for v in values]
+
+
+def readings_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
+    """Objects have a country in place of a language, and for Turkish the two codes are the same."""
+    declared = [getattr(record, "lang", None) or getattr(record, "country", None) for record in records]
+    return list(map(reading_of, declared, map("".join, zip(*fields, strict=True))))
+
+
+def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels: list[Labels]) -> Inverted:
+    size, width = len(records), len(schema.searched)
+    fields = [texts_of(schema, name, records) for name in schema.searched]
+    texts, readings = [""] * (size * width), readings_of(records, fields)
+    for field, values in enumerate(fields):
+        texts[field::width] = values
+    tokens = tokenizer(texts, np.repeat(np.array(readings, np.int64), width))
+    text_slots = ((np.arange(size) << FIELD_BITS)[:, None] + np.arange(width)).ravel()
+
+    # Each keyword is one more word, which has no prefix.
+    keywords, holders = _keywords(schema, records)
+    pairs = np.concatenate([tokens.terms, np.column_stack([keywords, np.zeros_like(keywords)])])
+    words = np.concatenate([tokens.words, np.arange(len(tokens.terms), len(pairs), dtype=np.int32)])
+    slots = np.concatenate([np.repeat(text_slots, tokens.counts), holders << FIELD_BITS])
+    positions = np.concatenate([tokens.positions, np.zeros(len(keywords), np.int32)])
+
+    terms, found = np.unique(pairs[pairs != 0], return_inverse=True)
+    rows = np.full(pairs.shape, -1, np.int32)
+    rows[pairs != 0] = found
+    ends, room = np.zeros(len(terms), np.int64), len(words) * (2 if pairs[:, 1].any() else 1)
+    sorted_slots, sorted_positions = np.empty(room, np.int64), np.empty(room, np.int32)
+    _sort_by_term(rows, words, slots, positions, ends, sorted_slots, sorted_positions)
+
+    columns = Columns.empty(schema, size)
+    columns.keys[:] = [key_of(record.id) for record in records]
+    columns.lengths[:] = tokens.lengths.reshape(size, width).T
+    for row, name in enumerate(schema.numbers):
+        columns.numbers[row] = _numbers(schema, name, records)
+    for row, name in enumerate(schema.facets):
+        columns.codes[row] = _codes(schema.values(name, records), labels[row])
+    states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
+    stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
+    return Inverted(terms, stream, stops, sorted(set(readings)), columns, np.array(states, np.uint8))
+
+
+def _scalars(value: Any) -> list[str]:
+    return [str(v).lower() if type(v) is bool else str(v) for v in listed(value) if isinstance(v, str | int | float)]
+
+
+def _keywords(schema: Schema, records: Sequence[Any]) -> tuple[Array, Array]:
+    terms, holders = [], []
+    for name in schema.keywords:
+        for document, value in enumerate(schema.values(name, records)):
+            if value is not None:
+                for one in (value,) if type(value) is str else _scalars(value):
+                    terms.append(keyword_term(name, one))
+                    holders.append(document)
+    return np.array(terms, np.int64), np.array(holders, np.int64)
+
+
+def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> list[float]:
+    parse = seconds if schema.fields[name].type == "date" else number
+    return [np.nan if value is None else parse(value) for value in schema.values(name, records)]
+
+
+def _codes(values: list[Any], labels: Labels) -> list[int]:
+    plain = [value if value is None or type(value) is str else tuple(_scalars(value)) for value in values]
+    codes = {value: labels.code(_label(value)) for value in set(plain)}
+    return list(map(codes.__getitem__, plain))
+
+
+def _label(value: str | tuple[str, ...] | None) -> Label:
+    values = (value,) if isinstance(value, str) else value or ()
+    return tuple(sorted({one[:MAX_LABEL] for one in values if one})[:MAX_LABELS])
+
+
+@njit(cache=True, nogil=True)
+def _sort_by_term(
+    rows: Array, words: Array, slots: Array, positions: Array, ends: Array, new_slots: Array, new_positions: Array
+) -> None:
+    """A counting sort, which keeps the tokens of each term in their order."""
+    for word in words:
+        for side in range(2):
+            if rows[word, side] >= 0:
+                ends[rows[word, side]] += 1
+    total = 0
+    for n in range(len(ends)):
+        ends[n], total = total, total + ends[n]
+    for token in range(len(words)):
+        for side in range(2):
+            term = rows[words[token], side]
+            if term >= 0:
+                new_slots[ends[term]], new_positions[ends[term]] = slots[token], positions[token]
+                ends[term] += 1

@@ -1,0 +1,78 @@
+"""Merging segments a slice of their terms at a time, which drops the postings of deleted documents."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from processors.table import Table
+from sinks.search.index.columns import DELETED
+from sinks.search.index.index import Index, Placed
+from sinks.search.index.postings import FIELD_BITS, HEADER, as_stream, encode, entries_of, tokens_of
+from sinks.search.index.segment import TERM_BITS, Segment
+
+FAN_IN = 8
+SLICE_BYTES = 2 * 2**20
+_LARGEST = 2**22  # documents; merging beyond this gains little, and holds up the writer when it ends
+_WASTE = 0.2
+
+
+def choose(segments: Sequence[Placed], overdue: Collection[int]) -> list[Placed]:
+    """The next segments to merge: enough of one size, or one that holds too much, or for too long, what is deleted."""
+    tiers = defaultdict(list)
+    for placed in segments:
+        if (live := placed.segment.documents - placed.deleted) * FAN_IN <= _LARGEST:
+            tiers[live.bit_length() // 3].append(placed)
+    if full := [tier for tier, members in tiers.items() if len(members) >= FAN_IN]:
+        return tiers[min(full)][: 4 * FAN_IN]
+    wasteful = (p for p in segments if p.deleted > _WASTE * p.segment.documents or p.segment.number in overdue)
+    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1]
+
+
+class Merge:
+    """Until its last step it writes only rows that nothing refers to, so it can be abandoned at any time."""
+
+    def __init__(self, index: Index, inputs: Sequence[Placed], number: int) -> None:
+        self.inputs = [placed.segment for placed in inputs]
+        self._kept = np.concatenate([index.states[placed.span] != DELETED for placed in inputs])
+        self._numbers = np.cumsum(self._kept) - 1
+        self._bases = np.cumsum([0, *(segment.documents for segment in self.inputs[:-1])])
+        readings = sorted({reading for segment in self.inputs for reading in segment.readings})
+        # Most of the bytes in pages are of terms that the inputs share, or that outgrow a page now.
+        paged = sum(segment.paged_bytes for segment in self.inputs) // 2
+        self.output = Segment.sized(number, int(self._kept.sum()), paged, readings)
+        self.size = sum(segment.size for segment in self.inputs)
+        self._slice_bits = min(self.output.page_bits, (self.size // SLICE_BYTES).bit_length())
+        self._next = 0 if self.output.documents else 1 << self._slice_bits
+
+    @property
+    def done(self) -> bool:
+        return self._next == 1 << self._slice_bits
+
+    def step(self, table: Table) -> None:
+        low, high = (n << (TERM_BITS - self._slice_bits) for n in (self._next, self._next + 1))
+        rows = [segment.between(table, low, high) for segment in self.inputs]
+        stream = as_stream([row for own in rows for row in own])
+        terms, starts = entries_of(stream, len(stream) // (2 * HEADER))
+        order = np.flatnonzero((terms >= low) & (terms <= high - 1))
+        order = order[np.argsort(terms[order], kind="stable")]
+        terms, starts = terms[order], starts[order]
+        owners = np.searchsorted(np.cumsum([sum(map(len, own)) for own in rows]), starts, "right")
+        slots, positions, ends = tokens_of(stream, starts, self._bases[owners])
+        lasts = np.flatnonzero(np.diff(terms, append=-1))
+        terms, ends = terms[lasts], ends[lasts]
+        if self.output.documents < len(self._kept):
+            kept = self._kept[slots >> FIELD_BITS]
+            slots, positions, ends = slots[kept], positions[kept], np.cumsum(kept)[ends - 1]
+            slots = self._numbers[slots >> FIELD_BITS] << FIELD_BITS | slots & ((1 << FIELD_BITS) - 1)
+        self.output.write(table, terms, *encode(terms, ends, slots, positions))
+        self._next += 1
+
+    def finish(self, table: Table, index: Index) -> Index:
+        """Put the output in the place of the inputs. What was deleted meanwhile is deleted in it too."""
+        spans = {placed.segment.number: placed.span for placed in index.segments}
+        documents = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
+        rest = index.drop(table, [segment.number for segment in self.inputs])
+        if not len(documents):
+            return rest
+        return rest.add(table, self.output, index.columns.take(documents), index.states[documents])

@@ -1,0 +1,235 @@
+"""The bytes of posting lists, and the kernels that write and read them.
+
+A *slot* is a document's number times 16 plus the number of a field. A stream is a run of entries, one for each term:
+
+    entry: term (8 bytes), size of the entry (4), blocks
+    block: last slot (4), size of the block (4), postings - 1, and the widths in bits of the three parts (1 each),
+           then bit-packed: steps from slot to slot, counts - 1, positions
+
+A block holds up to 128 postings, so a phrase skips most of a common word's list.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+from processors.text.tokens import Array
+
+FIELD_BITS = 4
+HEADER = 12
+PADDING = bytes(8)
+"""Every read takes eight bytes, so a stream must end with this."""
+
+_BLOCK, _U32 = 128, 0xFFFFFFFF
+
+
+def _word_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+
+
+@intrinsic
+def _load(_: Any, data: Any, at: Any) -> Any:
+    """Eight bytes from any place, as one machine instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_word_at(context, builder, signature, arguments), align=1)
+
+    return types.int64(data, types.int64), generate
+
+
+@intrinsic
+def _store(_: Any, data: Any, at: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _word_at(context, builder, signature, arguments), align=1)
+
+    return types.void(data, types.int64, types.int64), generate
+
+
+@njit(cache=True)
+def _bits(data: Array, bit: int, width: int) -> int:
+    return (_load(data, bit >> 3) >> (bit & 7)) & ((1 << width) - 1)
+
+
+@njit(cache=True)
+def _header(data: Array, at: int) -> tuple[int, int, int, int, int, int]:
+    """A block's last slot, its end, its postings and its three widths."""
+    head, rest = _load(data, at), _load(data, at + 8)
+    return head & _U32, at + (head >> 32), (rest & 255) + 1, (rest >> 8) & 255, (rest >> 16) & 255, (rest >> 24) & 255
+
+
+@njit(cache=True)
+def _pack(out: Array, bit: int, values: Array, start: int, end: int) -> tuple[int, int]:
+    """Append values at the least width that holds them. Returns the next bit, and the width."""
+    every, width = 0, 0
+    for n in range(start, end):
+        every |= values[np.uint64(n)]
+    while every >> width:
+        width += 1
+    pending = _bits(out, bit & ~7, bit & 7)
+    for n in range(start, end):
+        pending |= np.int64(values[np.uint64(n)]) << (bit & 7)
+        _store(out, bit >> 3, pending)
+        pending >>= ((bit & 7) + width) & ~7
+        bit += width
+    return bit, width
+
+
+def encode(terms: Array, ends: Array, slots: Array, positions: Array) -> tuple[Array, Array]:
+    """A stream and the end of each entry in it, from tokens in the order of term, slot and position."""
+    out = np.empty(32 * len(terms) + 13 * len(slots) + 32, np.uint8)
+    stops = np.empty(len(terms), np.int64)
+    _encode(terms, ends, slots, positions, out, stops, np.empty(2 * _BLOCK, np.int32))
+    return out, stops
+
+
+@njit(cache=True, nogil=True)
+def _encode(terms: Array, ends: Array, slots: Array, positions: Array, out: Array, stops: Array, block: Array) -> None:
+    at = token = np.int64(0)
+    for term in range(len(terms)):
+        entry, last, end = at, 0, ends[term]
+        if token < end:
+            at += HEADER
+        while token < end:
+            first, count = token, np.int64(0)
+            while token < end and count < _BLOCK:
+                slot, start = slots[token], token
+                while token < end and slots[np.uint64(token)] == slot:
+                    token += 1
+                block[count], block[_BLOCK + count], last = slot - last, token - start - 1, slot
+                count += 1
+            bit, step_bits = _pack(out, (at + HEADER) * 8, block, np.int64(0), count)
+            bit, count_bits = _pack(out, bit, block, np.int64(_BLOCK), count + _BLOCK)
+            bit, position_bits = _pack(out, bit, positions, first, token)
+            size = ((bit + 7) >> 3) - at
+            _store(out, at, last | size << 32)
+            out[at + 8], out[at + 9], out[at + 10], out[at + 11] = count - 1, step_bits, count_bits, position_bits
+            at += size
+        if at > entry:
+            _store(out, entry + 4, (at - entry) << 32)
+            _store(out, entry, terms[term])
+        stops[term] = at
+
+
+@njit(cache=True, nogil=True)
+def _directory(stream: Array, terms: Array, starts: Array) -> int:
+    at = count = 0
+    while at < len(stream) - 8:
+        terms[count], starts[count] = _load(stream, at), at
+        at += _load(stream, at + 8) & _U32
+        count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def read(stream: Array, bases: Array, slots: Array, counts: Array) -> int:
+    """The postings of one term, from its entry in each segment. `bases` are the segments' first documents.
+
+    Returns how many there are, and writes none of a block for which the arrays have no room.
+    """
+    at = found = 0
+    for base in bases:
+        end, slot = at + (_load(stream, at + 8) & _U32), base << FIELD_BITS
+        at += HEADER
+        while at < end:
+            _, stop, size, step_bits, count_bits, _ = _header(stream, at)
+            steps = (at + HEADER) * 8
+            if found + size <= len(slots):
+                for n in range(size):
+                    slot += _bits(stream, steps + n * step_bits, step_bits)
+                    slots[np.uint64(found + n)] = slot
+                    counts[np.uint64(found + n)] = (
+                        _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
+                    )
+            at, found = stop, found + size
+    return found
+
+
+@njit(cache=True, nogil=True)
+def expand(stream: Array, starts: Array, bases: Array, slots: Array, positions: Array, ends: Array) -> int:
+    """The tokens of the entries at `starts`, and where those of each end. Room is dealt with as in read()."""
+    found = 0
+    for entry in range(len(starts)):
+        at, slot = starts[entry] + HEADER, bases[entry] << FIELD_BITS
+        end = starts[entry] + (_load(stream, starts[entry] + 8) & _U32)
+        while at < end:
+            _, stop, size, step_bits, count_bits, position_bits = _header(stream, at)
+            steps = (at + HEADER) * 8
+            bit = steps + size * (step_bits + count_bits)
+            for n in range(size):
+                slot += _bits(stream, steps + n * step_bits, step_bits)
+                count = _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
+                if found + count <= len(slots):
+                    for token in range(found, found + count):
+                        slots[np.uint64(token)] = slot
+                        positions[np.uint64(token)] = _bits(stream, bit, position_bits)
+                        bit += position_bits
+                found += count
+            at = stop
+        ends[entry] = found
+    return found
+
+
+@njit(cache=True, nogil=True)
+def follow(stream: Array, bases: Array, slots: Array, positions: Array, distance: int) -> int:
+    """Keep, at the front of the arrays, the tokens that have this term `distance` words on. Returns how many."""
+    at = kept = token = 0
+    for base in bases:
+        end, last = at + (_load(stream, at + 8) & _U32), base << FIELD_BITS
+        at += HEADER
+        while at < end and token < len(slots):
+            own_last, stop, size, step_bits, count_bits, position_bits = _header(stream, at)
+            slot, last = last, (base << FIELD_BITS) + own_last
+            steps, at, n, count = (at + HEADER) * 8, stop, 0, 0
+            bit = steps + size * (step_bits + count_bits)
+            while token < len(slots) and slots[np.uint64(token)] <= last:
+                wanted = slots[np.uint64(token)]
+                while n == 0 or slot < wanted:
+                    slot += _bits(stream, steps + n * step_bits, step_bits)
+                    bit += count * position_bits
+                    count = _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
+                    n += 1
+                if slot == wanted:
+                    position = positions[token] + distance
+                    while count and _bits(stream, bit, position_bits) < position:
+                        bit, count = bit + position_bits, count - 1
+                    if count and _bits(stream, bit, position_bits) == position:
+                        slots[kept], positions[kept] = wanted, positions[token]
+                        kept += 1
+                token += 1
+        at = end
+    return kept
+
+
+def entries_of(stream: Array, at_most: int) -> tuple[Array, Array]:
+    """The term and the start of each entry."""
+    terms, starts = np.empty((2, at_most), np.int64)
+    count = _directory(stream, terms, starts)
+    return terms[:count], starts[:count]
+
+
+def tokens_of(stream: Array, starts: Array, bases: Array) -> tuple[Array, Array, Array]:
+    """What expand() finds, in arrays of the right size."""
+    room, ends = len(stream), np.empty(len(starts), np.int64)
+    while True:
+        slots, positions = np.empty(room, np.int64), np.empty(room, np.int32)
+        if (found := expand(stream, starts, bases, slots, positions, ends)) <= room:
+            return slots[:found], positions[:found], ends
+        room = found
+
+
+def postings_of(stream: Array, bases: Array) -> tuple[Array, Array]:
+    """What read() finds, in arrays of the right size."""
+    room = len(stream)
+    while True:
+        slots, counts = np.empty(room, np.int64), np.empty(room, np.int32)
+        if (found := read(stream, bases, slots, counts)) <= room:
+            return slots[:found], counts[:found]
+        room = found
+
+
+def as_stream(entries: list[Any]) -> Array:
+    return np.frombuffer(b"".join([*entries, PADDING]), np.uint8)

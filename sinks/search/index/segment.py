@@ -1,0 +1,76 @@
+"""A segment's rows. Terms are spread over pages by their first bits, so finding one takes a single read."""
+
+import struct
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from processors.table import Table
+from processors.text.tokens import Array
+
+TERM_BITS = 63
+PAGE_BYTES = 2048  # also the longest entry in a page; a longer one has a row of its own
+
+_ROW = struct.Struct(">IcQ").pack
+_SIZE = struct.Struct("<I").unpack_from
+
+
+class Segment(msgspec.Struct, dict=True):
+    """Never changed once it is written. Which of its documents are deleted is kept beside it."""
+
+    number: int
+    documents: int
+    page_bits: int
+    paged_bytes: int = 0
+    long: dict[int, int] = {}  # the sizes of the entries that have their own rows, by term
+    readings: list[int] = []  # in which its documents were read
+
+    @classmethod
+    def sized(cls, number: int, documents: int, paged_bytes: int, readings: list[int]) -> "Segment":
+        return cls(number, documents, (paged_bytes // PAGE_BYTES).bit_length(), readings=readings)
+
+    @cached_property
+    def size(self) -> int:
+        return self.paged_bytes + sum(self.long.values())
+
+    def row(self, part: bytes, place: int = 0) -> bytes:
+        return _ROW(self.number, part, place)
+
+    def find(self, table: Table, term: int) -> memoryview | bytes | None:
+        if term in self.long:
+            return table.get(_ROW(self.number, b"l", term))
+        page = table.get(_ROW(self.number, b"p", term >> (TERM_BITS - self.page_bits)))
+        if not page or (at := page.find(term.to_bytes(8, "little"))) < 0:
+            return None
+        return page[at : at + _SIZE(page, at + 8)[0]]
+
+    def write(self, table: Table, terms: Array, stream: Array, stops: Array) -> None:
+        """Store entries that are in the order of their terms, and that fill whole pages."""
+        sizes = np.diff(stops, prepend=0)
+        view, pieces, done = memoryview(stream), [], 0  # type: ignore[arg-type]
+        for n in np.flatnonzero(sizes > PAGE_BYTES).tolist():
+            term, start, stop = int(terms[n]), int(stops[n] - sizes[n]), int(stops[n])
+            table.put(self.row(b"l", term), bytes(view[start:stop]))
+            pieces.append(view[done:start])
+            self.long[term], done, sizes[n] = stop - start, stop, 0
+        paged = b"".join([*pieces, view[done : stops[-1] if len(stops) else 0]])
+        pages = terms >> (TERM_BITS - self.page_bits)
+        lasts, start = np.flatnonzero(np.diff(pages, append=-1)), 0
+        for page, stop in zip(pages[lasts].tolist(), np.cumsum(sizes)[lasts].tolist(), strict=True):
+            table.put(_ROW(self.number, b"p", page), paged[start:stop])
+            start = stop
+        self.paged_bytes += len(paged)
+
+    def between(self, table: Table, low: int, high: int) -> list[bytes]:
+        """Rows that hold the terms from `low` to below `high`, and perhaps others."""
+        shift = TERM_BITS - self.page_bits
+        rows = [self.row(b"p", page) for page in range(low >> shift, ((high - 1) >> shift) + 1)]
+        rows += [self.row(b"l", term) for term in self.long if low <= term < high]
+        return list(filter(None, table.get_many(rows)))
+
+    def rows(self) -> Iterator[bytes]:
+        """The keys of its postings."""
+        yield from (self.row(b"p", page) for page in range(1 << self.page_bits))
+        yield from (self.row(b"l", term) for term in self.long)

@@ -1,0 +1,1 @@
+"""From a query's text and parameters to its hits."""

@@ -1,0 +1,137 @@
+"""Conditions on a field's values: how they are written, and which documents meet them."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from processors.table import Table
+from processors.text.tokens import Array
+from sinks.search.extractors import number, seconds
+from sinks.search.index.index import Index
+from sinks.search.index.inverting import keyword_term
+from sinks.search.index.postings import FIELD_BITS, postings_of
+from sinks.search.query.errors import BadParameter
+from sinks.search.rules import Schema
+
+_PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
+_EARTH_KM = 6371.0088
+
+
+class Condition(NamedTuple):
+    field: str
+    negated: bool
+    value: str = ""
+    low: float = -math.inf  # both ends are included
+    high: float = math.inf
+
+
+def written(schema: Schema, text: str) -> Condition:
+    """From `field:value`, `field:low..high`, or either after a minus."""
+    field, colon, value = text.removeprefix("-").partition(":")
+    if not colon:
+        raise BadParameter("filter", f"{text[:40]!r} is neither field:value nor field:low..high")
+    return condition(schema, field, value, "filter", negated=text.startswith("-"))
+
+
+def condition(schema: Schema, field: str, value: str, parameter: str, *, negated: bool = False) -> Condition:
+    if field in schema.named("filter"):
+        return Condition(field, negated, value)
+    if field not in schema.named("range"):
+        known = ", ".join(schema.named("filter") + schema.named("range"))
+        raise BadParameter(parameter, f"a {schema.type} has no filter {field[:40]!r}; there are {known}")
+    first, dots, last = value.partition("..")
+    last, dated = last if dots else first, schema.fields[field].type == "date"
+    low = -math.inf if not first else _period(first)[0] if dated else number(first)
+    high = math.inf if not last else _period(last)[1] if dated else number(last)
+    if not (first or last) or math.isnan(low) or math.isnan(high):
+        example = "2024-01..2024-06-30" if dated else "1..3"
+        raise BadParameter(
+            parameter, f"{value[:40]!r} is not a {schema.fields[field].type} or a range such as {example}"
+        )
+    if low > high:
+        raise BadParameter(parameter, f"the range {value[:80]!r} ends before it starts")
+    return Condition(field, negated, low=low, high=high)
+
+
+def _period(text: str) -> tuple[float, float]:
+    """The first and the last moment of a year, a month, a day or an instant."""
+    if not (found := _PERIOD.fullmatch(text)):
+        return seconds(text), seconds(text)
+    year, month, day = (int(part or 1) for part in found.groups())
+    try:
+        start = datetime(year, month, day, tzinfo=UTC)
+    except ValueError:
+        return math.nan, math.nan
+    if year == datetime.max.year:
+        return start.timestamp(), math.inf
+    later = start + timedelta(days=1 if found[3] else 31 if found[2] else 366)
+    return start.timestamp(), math.nextafter((later if found[3] else later.replace(day=1)).timestamp(), -math.inf)
+
+
+class Filter:
+    """Conditions on one field are alternatives, and every field must agree. A negated one holds by itself."""
+
+    def __init__(self, index: Index, table: Table, conditions: Sequence[Condition]) -> None:
+        self._index, self._table = index, table
+        self._groups: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
+        for one in conditions:
+            self._groups[one.field, one.negated].append(one)
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+    def narrow(self) -> Array | None:
+        """The documents with a keyword that is asked for, if any is. Its conditions are then spent."""
+        field = next((f for f, negated in self._groups if not negated and f in self._index.schema.keywords), None)
+        return None if field is None else self._holders(self._groups.pop((field, False)))
+
+    def keep(self, documents: Array | slice, kept: Array) -> Array:
+        """Clear in `kept` the places of the documents that fail."""
+        for (field, negated), conditions in self._groups.items():
+            met = self._meets(field, conditions, documents)
+            kept &= ~met if negated else met
+        return kept
+
+    def _meets(self, field: str, conditions: list[Condition], documents: Array | slice) -> Array:
+        index, schema = self._index, self._index.schema
+        if field in schema.keywords:
+            flags = np.zeros(len(index.states), np.bool_)
+            flags[self._holders(conditions)] = True
+            return flags[documents]
+        if field in schema.facets:
+            row = schema.facets.index(field)
+            codes, holding = index.columns.codes[row][documents], index.labels[row].holding(c.value for c in conditions)
+            wanted = np.flatnonzero(holding).tolist()
+            met: Array = codes == wanted[0] if len(wanted) == 1 else holding.take(codes)
+            return met
+        values = index.column(field)[documents]
+        met = np.zeros(len(values), np.bool_)
+        for one in conditions:
+            met |= (values >= one.low) & (values <= one.high)
+        return met
+
+    def _holders(self, conditions: list[Condition]) -> Array:
+        entries = (self._index.entries(self._table, keyword_term(one.field, one.value)) for one in conditions)
+        found = [postings_of(*entry)[0] >> FIELD_BITS for entry in entries if entry]
+        return found[0] if len(found) == 1 else np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+
+
+def point(text: str) -> tuple[float, float]:
+    lat, lon = map(number, text.partition(",")[::2])
+    if not (abs(lat) <= 90 and abs(lon) <= 180):
+        raise BadParameter("near", f"{text[:40]!r} is not a latitude and a longitude such as 41.01,28.98")
+    return lat, lon
+
+
+def kilometres(index: Index, documents: Array, origin: tuple[float, float]) -> Array:
+    """Along the great circle, to the metre. NaN for a document with no place."""
+    lat, lon = (np.radians(index.column(name)[documents]) for name in ("lat", "lon"))
+    from_lat, from_lon = map(math.radians, origin)
+    half = np.sin((lat - from_lat) / 2) ** 2 + np.cos(lat) * math.cos(from_lat) * np.sin((lon - from_lon) / 2) ** 2
+    distances: Array = np.round(2 * _EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1))), 3)
+    return distances

@@ -1,0 +1,91 @@
+"""The inner loops of scoring and ranking."""
+
+import numpy as np
+from numba import njit
+
+from processors.text.tokens import Array
+from sinks.search.index.columns import LISTED
+from sinks.search.index.postings import FIELD_BITS
+
+_FIELD = (1 << FIELD_BITS) - 1
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def weigh(
+    slots: Array, counts: Array, states: Array, least: int, lengths: Array, norms: Array, k1: float, values: Array
+) -> tuple[int, int]:
+    """BM25F's saturated frequency in each document of at least a state. `slots` is overwritten with the documents.
+
+    A count is divided by norms[field, 0] + norms[field, 1] * length, and left out if the first of those is 0.
+    Returns how many documents there are, and how many of them are listed.
+    """
+    found = listed = 0
+    last, weighed = -1, 0.0
+    for n in range(len(slots)):
+        document, field = np.uint64(slots[n] >> FIELD_BITS), np.uint64(slots[n] & _FIELD)
+        if states[document] >= least and norms[field, 0]:
+            if np.int64(document) != last:
+                last, weighed = np.int64(document), 0.0
+                listed += states[document] == LISTED
+                found += 1
+            weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, document])
+            slots[np.uint64(found - 1)], values[np.uint64(found - 1)] = last, weighed
+    for n in range(found):
+        values[n] = values[n] * (k1 + 1) / (values[n] + k1)
+    return found, listed
+
+
+@njit(cache=True, nogil=True)
+def accumulate(sums: Array, hits: Array, count: int, documents: Array, values: Array, factor: float, new: bool) -> int:
+    """Add to the scores of the `count` hits so far, and with `new` make more. Returns their number."""
+    for n in range(len(documents)):
+        document = np.uint64(documents[n])
+        old = sums[document]
+        if new or old:
+            hits[np.uint64(count)] = document
+            count += old == 0
+            sums[document] = old + factor * values[n]
+    return count
+
+
+@njit(cache=True, nogil=True)
+def drain(sums: Array, hits: Array, scores: Array) -> None:
+    for n in range(len(hits)):
+        scores[n], sums[np.uint64(hits[n])] = sums[np.uint64(hits[n])], 0
+
+
+@njit(cache=True, nogil=True)
+def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, heap: Array) -> int:
+    """Fill `heap` with the places of the first hits past a cursor: by value from the highest, then by key."""
+    size, floor = 0, -np.inf
+    for n in range(len(values) - 1, -1, -1):  # the later a document came, the likelier it is among the newest
+        value = values[np.uint64(n)]
+        if value < floor or value > after_value:
+            continue
+        key = keys[documents[n]]
+        if value == after_value and key <= after_key:
+            continue
+        if size < len(heap):
+            at, size = size, size + 1
+            while at and _behind(value, key, values[heap[(at - 1) // 2]], keys[documents[heap[(at - 1) // 2]]]):
+                heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
+        elif _behind(value, key, floor, keys[documents[heap[0]]]):
+            continue
+        else:
+            at = 0
+            while 2 * at + 1 < size:
+                child = 2 * at + 1
+                left, right = heap[child], heap[min(child + 1, size - 1)]
+                child += _behind(values[right], keys[documents[right]], values[left], keys[documents[left]])
+                if _behind(value, key, values[heap[child]], keys[documents[heap[child]]]):
+                    break
+                heap[at], at = heap[child], child
+        heap[at] = n
+        if size == len(heap):
+            floor = values[heap[0]]
+    return size
+
+
+@njit(cache=True)
+def _behind(value: float, key: int, other_value: float, other_key: int) -> bool:
+    return value < other_value or (value == other_value and key > other_key)

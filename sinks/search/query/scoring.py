@@ -1,0 +1,178 @@
+"""BM25F: a word's counts in all fields are weighted, normalised by length and added before they saturate."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from processors.table import Table
+from processors.text.terms import terms_of
+from processors.text.tokens import Array
+from sinks.search.index.index import Index
+from sinks.search.index.postings import FIELD_BITS, entries_of, follow, postings_of, tokens_of
+from sinks.search.query.errors import Deadline
+from sinks.search.query.kernels import accumulate, drain, weigh
+from sinks.search.query.syntax import Clause
+
+K1, B = 1.2, 0.75
+COMMON_WEIGHT = 0.1
+
+_scratch = threading.local()
+
+
+class Reason(msgspec.Struct):
+    """One addend of a score. For a word or a phrase it is weight * idf * its saturated frequency."""
+
+    term: str
+    kind: str  # word, prefix, phrase, or boost: what a field's value added by multiplying the rest
+    score: float
+    weight: float
+    idf: float | None = None
+    documents: int | None = None  # that hold the term
+    fields: dict[str, int] = {}  # how often this hit holds it
+
+
+class _Part(NamedTuple):
+    """The documents that hold one term or phrase, in order."""
+
+    kind: str
+    terms: tuple[int, ...]
+    documents: Array
+    values: Array
+    listed: int
+    weight: float
+
+
+class Scorer:
+    def __init__(self, index: Index, table: Table, least: int, deadline: Deadline) -> None:
+        self._index, self._table, self._least, self._deadline = index, table, least, deadline
+
+    def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
+        """The hits, in no order, and their scores. Sums are taken in the query's order, so they never vary."""
+        required = [clause for clause in clauses if clause.role == "must"]
+        makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
+        raisers = [clause for clause in clauses if clause.role != "not" and clause not in makers]
+        size = len(self._index.states)
+        # Taken from the thread, and given back only when it is all zeros again.
+        sums, hits = vars(_scratch).pop("arrays", (np.zeros(0), None))
+        if len(sums) <= size:
+            sums, hits = np.zeros(size * 5 // 4 + 1), np.empty(size * 5 // 4 + 1, np.int64)
+        count, prefixes, holders = 0, [], []
+        for place, clause in enumerate([*makers, *raisers]):
+            parts, new = list(self._parts(clause)), place < len(makers)
+            for part, holding in parts:
+                addend = (part.documents, part.values, part.weight * self._idf(holding))
+                if part.kind == "prefix":
+                    prefixes.append(addend)
+                else:
+                    count = accumulate(sums, hits, count, *addend, new)
+            if clause.role == "must" and not new:
+                holders.append([part.documents for part, _ in parts if part.kind != "prefix"])
+        for addend in prefixes:
+            accumulate(sums, hits, count, *addend, False)
+        documents, scores = hits[:count].copy(), np.empty(count)
+        drain(sums, documents, scores)
+        _scratch.arrays = sums, hits
+        for held in holders:
+            kept = self._flags(held)[documents]
+            documents, scores = documents[kept], scores[kept]
+        for _, factors in self._boosts(documents):
+            scores *= factors
+        return documents, scores
+
+    def excluded(self, clauses: Sequence[Clause]) -> Array | None:
+        """For each document, whether it holds something that the query rules out."""
+        parts = [part for c in clauses if c.role == "not" for part, _ in self._parts(c) if part.kind != "prefix"]
+        return self._flags([part.documents for part in parts]) if parts else None
+
+    def explain(self, clauses: Sequence[Clause], documents: Array) -> list[list[Reason]]:
+        reasons: list[list[Reason]] = [[] for _ in documents]
+        schema = self._index.schema
+        for clause in (clause for clause in clauses if clause.role != "not"):
+            for part, holding in self._parts(clause):
+                slots, counts = self._postings(part.terms)
+                for own, document in zip(reasons, documents.tolist(), strict=True):
+                    at = part.documents.searchsorted(document)
+                    if at < len(part.documents) and part.documents[at] == document:
+                        rows = range(*slots.searchsorted([document << FIELD_BITS, (document + 1) << FIELD_BITS]))
+                        found = {schema.searched[slots[n] % (1 << FIELD_BITS)]: int(counts[n]) for n in rows}
+                        fields = {name: n for name, n in found.items() if clause.field in (None, name)}
+                        score = float(part.weight * (idf := self._idf(holding)) * part.values[at])
+                        own.append(Reason(" ".join(clause.words), part.kind, score, part.weight, idf, holding, fields))
+        for name, factors in self._boosts(documents):
+            for own, factor in zip(reasons, factors.tolist(), strict=True):
+                if own and factor != 1:
+                    own.append(Reason(name, "boost", sum(reason.score for reason in own) * (factor - 1), factor))
+        return reasons
+
+    def _parts(self, clause: Clause) -> Iterator[tuple[_Part, int]]:
+        """A clause as each language reads it, with the number of documents that decides its rarity.
+
+        That number spans the languages, so a word is not taken for rare because few Turkish texts have it.
+        """
+        readings = dict.fromkeys(tuple(terms_of(word, n) for word in clause.words) for n in self._index.readings)
+        stems, prefixes = [], []
+        for terms in readings:
+            first, *others = terms
+            weight = clause.weight * (COMMON_WEIGHT if first.common and not others else 1)
+            share = 0 if others else first.prefix_share
+            kind, wanted = "phrase" if others else "word", tuple(term.stem for term in terms)
+            stems.append(stem := self._part(kind, wanted, clause.field, weight * (1 - share)))
+            if share:
+                prefixes.append((self._part("prefix", (first.prefix,), clause.field, weight * share), stem.listed))
+        holding = sum(stem.listed for stem in stems)
+        yield from ((stem, holding) for stem in stems)
+        yield from ((prefix, holding - replaced + prefix.listed) for prefix, replaced in prefixes)
+
+    def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> _Part:
+        index, (slots, counts) = self._index, self._postings(terms)
+        values, norms = np.empty(len(slots)), self._norms(field)
+        found, listed = weigh(slots, counts, index.states, self._least, index.columns.lengths, norms, K1, values)
+        return _Part(kind, terms, slots[:found], values[:found], listed, weight)
+
+    def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
+        lists = {}
+        for term in terms:
+            self._deadline.check()
+            if term not in lists:
+                if not (entries := self._index.entries(self._table, term)):
+                    return np.zeros(0, np.int64), np.zeros(0, np.int32)
+                lists[term] = entries
+        if len(terms) == 1:
+            return postings_of(*lists[terms[0]])
+        rarest, *others = sorted(range(len(terms)), key=lambda place: len(lists[terms[place]][0]))
+        stream, bases = lists[terms[rarest]]
+        slots, positions, _ = tokens_of(stream, entries_of(stream, len(bases))[1], bases)
+        for place in others:
+            self._deadline.check()
+            kept = follow(*lists[terms[place]], slots, positions, place - rarest)
+            slots, positions = slots[:kept], positions[:kept]
+        firsts = np.flatnonzero(np.diff(slots, prepend=-1))
+        return slots[firsts], np.diff(firsts, append=len(slots)).astype(np.int32)
+
+    def _norms(self, only: str | None) -> Array:
+        schema, (words, holders) = self._index.schema, self._index.words.tolist()
+        norms = np.zeros((len(schema.searched), 2))
+        for row, name in enumerate(schema.searched):
+            if only in (None, name):
+                weight, average = schema.fields[name].weight, words[row] / holders[row] if holders[row] else 1
+                norms[row] = (1 - B) / weight, B / average / weight
+        return norms
+
+    def _idf(self, holding: int) -> float:
+        holding = min(holding, self._index.listed)
+        return math.log(1 + (self._index.listed - holding + 0.5) / (holding + 0.5))
+
+    def _boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
+        for name in self._index.schema.numbers:
+            if boost := self._index.schema.fields[name].boost:
+                yield name, 1 + boost * np.fmax(self._index.column(name)[documents], 0)
+
+    def _flags(self, lists: list[Array]) -> Array:
+        flags = np.zeros(len(self._index.states), np.bool_)
+        for documents in lists:
+            flags[documents] = True
+        return flags

@@ -1,0 +1,163 @@
+"""One search, from its request to its page of hits."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from processors.text.terms import keyword
+from processors.text.tokens import Array
+from sinks.search.index.columns import LISTED, UNLISTED
+from sinks.search.index.index import Index
+from sinks.search.query.cursors import START, read_cursor, write_cursor
+from sinks.search.query.errors import BadParameter, Deadline
+from sinks.search.query.filters import Condition, Filter, kilometres
+from sinks.search.query.kernels import best
+from sinks.search.query.scoring import Reason, Scorer
+from sinks.search.query.syntax import Clause, parse
+from sinks.search.records import Type
+from sinks.search.rules import Schema
+from sinks.search.sink import Snapshot
+from topics.packing import digest, pack
+
+FACET_VALUES = 100
+_NONE = np.zeros(0, np.int64)
+
+
+class Request(NamedTuple):
+    type: Type
+    text: str = ""
+    conditions: Sequence[Condition] = ()
+    match_all: bool = False
+    any_status: bool = False
+    near: tuple[float, float] | None = None
+    radius_km: float | None = None
+    sort: str | None = None
+    # What follows may change from page to page.
+    limit: int = 10
+    cursor: str | None = None
+    facets: Sequence[str] = ()
+    explain: bool = False
+
+
+class FacetValue(msgspec.Struct):
+    value: str
+    count: int
+
+
+class Found(NamedTuple):
+    total: int
+    records: list[Any]
+    scores: list[float]
+    distances: list[float] | None
+    reasons: list[list[Reason]] | None
+    facets: dict[str, list[FacetValue]]
+    next: str | None
+    clauses: list[Clause]
+
+
+def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Callable[[str], str] = str) -> Found:
+    """`head_of` gives the cluster of an object's id, so that a filter may name any member."""
+    index = snapshot.indexes[request.type]
+    clauses, conditions = parse(request.text, index.schema, request.match_all)
+    wordless = bool(request.text.strip()) and not clauses and not conditions  # as is "?!", which nothing matches
+    conditions += request.conditions
+    conditions = [c._replace(value=head_of(c.value)) if c.field == "object_id" else c for c in conditions]
+    scored = any(clause.role != "not" for clause in clauses)
+    sort = _check(index.schema, request, scored)
+    fingerprint = digest(pack(request[: request._fields.index("limit")]))
+    after = read_cursor(request.cursor, fingerprint, snapshot.rules.name) if request.cursor else START
+
+    least = UNLISTED if request.any_status or any(one.field == "status" for one in conditions) else LISTED
+    scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
+    if scored:
+        documents, scores = scorer.match(clauses)
+        if wanted:
+            kept = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
+            documents, scores = documents[kept], scores[kept]
+    else:
+        documents = _NONE if wordless else _filtered(index, wanted, least)
+        scores = np.zeros(len(documents))
+    if (excluded := scorer.excluded(clauses)) is not None:
+        kept = ~excluded[documents]
+        documents, scores = documents[kept], scores[kept]
+    distances = None
+    if request.near:
+        distances = kilometres(index, documents, request.near)
+        kept = distances <= (request.radius_km or np.inf)
+        documents, scores, distances = documents[kept], scores[kept], distances[kept]
+    deadline.check()
+
+    values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
+    places = np.empty(request.limit + 1, np.int64)
+    places = places[: best(values, documents, index.columns.keys, *after, places)]
+    places = places[np.lexsort((index.columns.keys[documents[places]], -values[places]))]
+    more, places = len(places) > request.limit, places[: request.limit]
+    keys = index.columns.keys[documents[places]].tolist()
+    return Found(
+        len(documents),
+        snapshot.stored.get(request.type, keys),
+        scores[places].tolist(),
+        None if distances is None else distances[places].tolist(),
+        scorer.explain(clauses, documents[places]) if request.explain else None,
+        {name: _facet(index, name, documents) for name in request.facets},
+        write_cursor(values[places[-1]], keys[-1], fingerprint, snapshot.rules.name) if more else None,
+        clauses,
+    )
+
+
+def _check(schema: Schema, request: Request, scored: bool) -> str:
+    """Refuse what the rules do not offer, and return the order of the hits."""
+    for name in request.facets:
+        if name not in schema.facets:
+            raise BadParameter("facets", f"there is no facet {name[:40]!r}; there are {', '.join(schema.facets)}")
+    if request.near and not {"lat", "lon"} <= set(schema.numbers):
+        raise BadParameter("near", f"a {schema.type} has no lat and lon in the index")
+    if request.radius_km and not request.near:
+        raise BadParameter("radius_km", "needs near")
+    if request.sort == "distance" and not request.near:
+        raise BadParameter("sort", "distance needs near")
+    if not request.sort:
+        return (
+            "score"
+            if scored
+            else "distance"
+            if request.near
+            else next((f"-{n}" for n in schema.named("sort")), "score")
+        )
+    if request.sort not in ("score", "distance") and request.sort.removeprefix("-") not in schema.named("sort"):
+        known = ", ".join(["score", "distance", *schema.named("sort")])
+        raise BadParameter("sort", f"cannot sort by {request.sort[:40]!r}; there are {known}")
+    return request.sort
+
+
+def _filtered(index: Index, wanted: Filter, least: int) -> Array:
+    if (documents := wanted.narrow()) is None:
+        return np.flatnonzero(wanted.keep(slice(len(index.states)), index.states >= least))
+    kept: Array = documents[wanted.keep(documents, index.states[documents] >= least)]
+    return kept
+
+
+def _sort_values(index: Index, sort: str, documents: Array, distances: Array | None) -> Array:
+    """The highest comes first, and a document with no value last in either direction."""
+    if sort == "distance" and distances is not None:
+        return -distances
+    values = index.column(sort.removeprefix("-"))[documents]
+    if not sort.startswith("-"):
+        np.negative(values, out=values)
+    ranked: Array = np.fmax(values, -np.inf, out=values)
+    return ranked
+
+
+def _facet(index: Index, name: str, documents: Array) -> list[FacetValue]:
+    """Spellings that a filter takes for one value count as one, under the most common of them."""
+    row = index.schema.facets.index(name)
+    counts = np.bincount(index.columns.codes[row][documents])
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for code in np.flatnonzero(counts).tolist():
+        for same, value in {keyword(value): value for value in index.labels[row].sets[code]}.items():
+            spellings[same][value] += int(counts[code])
+    values = [FacetValue(min(s, key=lambda value: (-s[value], value)), s.total()) for s in spellings.values()]
+    return sorted(values, key=lambda one: (-one.count, one.value))[:FACET_VALUES]

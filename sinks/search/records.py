@@ -1,0 +1,46 @@
+"""What the index rules read: a record's document, with what other topics say of it."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from processors.text.terms import term_id
+from topics.objects import Cluster
+from topics.pages import PageDocument
+from topics.reviews import ReviewDocument
+
+Type = Literal["review", "page", "object"]
+
+
+class LinkedPage(PageDocument, kw_only=True):
+    rank: float = 0.0
+    anchors: list[str] = msgspec.field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        return "duplicate" if self.duplicate_of else "published"
+
+
+class Tally(msgspec.Struct):
+    """Of the ratings in published reviews."""
+
+    count: int = 0
+    total: int = 0  # millionths of a star, so that taking a review back leaves no rounding behind
+
+    @property
+    def average(self) -> float | None:
+        return round(self.total / 1e6 / self.count, 4) if self.count else None
+
+
+class TalliedCluster(Cluster, kw_only=True):
+    rating: Tally = msgspec.field(default_factory=Tally)
+
+
+MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": TalliedCluster}
+
+key_of = term_id
+"""The number under which a record is stored, from its id. It also orders hits that tie, the same on every replica."""
+
+
+def row_of(key: int) -> bytes:
+    return key.to_bytes(8)
