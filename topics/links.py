@@ -46,7 +46,7 @@ def read_address(given: object, field: str) -> str:
         raise Refused("invalid_link", f"{field}: is required")
     if isinstance(given, str):
         text = given.strip()
-        if url := normalize_url(text if "://" in text or not _is_host(text) else f"http://{text}"):
+        if url := normalize_url(f"http://{text}" if _is_host(text) else text):
             return url
     raise Refused("invalid_link", f"{field}: {str(given)[:100]!r} is neither an HTTP address nor a host")
 

@@ -30,6 +30,7 @@ class SqliteLinks:
             rows += [
                 (site := sites[link.target.split("/", 3)[2]], site != home, link.target, source, link.anchor, link.rel)
                 for link in dict.fromkeys(links)
+                if link.target != source
             ]
         with self._db:
             self._db.executemany("DELETE FROM links WHERE source = ?", [(source,) for source, _ in batch])
@@ -41,6 +42,9 @@ class SqliteLinks:
     def read(self, site: str) -> list[tuple[str, str, str, str]]:
         query = "SELECT source, target, anchor, rel FROM links WHERE site = ? AND outside = 1"
         return self._db.execute(query, (site,)).fetchall()
+
+    def count(self) -> int:
+        return int(self._db.execute("SELECT max(rowid) FROM links").fetchone()[0])  # no source comes twice
 
     def close(self) -> None:
         self._db.close()

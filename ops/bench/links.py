@@ -33,7 +33,7 @@ from topics.packing import digest, pack
 from topics.settings import Settings
 from topics.urls import site_of
 
-SIZE, QUICK_SIZE = 50_000_000, 60_000
+SIZE, QUICK_SIZE = 50_000_000, 30_000
 
 _READ_SITES, _FIRST_PAGE = 20_000, 100
 
@@ -42,6 +42,7 @@ class LinkTable(Protocol):
     def write(self, batch: Batch) -> None: ...
     def rest(self) -> None: ...
     def read(self, site: str) -> Sequence[Any]: ...
+    def count(self) -> int: ...
     def close(self) -> None: ...
 
 
@@ -55,12 +56,14 @@ class MolvaLinks:
         self.sink.maintain()
 
     def rest(self) -> None:
-        while self.sink.maintain():
-            pass
+        self.sink.tally.rest()
         self.sink.store.db.flush()
 
     def read(self, site: str) -> Sequence[Any]:
         return self.sink.read().backlinks(Selection.site(site), sys.maxsize - 1)[0]
+
+    def count(self) -> int:
+        return self.sink.read().tally.weight(layout.LINK)
 
     def first_page(self, site: str) -> float:
         """The milliseconds that GET /v1/backlinks spends in the tables."""
@@ -89,14 +92,13 @@ def _side(side: str, options: Options) -> dict[str, Any]:
     folder, (sites, batches) = options.scratch / side, _input(options)
     table: LinkTable = MolvaLinks(folder) if side == "molva" else SqliteLinks(folder)
     sample = random.Random(options.seed).sample(sites, min(len(sites), _READ_SITES))
-    given, links, growth, last = 0, 0, list[dict[str, int]](), (0, time.process_time())
+    given, growth, last = 0, list[dict[str, int]](), (0, time.process_time())
     generating = 0.0
     with measure() as writing:
         while True:
             began = time.thread_time()
             batch = next(batches, None)
             given += sum(len(own) for _, own in batch or ())
-            links += sum(len(set(own)) for _, own in batch or ())
             generating += time.thread_time() - began
             if batch is None:
                 break
@@ -105,12 +107,13 @@ def _side(side: str, options: Options) -> dict[str, Any]:
                 began = time.thread_time()
                 reads = _reads(table, sample[:1000])
                 generating += time.thread_time() - began
-                now = (links, time.process_time() - generating)
+                now = (given, time.process_time() - generating)
                 rate = (now[0] - last[0]) / (now[1] - last[1])
-                growth.append({"links": links, "writes_per_cpu_s": round(rate), "reads_per_cpu_s": round(reads)})
+                growth.append({"links": given, "writes_per_cpu_s": round(rate), "reads_per_cpu_s": round(reads)})
                 print(f"{side}: {growth[-1]}", file=sys.stderr)
                 last = now
         table.rest()
+    links = table.count()  # without repeats on a page, or links from a page to itself
     figures: dict[str, Any] = {
         "links": links,
         "writes_per_cpu_s": links / (writing.cpu - generating),
@@ -119,7 +122,7 @@ def _side(side: str, options: Options) -> dict[str, Any]:
         "bytes_per_link": sum(path.stat().st_size for path in folder.iterdir()) / links,
         "while_loading": growth,
         "peak_mb": writing.peak_mb,
-        "answers": digest(pack([sorted(map(_fields, table.read(site))) for site in sample[:2000]])),
+        "answers": digest(pack([links, *(sorted(map(_fields, table.read(site))) for site in sample[:2000])])),
     }
     if isinstance(table, MolvaLinks):
         figures |= _own_figures(table, sites, sample, links)

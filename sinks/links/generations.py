@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import threading
+import traceback
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -56,8 +57,11 @@ class Generations:
                 folder = scratch.rename(self._folder / str(number))
                 _sync(self._folder)
                 generation = self._serve(folder)
-            except OSError as error:
-                raise Unavailable(f"A rank generation cannot be written to {self._folder}: {error}") from error
+            except Exception as error:
+                traceback.clear_frames(error.__traceback__)  # they hold the whole graph, and keep RocksDB open
+                if isinstance(error, OSError):
+                    raise Unavailable(f"A rank generation cannot be written to {self._folder}: {error}") from error
+                raise
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
             for warning in generation.summary.warnings[:20]:

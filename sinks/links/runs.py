@@ -22,7 +22,8 @@ TABLE = "~runs"
 """It sorts after all other tables, and older runs after newer ones, so RocksDB's compactions seldom touch them."""
 
 SEPARATOR, END = b"\x01", b"\xff"  # no key holds either
-BLOCK_KEYS = 128
+BLOCK_KEYS = 192
+_MIXED_BYTES = 5000  # of a block that holds several groups of keys
 
 _HEADER = struct.Struct("<QI")  # the weight before the block, and the bytes of its weights
 _WRAP = 2**64
@@ -44,22 +45,40 @@ def run_prefix(run_id: int) -> bytes:
 
 
 class RunWriter:
-    """Takes chunks in order."""
+    """Takes chunks in order.
 
-    def __init__(self, run_id: int, table: Table) -> None:
+    Keys that are the same up to their first NUL are a group, and a read wants one group. So a `lasting` run has large
+    blocks within a group, where they compress best, and small ones across groups, where most would be read in vain.
+    """
+
+    def __init__(self, run_id: int, table: Table, *, lasting: bool = False) -> None:
+        self._lasting = lasting
         self._id, self._table, self._prefix = run_id, table, run_prefix(run_id).removeprefix(_PREFIX)
         self.keys = self._weight = 0
 
     def add(self, keys: list[bytes], weights: Sequence[int] | None) -> None:
         compress = zstd.compress
-        for start in range(0, len(keys), BLOCK_KEYS):
-            block = keys[start : start + BLOCK_KEYS]
-            own = weights[start : start + BLOCK_KEYS] if weights else ()
+        for start, end in self._cuts(keys):
+            block, own = keys[start:end], weights[start:end] if weights else ()
             packed = array("q", own).tobytes() if own and own.count(1) < len(own) else b""
             header = _HEADER.pack(self._weight, len(packed))
             self._table.put(self._prefix + block[-1], header + compress(packed + SEPARATOR.join(block)))
             self._weight = (self._weight + (sum(own) if packed else len(block))) % _WRAP
         self.keys += len(keys)
+
+    def _cuts(self, keys: list[bytes]) -> Iterator[tuple[int, int]]:
+        sample, start = keys[:: 1 + len(keys) // 64], 0
+        few = 1 + _MIXED_BYTES * len(sample) // (1 + sum(map(len, sample)))
+        while start < len(keys):
+            end = min(start + BLOCK_KEYS, len(keys))
+            if self._lasting:
+                group_end = bisect_left(keys, keys[start].partition(b"\0")[0] + SEPARATOR, start, end)
+                if group_end - start >= few // 2:
+                    end = group_end
+                elif (end := min(start + few, len(keys))) < len(keys):  # a small group is not cut in two
+                    end = max(group_end, bisect_left(keys, keys[end].partition(b"\0")[0], start, end))
+            yield start, end
+            start = end
 
     def finish(self) -> Run:
         # The closing row also keeps a seek from running on over the deleted rows of other runs.
@@ -83,7 +102,7 @@ def weight_between(cursor: Cursor, run: Run, start: bytes, end: bytes) -> int:
 def merged(cursor: Callable[[], Cursor], runs: Sequence[Run], start: bytes, end: bytes, ahead: int) -> Iterator[Chunk]:
     """The keys from `start` until `end` whose weights do not cancel, reading `ahead` keys of each run at a time."""
     heads = [_Head(run, start, end) for run in runs]
-    while heads:
+    while len(heads) > 1:
         shared = cursor()
         for head in heads:
             head.fill(shared, ahead)
@@ -93,6 +112,11 @@ def merged(cursor: Callable[[], Cursor], runs: Sequence[Run], start: bytes, end:
         heads = [head for head in heads if head.keys or head.next is not None]
         if chunk[0]:
             yield chunk
+    for head in heads:
+        while head.keys or head.next is not None:
+            head.fill(cursor(), ahead)
+            if head.keys:
+                yield head.take(END)
 
 
 def combine(chunks: list[Chunk]) -> Chunk:

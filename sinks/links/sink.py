@@ -23,7 +23,7 @@ from topics.topic import Topic
 class LinkSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        self._tally, self._sites = Tally(store, self.tables), layout.Sites()
+        self.tally, self._sites = Tally(store, self.tables), layout.Sites()
         self.generations = Generations(store.path / "generations", self.read)
         self.ranking = asyncio.Lock()
 
@@ -53,16 +53,16 @@ class LinkSink(Sink):
                 after = layout.links_of(beside) if links is None else links
                 changes.replace(source, layout.links_of(beside if old is None else old), after)
         if edited:
-            self._tally.add(changes.chunks())
+            self.tally.add(changes.chunks())
 
     def maintain(self) -> bool:
-        more = self._tally.maintain()
-        RUNS.set(len(self._tally.manifest.runs))
+        more = self.tally.maintain()
+        RUNS.set(len(self.tally.manifest.runs))
         return more
 
     def close(self) -> None:
         self.generations.close()
-        self._tally.close()
+        self.tally.close()
         super().close()
 
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 import msgspec
 
 from processors.table import Tables
+from sinks.links.reclaim import Reclaimer
 from sinks.links.runs import (
     BLOCK_KEYS,
     END,
@@ -31,7 +32,7 @@ from topics.packing import decoder
 _FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
 _RATIO = 8  # at rest, each run is this much larger than all smaller ones together
 _SLICE_KEYS = 16_384
-_FEW_KEYS, _MANY_KEYS = 64 * BLOCK_KEYS, 2_000_000
+_FEW_KEYS = 64 * BLOCK_KEYS
 
 
 class Manifest(msgspec.Struct, array_like=True):
@@ -57,7 +58,7 @@ class Tally:
         self._store, self._tables = store, tables
         self._blocks, self._state = tables.table(TABLE), tables.records("tally", Manifest)
         self._merges: list[_Merge] = []
-        self._added = 0
+        self._added, self._reclaimer = 0, Reclaimer(store)
         self._drop_orphans()
 
     @property
@@ -96,17 +97,27 @@ class Tally:
             self._merges.clear()
             self._tables.rollback()
             raise
+        if not worked:
+            self._reclaimer.consider(sum(run.keys for run in self.manifest.runs), resting)
         return worked or not resting
+
+    def rest(self) -> None:
+        """Do at once all that maintain() would do in quiet times."""
+        self._reclaimer.wait()
+        while self.maintain():
+            pass
+        self._reclaimer.wait()
 
     def close(self) -> None:
         self._merges.clear()
+        self._reclaimer.close()
 
     def _plan(self, resting: bool) -> None:
         manifest, taken = self.manifest, {run for merge in self._merges for run in merge.inputs}
         free = sorted((run for run in manifest.runs if run not in taken), key=lambda run: run.keys)
         if inputs := _crowded(free) or (_uneven(free) if resting and not self._merges else []):
             chunks = merged(self._store.db.iter, inputs, b"", END, max(BLOCK_KEYS, _SLICE_KEYS // len(inputs)))
-            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks)))
+            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, lasting=True)))
             self._merges.sort(key=lambda merge: sum(run.keys for run in merge.inputs))
             manifest.next_id += 1
             self._state.put("manifest", manifest)
@@ -123,8 +134,7 @@ class Tally:
                 self._store.write([(key, None) for key, _ in self._store.scan(start, end)])
             else:
                 self._delete(start, end)
-        if sum(run.keys for run in merge.inputs) >= _MANY_KEYS:
-            self._reclaim(merge.inputs)
+                self._reclaimer.dead_keys += run.keys
 
     def _drop_orphans(self) -> None:
         """A crash leaves the output of an unfinished merge, or the inputs of a finished one."""
@@ -137,14 +147,6 @@ class Tally:
     def _delete(self, start: bytes, end: bytes) -> None:
         try:
             self._store.db.delete_range(start, end)
-        except Exception as error:
-            raise Unavailable(f"RocksDB failed in {self._store.path}: {error}") from error
-
-    def _reclaim(self, dropped: list[Run]) -> None:
-        """RocksDB would keep dropped runs on disk for ever, since no later write falls among them."""
-        ids = [run.id for run in dropped]
-        try:
-            self._store.db.compact_range(run_prefix(max(ids)), run_prefix(min(ids)) + END + END)
         except Exception as error:
             raise Unavailable(f"RocksDB failed in {self._store.path}: {error}") from error
 

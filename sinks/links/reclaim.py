@@ -1,0 +1,47 @@
+"""Getting back the disk space of dropped runs. RocksDB would keep it for ever, since no later write falls among them."""
+
+import logging
+import threading
+
+from sinks.links.runs import END, TABLE
+from sinks.store import Store
+
+log = logging.getLogger(__name__)
+
+_FEW_KEYS = 200_000
+
+
+class Reclaimer:
+    """A compaction rewrites what is live too, so it waits until enough is dead. It runs beside the writer."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._thread: threading.Thread | None = None
+        self._closing = False
+        self.dead_keys = 0
+
+    def consider(self, live_keys: int, resting: bool) -> None:
+        if self.dead_keys >= max(_FEW_KEYS, live_keys // 16 if resting else 2 * live_keys) and not self._busy:
+            self.dead_keys, self._thread = 0, threading.Thread(target=self._compact, name="links-reclaim")
+            self._thread.start()
+
+    def wait(self) -> None:
+        if self._thread:
+            self._thread.join()
+
+    def close(self) -> None:
+        if self._busy:
+            self._closing = True
+            self._store.db.cancel_all_background(False)
+        self.wait()
+
+    @property
+    def _busy(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
+
+    def _compact(self) -> None:
+        try:
+            self._store.db.compact_range(TABLE.encode(), TABLE.encode() + END)
+        except Exception as error:
+            if not self._closing:
+                log.warning("Compacting %s failed: %s", self._store.path, error)

@@ -1,0 +1,148 @@
+"""The reverse-link table against a plain dictionary."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from sinks.links import runs, tally
+from sinks.links.layout import Backlink
+from sinks.links.sink import LinkSink
+from sinks.links.view import Referrer, Selection
+from sinks.store import Store
+from topics.catalogue import LINKS
+from topics.extensions.links import IMPORTED_LINKS
+from topics.links import Link
+from topics.settings import Settings
+from topics.urls import host_of, site_of
+
+ORIGINS = "http://a.test https://www.a.test http://a.test:81 http://ab.test https://b.co.uk http://10.0.0.1".split()
+URLS = [f"{origin}/{path}" for origin in ORIGINS for path in ("", "p", "p1", "p/q")]
+
+
+@pytest.fixture(autouse=True)
+def tiny_blocks(monkeypatch):
+    """So that a few links reach every edge between blocks, slices and ways of deleting."""
+    monkeypatch.setattr(runs, "BLOCK_KEYS", 5)
+    monkeypatch.setattr(runs, "_MIXED_BYTES", 150)
+    for name, value in {"BLOCK_KEYS": 2, "_SLICE_KEYS": 6, "_FEW_KEYS": 30, "_SMALL": 10, "_FAN_IN": 4}.items():
+        monkeypatch.setattr(tally, name, value)
+
+
+def open_sink(folder):
+    return LinkSink(Store(folder), Settings())
+
+
+def write(sink, records, topic=LINKS):
+    sink.apply(topic, records)
+    sink.commit()
+
+
+def random_links(rng):
+    anchors, rels = ["", "чай", "茶", "tea"], ["", "", "nofollow"]
+    return [Link(rng.choice(URLS), rng.choice(anchors), rng.choice(rels)) for _ in range(rng.choice((0, 2, 12)))]
+
+
+def paged(view, selection, limit):
+    found, after = [], b""
+    while after is not None:
+        links, after = view.backlinks(selection, limit, after)
+        assert len(links) == limit or after is None
+        found += links
+    assert view.total(selection) == len(found)
+    return found
+
+
+def assert_matches(view, pages, limit):
+    links = {Backlink(url, k.target, k.anchor, k.rel) for url, own in pages.items() for k in own if k.target != url}
+    links = sorted(links, key=lambda k: (site_of(k.source) == site_of(k.target), k.target, k.source, k.anchor, k.rel))
+    outside = [link for link in links if site_of(link.source) != site_of(link.target)]
+    for url in URLS:
+        assert paged(view, Selection.page(url), limit) == [link for link in links if link.target == url]
+    for host in {host_of(url) for url in URLS}:
+        wanted = [link for link in outside if host_of(link.target) == host]
+        assert paged(view, Selection.host(site_of(f"http://{host}/"), host), limit) == wanted
+    for site in {site_of(url) for url in URLS}:
+        wanted = [link for link in outside if site_of(link.target) == site]
+        assert paged(view, Selection.site(site), limit) == wanted
+        counts = Counter(site_of(link.source) for link in wanted)
+        followed = Counter(site_of(link.source) for link in wanted if not link.rel)
+        assert list(view.referrers(site)) == [Referrer(name, counts[name], followed[name]) for name in sorted(counts)]
+        assert view.count_referrers(site) == len(counts)
+    assert list(view.pages()) == [(url, list(dict.fromkeys(pages[url]))) for url in sorted(pages)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_answers_do_not_depend_on_batches_merges_replays_or_restarts(tmp_path, seed):
+    rng, sink, held = random.Random(seed), open_sink(tmp_path), {LINKS: {}, IMPORTED_LINKS: {}}
+    for step in range(80):
+        topic = rng.choice([LINKS, LINKS, IMPORTED_LINKS])
+        batch = [
+            (rng.choice(URLS), random_links(rng) if rng.random() < 0.8 else None) for _ in range(rng.randint(1, 9))
+        ]
+        if rng.random() < 0.1:
+            sink.apply(topic, [(URLS[0], random_links(rng))])
+            sink.discard()
+        for _ in range(rng.choice((1, 1, 2))):
+            write(sink, batch, topic)
+        held[topic] = {url: links for url, links in (held[topic] | dict(batch)).items() if links is not None}
+        for _ in range(rng.choice((0, 1, 1, 3, 40))):
+            sink.maintain()
+        if rng.random() < 0.05:
+            sink.close()
+            sink = open_sink(tmp_path)
+        if step % 8 == 7:
+            assert_matches(sink.read(), held[IMPORTED_LINKS] | held[LINKS], rng.choice((1, 4, 1000)))
+    sink.close()
+
+
+def test_a_reader_keeps_its_moment_while_everything_is_deleted_and_merged_away(tmp_path):
+    rng, sink = random.Random(1), open_sink(tmp_path)
+    pages = {url: random_links(rng) for url in URLS}
+    for page in pages.items():
+        write(sink, [page])
+    view = sink.read()
+    write(sink, [(url, None) for url in URLS])
+    sink.tally.rest()
+    assert_matches(view, pages, 7)
+    assert [key for key, _ in sink.store.scan(b"", b"\xff")] == [b"tally\0manifest"]
+    del view
+    sink.close()
+
+
+def test_a_restart_drops_what_an_unfinished_merge_wrote(tmp_path):
+    sink = open_sink(tmp_path)
+    for source in URLS[:2]:
+        write(sink, [(source, [Link(url) for url in URLS])])
+    sink.maintain()
+    before = list(sink.store.scan(b"~", b"\xff"))
+    sink.maintain()
+    assert len(list(sink.store.scan(b"~", b"\xff"))) > len(before)
+    sink.close()
+    sink = open_sink(tmp_path)
+    assert list(sink.store.scan(b"~", b"\xff")) == before
+    sink.close()
+
+
+def test_a_first_page_opens_as_few_blocks_for_a_large_site_as_for_a_small_one(tmp_path, monkeypatch):
+    sink, opened, plain = open_sink(tmp_path), [], runs._open
+    write(sink, [(f"http://s.test/{n}", [Link("http://large.test/")]) for n in range(5000)])
+    write(sink, [(f"http://t.test/{n}", [Link("http://small.test/")]) for n in range(50)])
+    monkeypatch.setattr(runs, "_open", lambda value: opened.append(value) or plain(value))
+
+    def first_page(site):
+        opened.clear()
+        view = sink.read()
+        return view.total(Selection.site(site)), len(view.backlinks(Selection.site(site), 20)[0]), len(opened)
+
+    large, small = first_page("large.test"), first_page("small.test")
+    assert (large[:2], small[:2]) == ((5000, 20), (50, 20))
+    assert large[2] <= small[2] + 2
+    sink.close()
+
+
+def test_control_characters_in_an_anchor_cannot_break_a_block(tmp_path):
+    sink = open_sink(tmp_path)
+    write(sink, [("http://a.test/", [Link("http://b.test/", "x\0y\1z\nw"), Link("http://b.test/", "x y z\nw")])])
+    assert list(sink.read().all_backlinks()) == [Backlink("http://a.test/", "http://b.test/", "x y z\nw", "")]
+    sink.close()
