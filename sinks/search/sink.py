@@ -4,20 +4,19 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import msgspec
 
-from processors.table import Table, Tables
+from processors.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.documents.sink import by_type
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.index.index import Index
 from sinks.search.records import MODELS, Type
-from sinks.search.rules import Rules, load_rules
+from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
+from sinks.search.snapshot import Snapshot
 from sinks.search.stored import Edit, Stored
 from sinks.sink import Sink
 from sinks.store import Store
@@ -37,17 +36,6 @@ class _State(msgspec.Struct):
     last_generation: int = 0
     unbuilt: dict[Type, int] = {}  # for each type still to be copied, the last key that was
     garbage: list[tuple[int, bytes, bytes]] = []  # generation, prefix of rows, and the last one swept
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """All that one search reads, as of one moment."""
-
-    rules: Rules
-    indexes: dict[Type, Index]
-    postings: Table
-    stored: Stored
-    building: str | None  # the name of the next generation
 
 
 class SearchSink(Sink):

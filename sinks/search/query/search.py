@@ -19,7 +19,7 @@ from sinks.search.query.scoring import Reason, Scorer
 from sinks.search.query.syntax import Clause, parse
 from sinks.search.records import Type
 from sinks.search.rules import Schema
-from sinks.search.sink import Snapshot
+from sinks.search.snapshot import Snapshot
 from topics.packing import digest, pack
 
 FACET_VALUES = 100

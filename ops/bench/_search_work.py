@@ -1,0 +1,106 @@
+"""The reviews and the queries that both sides of the search benchmark get."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ops.bench._measure import Cost
+from ops.bench._text import texts
+from topics.packing import pack, unpack
+from topics.reviews import ReviewDocument
+
+BATCH = 2000  # the most that a sink is given at once
+REVIEWS_PER_OBJECT = 50
+_SOURCES = 8
+
+
+class Query(NamedTuple):
+    text: str = ""  # words or a phrase, which both sides write alike
+    source: str | None = None
+    least_rating: int | None = None
+    object_id: str | None = None
+
+
+class Answers(NamedTuple):
+    seconds: list[float]
+    totals: list[int]
+
+
+def objects_for(size: int) -> int:
+    return size // REVIEWS_PER_OBJECT + 1
+
+
+def reviews(ids: range, objects: int, seed: int) -> Iterator[ReviewDocument]:
+    """Two in five have a title. Sources and objects are as unevenly reviewed as real ones."""
+    rng, titles = random.Random(seed), texts(len(ids), seed + 1, median_words=4)
+    for n, text in zip(ids, texts(len(ids), seed), strict=True):
+        day, stars = int(rng.random() * 3360), 5 - int(rng.random() ** 2 * 5)
+        yield ReviewDocument(
+            id=f"r{n}",
+            source=f"s{int(rng.random() ** 2 * _SOURCES)}",
+            title=next(titles) if n % 5 < 2 else None,
+            text=text,
+            rating=float(stars),
+            sentiment=round((stars - 3) / 3 + rng.random() / 2 - 0.25, 2),
+            author_id=f"a{int(rng.random() * objects * 20)}",
+            published_at=f"{2015 + day // 336}-{day // 28 % 12 + 1:02}-{day % 28 + 1:02}T12:{n % 60:02}:00Z",
+            lang="en",
+            status="published",
+            object_id=f"o{int(rng.random() ** 2 * objects)}",
+        )
+
+
+def write_work(path: Path, size: int, seed: int, count: int) -> dict[str, list[Query]]:
+    """Write the reviews, and draw `count` queries of each sort from their texts, so common words are asked often."""
+    rng, stream, sample = random.Random(seed), reviews(range(size), objects_for(size), seed), []
+    with path.open("wb") as file:
+        while batch := list(islice(stream, BATCH)):
+            file.write(len(data := pack(batch)).to_bytes(4) + data)
+            sample += rng.choices(batch, k=count * BATCH // size + 1)
+    queries: dict[str, list[Query]] = {"words": [], "phrases": [], "filters": []}
+    for n, review in enumerate(rng.sample(sample, count)):
+        words = (review.text or "").split()
+        start = rng.randrange(len(words) - 2)
+        queries["words"].append(Query(" ".join(dict.fromkeys(rng.sample(words, 1 + n % 3)))))
+        queries["phrases"].append(Query(f'"{" ".join(words[start : start + 2 + n % 2])}"'))
+        filtered = Query(rng.choice(words) if n % 3 else "", review.source, rng.randint(2, 5))
+        queries["filters"].append(Query(object_id=review.object_id) if n % 3 == 2 else filtered)
+    return queries
+
+
+def batches(path: Path, cost: Cost) -> Iterator[list[ReviewDocument]]:
+    """Reading them is no part of indexing, so its time is taken off the cost."""
+    with path.open("rb") as file:
+        while True:
+            began = time.thread_time()
+            if not (size := int.from_bytes(file.read(4))):
+                return
+            batch = unpack(file.read(size), list[ReviewDocument])
+            cost.cpu -= time.thread_time() - began
+            yield batch
+
+
+def ask(answer: Callable[[Query], int], queries: dict[str, list[Query]]) -> dict[str, Answers]:
+    """Each query once to warm the caches, and once more for its CPU time."""
+    found = {}
+    for sort, asked in queries.items():
+        found[sort] = Answers([], list(map(answer, asked)))
+        for query in asked:
+            began = time.thread_time()
+            answer(query)
+            found[sort].seconds.append(time.thread_time() - began)
+    return found
+
+
+def milliseconds(seconds: list[float]) -> dict[str, float]:
+    median, tail = np.percentile(seconds, [50, 99]).tolist()
+    return {"p50_ms": 1000 * median, "p99_ms": 1000 * tail}
+
+
+def megabytes(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20

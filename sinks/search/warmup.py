@@ -1,0 +1,24 @@
+"""Compiling the kernels before a user waits for them. Numba caches them, so later starts only load them."""
+
+from functools import cache
+
+import numpy as np
+
+from processors.table import Tables
+from processors.text.tokens import Tokenizer
+from sinks.search.index.generation import Generation, Manifest, postings_table
+from sinks.search.query.errors import Deadline
+from sinks.search.query.search import Request, search
+from sinks.search.records import LinkedPage, key_of
+from sinks.search.rules import load_rules
+from sinks.search.snapshot import Snapshot
+from sinks.search.stored import Stored
+
+
+@cache
+def warm_up() -> None:
+    tables, rules = Tables(), load_rules()
+    generation = Generation(tables, Manifest(0, rules))
+    generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
+    snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
+    search(snapshot, Request("page", 'warm "warm up"'), Deadline(np.inf))

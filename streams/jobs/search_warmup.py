@@ -1,0 +1,14 @@
+"""Getting the search kernels ready as the service starts."""
+
+import asyncio
+
+from sinks.api.service import Service
+from sinks.search.warmup import warm_up
+from streams.app import App
+from streams.gateway import KafkaGateway
+
+ROLE = "serve"
+
+
+def install(app: App, service: Service, gateway: KafkaGateway) -> None:
+    asyncio.get_running_loop().run_in_executor(None, warm_up)
