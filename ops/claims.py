@@ -6,6 +6,7 @@ import socket
 from pathlib import Path
 from typing import IO
 
+from sinks.store import check_formats, stamp_format
 from topics.errors import MolvaError
 
 
@@ -28,7 +29,8 @@ def free_port(preferred: int = 0) -> int:
 
 
 def lock_directory(folder: Path, role: str) -> IO[str]:
-    """The lock lasts until the file is closed, or its process ends in any way."""
+    """The lock lasts until the file is closed, or its process ends in any way. A later format is refused."""
+    check_formats(folder)
     folder.mkdir(parents=True, exist_ok=True)
     file = (folder / f"{role}.lock").open("a")
     try:
@@ -36,4 +38,5 @@ def lock_directory(folder: Path, role: str) -> IO[str]:
     except BlockingIOError:
         file.close()
         raise MolvaError(f"Another `molva {role}` is using {folder}; stop it, or choose another --data.") from None
+    stamp_format(folder)
     return file

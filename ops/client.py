@@ -2,15 +2,19 @@
 
 import http.client
 import os
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import orjson
 
 from topics.errors import MolvaError
+
+_TRIES = 60
 
 
 class ServiceError(MolvaError):
@@ -22,14 +26,29 @@ class ServiceError(MolvaError):
 class Client:
     """Sends the key in $MOLVA_KEY, if there is one."""
 
-    def __init__(self, url: str, key: str | None = None) -> None:
+    def __init__(self, url: str, key: str | None = None, timeout: float | None = None) -> None:
+        self._timeout = timeout
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self._key = key or os.environ.get("MOLVA_KEY")
         local = urllib.parse.urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if local else None))
 
     def request(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
-        """A body of bytes is sent as NDJSON, and any other as JSON."""
+        """A body of bytes is sent as NDJSON, and any other as JSON. It waits out a rate limit."""
+        tries = 0
+        while True:
+            try:
+                with self.open(method, path, body, **query) as response:
+                    answer = response.read()
+                    return orjson.loads(answer) if "json" in response.headers.get_content_type() else answer.decode()
+            except ServiceError as error:
+                if error.status != 429 or (tries := tries + 1) == _TRIES:
+                    raise
+                time.sleep(1)
+
+    @contextmanager
+    def open(self, method: str, path: str, body: object = None, /, **query: object) -> Iterator[Any]:
+        """The response, to be read as it comes."""
         pairs = {name: str(v).lower() if isinstance(v, bool) else v for name, v in query.items() if v is not None}
         address = self.url + path + (f"?{urllib.parse.urlencode(pairs, doseq=True)}" if pairs else "")
         headers = {"Content-Type": "application/x-ndjson" if isinstance(body, bytes) else "application/json"}
@@ -37,9 +56,9 @@ class Client:
             headers["Authorization"] = f"Bearer {self._key}"
         data = body if body is None or isinstance(body, bytes) else orjson.dumps(body)
         try:
-            with self._opener.open(urllib.request.Request(address, data, headers, method=method)) as response:
-                answer = response.read()
-                return orjson.loads(answer) if "json" in response.headers.get_content_type() else answer.decode()
+            request = urllib.request.Request(address, data, headers, method=method)
+            with self._opener.open(request, timeout=self._timeout) as response:
+                yield response
         except urllib.error.HTTPError as error:
             with error:
                 problem = error.headers.get_content_type() == "application/problem+json"

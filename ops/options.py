@@ -11,13 +11,39 @@ def add_url(parser: ArgumentParser) -> None:
     parser.add_argument("--url", default=default, help="the query service (default: $MOLVA_URL, or %(default)s)")
 
 
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="the settings file (default: $MOLVA_CONFIG, or ./molva.toml)")
+
+
 def add_settings(parser: ArgumentParser) -> None:
     """A flag whose `dest` is SECTION.KEY overrides that setting."""
-    parser.add_argument("--config", metavar="FILE", help="the settings file (default: $MOLVA_CONFIG, or ./molva.toml)")
+    _add_kafka(parser, "Kafka's host:port, with commas")
+    add_partitions(parser)
     parser.add_argument("--data", dest="storage.data", metavar="DIR", help="the data directory (default: molva-data)")
-    parser.add_argument("--brokers", dest="kafka.brokers", metavar="LIST", help="Kafka's host:port, with commas")
+
+
+def add_cluster(parser: ArgumentParser) -> None:
+    """The flags of a tool that works on Kafka directly."""
+    _add_kafka(parser, "Kafka's host:port, with commas (default: those of the query service)")
+    add_url(parser)
+
+
+def _add_kafka(parser: ArgumentParser, brokers_help: str) -> None:
+    add_config(parser)
+    parser.add_argument("--brokers", dest="kafka.brokers", metavar="LIST", help=brokers_help)
     parser.add_argument("--prefix", dest="kafka.prefix", metavar="NAME", help="of topics and groups (default: molva)")
+
+
+def add_partitions(parser: ArgumentParser) -> None:
     parser.add_argument("--partitions", dest="kafka.partitions", metavar="N", type=int, help="per topic (default: 2)")
+
+
+def add_scratch(parser: ArgumentParser) -> None:
+    parser.add_argument("--scratch", metavar="DIR", help="for working tables as large as the data (default: $TMPDIR)")
+
+
+def add_merge(parser: ArgumentParser) -> None:
+    parser.add_argument("--merge", action="store_true", help="allow a target in use; the newer of two versions wins")
 
 
 def add_listener(parser: ArgumentParser) -> None:

@@ -18,9 +18,17 @@ from topics.errors import MolvaError
 
 log = logging.getLogger(__name__)
 
+GO_FILE = "MOLVA_GO_FILE"
+"""The variable that names a file for which a child waits, so that it can do its imports while the broker starts."""
+
 _PR_SET_PDEATHSIG = 1
 _STEADY_SECONDS = 30
 _QUICK_DEATHS = 5
+
+
+def wait_for_go() -> None:
+    while GO_FILE in os.environ and not Path(os.environ[GO_FILE]).exists():
+        time.sleep(0.05)
 
 
 @dataclass
@@ -29,6 +37,7 @@ class Child:
     command: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     log_file: Path | None = None
+    folder: Path | None = None  # its working directory
     process: "subprocess.Popen[bytes] | None" = None
     started: float = 0
     quick_deaths: int = 0
@@ -39,6 +48,7 @@ class Child:
             self.process = subprocess.Popen(
                 self.command,
                 env=os.environ | self.environment,
+                cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -51,15 +61,23 @@ class Child:
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    def last_words(self, lines: int = 12) -> str:
+        text = self.log_file.read_text(errors="replace") if self.log_file else ""
+        return "\n".join(line[:600] for line in text.splitlines()[-lines:])
 
-def stop_children(children: list[Child], patience: float = 20) -> None:
-    processes = [child.process for child in children if child.process]
-    for process in processes:
-        process.terminate()
-    deadline = time.monotonic() + patience
-    for process in processes:
-        with suppress(subprocess.TimeoutExpired):
+
+def stop_children(children: list[Child], patience: float | None = 20) -> None:
+    """SIGTERM, and SIGKILL after `patience` seconds. With None, SIGKILL alone."""
+    processes = [(child.name, child.process) for child in children if child.process]
+    for _, process in processes:
+        process.send_signal(signal.SIGKILL if patience is None else signal.SIGTERM)
+    deadline = time.monotonic() + (patience or 0)
+    for name, process in processes:
+        try:
             process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            if patience:
+                log.warning("%s did not stop within %g seconds; killing it", name, patience)
         process.kill()
         process.wait()
 
@@ -79,7 +97,9 @@ class Supervisor:
             child.start()
         self._note_pids()
 
-    def revive(self) -> None:
+    def revive(self) -> list[int]:
+        """Restart the children that have ended, and return their old pids."""
+        ended = []
         for child in (child for group in self._groups for child in group):
             if child.process and not child.running:
                 lived = time.monotonic() - child.started
@@ -88,8 +108,10 @@ class Supervisor:
                     where = child.log_file or "the lines above"
                     raise MolvaError(f"{child.name} ended {_QUICK_DEATHS} times in a row; see {where}.")
                 log.warning("%s ended with status %d; restarting it", child.name, child.process.returncode)
+                ended.append(child.process.pid)
                 child.start()
                 self._note_pids()
+        return ended
 
     def stop(self) -> None:
         while self._groups:

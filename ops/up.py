@@ -10,12 +10,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
+from prometheus_client import multiprocess
+
 from ops.broker.local import LocalBroker
 from ops.claims import listen, lock_directory
 from ops.client import Client
 from ops.logs import start_logging
 from ops.settings import HANDOVER, UpSettings
-from ops.supervisor import Child, Supervisor
+from ops.supervisor import GO_FILE, Child, Supervisor
 from sinks.api.access import Gate
 from sinks.api.settings import ServiceSettings
 from sinks.settings import StorageSettings
@@ -26,8 +28,8 @@ from topics.settings import KafkaSettings, Settings
 log = logging.getLogger(__name__)
 
 
-def up(settings: Settings, when_ready: Callable[[Client], None] | None = None) -> None:
-    """Run until SIGTERM or SIGINT."""
+def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *, then_stop: bool = False) -> None:
+    """Run until SIGTERM or SIGINT, or with `then_stop` until `when_ready` returns."""
     data, service = Path(settings.get(StorageSettings).data).resolve(), settings.get(ServiceSettings)
     Gate(settings)  # refuses an unsafe address before anything starts
     start_logging("up", settings)
@@ -37,17 +39,20 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None) -
         supervisor = Supervisor(data / "pids.json")
         try:
             with listen(service.host, service.port) as probe:
-                port = probe.getsockname()[1]
+                port, broker, go = probe.getsockname()[1], None, data / "go"
                 if not settings.get(KafkaSettings).brokers:
                     broker = LocalBroker(data / "kafka", settings.get(UpSettings))
                     supervisor.start(broker.child)
-                    broker.wait_until_ready()
                     settings = settings.overlay(kafka={"brokers": broker.address})
+                go.unlink(missing_ok=True)
+                supervisor.start(*_roles(settings.overlay(service={"port": port}), data, go))
+                if broker:
+                    broker.wait_until_ready()
             ensure_topics(settings.get(KafkaSettings))
-            supervisor.start(*_roles(settings.overlay(service={"port": port}), data))
+            go.touch()
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(service.host, service.host)
             client = Client(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
-            _watch(supervisor, lambda: _announce(client, settings, when_ready))
+            _watch(supervisor, lambda: _announce(client, settings, when_ready), data, then_stop)
         except KeyboardInterrupt:
             log.info("Stopping")
         finally:
@@ -60,21 +65,21 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _roles(settings: Settings, data: Path) -> list[Child]:
+def _roles(settings: Settings, data: Path, go: Path) -> list[Child]:
     metrics = data / "metrics"  # shared by the children, so that one /metrics covers them all
     shutil.rmtree(metrics, ignore_errors=True)
     metrics.mkdir()
 
     def child(name: str, role: str) -> Child:
         own = settings.overlay(storage={"data": str(data / name)}, worker={"member": name, "metrics_port": 0})
-        environment = {HANDOVER: json.dumps(own.values), "PROMETHEUS_MULTIPROC_DIR": str(metrics)}
+        environment = {HANDOVER: json.dumps(own.values), "PROMETHEUS_MULTIPROC_DIR": str(metrics), GO_FILE: str(go)}
         return Child(name, [sys.executable, "-P", "-m", "ops", role], environment)
 
     workers = [child(f"worker-{n}", "worker") for n in range(settings.get(UpSettings).workers)]
     return [*workers, child("serve", "serve")]
 
 
-def _watch(supervisor: Supervisor, announce: Callable[[], None]) -> None:
+def _watch(supervisor: Supervisor, announce: Callable[[], None], data: Path, then_stop: bool) -> None:
     announced: Future[None] = Future()
 
     def in_background() -> None:
@@ -86,9 +91,12 @@ def _watch(supervisor: Supervisor, announce: Callable[[], None]) -> None:
 
     threading.Thread(target=in_background, daemon=True).start()
     while not threading.Event().wait(0.5):
-        supervisor.revive()
+        for pid in supervisor.revive():
+            multiprocess.mark_process_dead(pid, str(data / "metrics"))  # type: ignore[no-untyped-call]
         if announced.done():
             announced.result()
+            if then_stop:
+                return
 
 
 def _announce(client: Client, settings: Settings, when_ready: Callable[[Client], None] | None) -> None:

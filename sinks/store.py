@@ -2,7 +2,9 @@
 
 import shutil
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,34 @@ from processors.table import Tables
 from topics.errors import MolvaError, Unavailable
 from topics.packing import FORMAT, check_format
 
-_MARK = b"\0mark"
-_FORMAT_FILE = "MOLVA_FORMAT"
+_MARK, _FLUSHED = b"\0mark", b"\0flushed"
+FORMAT_FILE = "MOLVA_FORMAT"
+
+_open_stores: "weakref.WeakValueDictionary[int, Store]" = weakref.WeakValueDictionary()
+
+
+def open_stores() -> list["Store"]:
+    return [store for reference in _open_stores.valuerefs() if (store := reference())]
+
+
+def check_formats(folder: Path) -> None:
+    """Refuse a folder in which anything comes from a later release, before any of it is touched."""
+    for depth in range(4):
+        for stamp in folder.glob("*/" * depth + FORMAT_FILE):
+            _check_stamp(stamp)
+
+
+def stamp_format(folder: Path) -> None:
+    stamp = folder / FORMAT_FILE
+    if not stamp.exists() or stamp.read_text() != f"{FORMAT}\n":  # on a full disk, rewriting would empty it
+        stamp.write_text(f"{FORMAT}\n")
+
+
+def _check_stamp(stamp: Path) -> None:
+    if stamp.exists() and (found := stamp.read_text(errors="replace").strip()):
+        if not found.isdecimal():
+            raise MolvaError(f"{stamp} does not name a format that this release knows: upgrade Molva.")
+        check_format(int(found), str(stamp.parent))
 
 
 class Store:
@@ -23,21 +51,22 @@ class Store:
 
     def __init__(self, path: Path, memory_mb: int = 512) -> None:
         self.path, self._memory_mb = path, memory_mb
-        self._writing = threading.Lock()
+        self._writing, self._closing = threading.Lock(), threading.Lock()
         self._open()
 
     def _open(self) -> None:
-        stamp = self.path / _FORMAT_FILE
-        if stamp.exists() and (found := stamp.read_text().strip()):
-            check_format(int(found), str(self.path))
+        _check_stamp(self.path / FORMAT_FILE)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
+            stamp_format(self.path)
             self.db: Any = rocksdict.Rdict(str(self.path), _options(self._memory_mb))
-            stamp.write_text(f"{FORMAT}\n")
+            # A deleted row's bytes stay in its file until that is compacted, which a quiet store would never do.
+            self.db.set_options({"periodic_compaction_seconds": "86400"})
         except Exception as error:
             if "/LOCK" in str(error) and "lock " in str(error):
                 raise MolvaError(f"The data directory {self.path} is in use by another process.") from None
             raise self._failure(error) from error
+        _open_stores[id(self)] = self
 
     @property
     def mark(self) -> dict[str, Any]:
@@ -87,10 +116,49 @@ class Store:
         self._open()
 
     def close(self) -> None:
-        try:
-            self.db.close()
-        except Exception as error:
-            raise self._failure(error) from error
+        with self._upkeep():
+            if _open_stores.pop(id(self), None):
+                self.db.close()
+
+    def health(self) -> tuple[int, bool]:
+        """Its size in bytes, and whether RocksDB is holding writes back. Any thread may ask."""
+        names = ("total-sst-files-size", "cur-size-all-mem-tables", "is-write-stopped", "actual-delayed-write-rate")
+        with self._upkeep():
+            if id(self) not in _open_stores:
+                return 0, False
+            files, memory, stopped, delayed = (self.db.property_int_value(f"rocksdb.{name}") or 0 for name in names)
+        return files + memory, bool(stopped or delayed)
+
+    def flush(self) -> None:
+        """Retire the write-ahead log, and have RocksDB look for files that are due for compaction."""
+        with self._upkeep():
+            if id(self) in _open_stores:
+                self.db.put(_FLUSHED, b"")  # an empty flush would do neither
+                self.db.flush(False)
+
+    def sync(self) -> None:
+        """Make all writes so far outlast a power cut."""
+        with self._upkeep():
+            self.db.flush_wal(True)
+
+    def compact(self) -> None:
+        with self._upkeep():
+            self.db.compact_range(None, None)
+
+    def checkpoint(self, path: Path) -> None:
+        """Make a consistent copy, of hard links where it can, while writes go on."""
+        with self._upkeep():
+            rocksdict.Checkpoint(self.db).create_checkpoint(str(path))
+            stamp_format(path)
+
+    @contextmanager
+    def _upkeep(self) -> Iterator[None]:
+        """Keeps the database from being closed under another thread."""
+        with self._closing:
+            try:
+                yield
+            except Exception as error:
+                raise self._failure(error) from error
 
     def _failure(self, error: Exception) -> Unavailable:
         # rocksdict raises plain Exceptions, which must not pass for a processor's fault.
@@ -146,6 +214,7 @@ def _options(memory_mb: int) -> rocksdict.Options:
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(max(4, memory_mb // 16) * 2**20)
+    options.set_write_buffer_manager(_write_buffers(memory_mb))
     options.set_keep_log_file_num(2)
     return options
 
@@ -153,3 +222,9 @@ def _options(memory_mb: int) -> rocksdict.Options:
 @cache
 def _cache(memory_mb: int) -> rocksdict.Cache:
     return rocksdict.Cache(memory_mb * 2**19)
+
+
+@cache
+def _write_buffers(memory_mb: int) -> rocksdict.WriteBufferManager:
+    """One budget for all stores, however many partitions the process is given."""
+    return rocksdict.WriteBufferManager(memory_mb * 2**19, False)

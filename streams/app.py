@@ -58,13 +58,19 @@ class App(faust.App):
                 except Exception as error:
                     done.set_exception(error)
 
+        def next_batch() -> Batch | None:
+            """Waits in the feed's own thread, so that an idle feed does not keep waking the event loop."""
+            while not self.stopping.is_set():
+                if batch := feed.poll():
+                    return batch
+            return None
+
         async def pump() -> None:
             try:
-                while not self.stopping.is_set():
-                    if batch := await in_thread(feed.poll):
-                        done = asyncio.get_running_loop().create_future()
-                        await channel.put((batch, done))  # type: ignore[arg-type]
-                        await done
+                while batch := await in_thread(next_batch):
+                    done = asyncio.get_running_loop().create_future()
+                    await channel.put((batch, done))  # type: ignore[arg-type]
+                    await done
             finally:
                 self.stopping.set()
                 await in_thread(feed.close)
@@ -74,7 +80,7 @@ class App(faust.App):
 
     def install_jobs(self, role: str, *args: object) -> None:
         for job in modules("streams.jobs").values():
-            if role == job.ROLE:
+            if job.ROLE in (role, "any"):
                 job.install(self, *args)
 
     async def run_until_stopped(self) -> None:

@@ -66,7 +66,7 @@ def _end_offset(consumer: Consumer, place: TopicPartition) -> int:
 
 def read_range(kafka: KafkaSettings, topic: str, partition: int, start: int, end: int) -> Iterator[Batch]:
     """The committed messages of a partition from `start` until at least `end`."""
-    with closing(clients.consumer(kafka, "restore")) as consumer:
+    with closing(clients.consumer(kafka, "restore", {"fetch.wait.max.ms": 100})) as consumer:
         intake = Intake(consumer, kafka, max_messages=20_000, max_bytes=16 * 2**20)
         intake.seek([((topic, partition), start)])
         moved = time.monotonic()
@@ -81,7 +81,8 @@ def read_range(kafka: KafkaSettings, topic: str, partition: int, start: int, end
 
 def restore(task: Task, kafka: KafkaSettings, topic: str, partition: int, identity: str, end: int) -> dict[str, int]:
     """Replay what the store lacks, and return the input offsets. Fence the last owner before taking `end`."""
-    mark = task.store.mark
+    mark, remaining = task.store.mark, metrics.RESTORING.labels(task.node.name, partition)
+    remaining.set(0)
     positions: dict[str, int] = mark.get("positions", {})
     start = mark.get("offset", 0)
     if end - start <= 1:  # at most the marker of the last transaction
@@ -98,4 +99,5 @@ def restore(task: Task, kafka: KafkaSettings, topic: str, partition: int, identi
                 rows.append((message.key, message.value))
         task.restore(rows, make_mark(identity, batch.ends[topic, partition], positions))
         metrics.RESTORED.labels(task.node.name).inc(len(rows))
+        remaining.set(max(0, end - batch.ends[topic, partition]))
     return positions

@@ -10,8 +10,9 @@ RESTORED = Counter("molva_restored_rows", "Rows replayed from a changelog.", ["s
 BATCH_SECONDS = Histogram("molva_batch_seconds", "Time to compute and commit one batch.", ["stage"])
 LAG = Gauge("molva_lag_messages", "Messages that wait for a stage or sink.", ["stage"], multiprocess_mode="mostrecent")
 LAG_SECONDS = Gauge("molva_lag_seconds", "How long the oldest has waited.", ["stage"], multiprocess_mode="mostrecent")
-AGE = Gauge("molva_age_seconds", "Answers show all that was accepted until this long ago.", multiprocess_mode="livesum")
-KAFKA_UP = Gauge("molva_kafka_up", "Whether Kafka answers the query service.", multiprocess_mode="livesum")
+# These two have a label so that a worker, which never sets them, does not report a zero.
+AGE = Gauge("molva_age_seconds", "How far the answers are behind.", ["prefix"], multiprocess_mode="mostrecent")
+KAFKA_UP = Gauge("molva_kafka_up", "Whether Kafka answers.", ["prefix"], multiprocess_mode="mostrecent")
 SEARCHABLE_SECONDS = Histogram(
     "molva_publish_to_searchable_seconds",
     "Time from a sampled write until every sink shows it.",
@@ -28,6 +29,6 @@ BLOCKED = Gauge("molva_stage_blocked", "Its next input has expired.", ["stage"],
 
 def declare(stage: str) -> None:
     """Start a stage's series at zero, so that their first rise shows in a rate."""
-    for metric in (EVENTS_IN, EVENTS_OUT, ABORTS, RESTORED):
+    for metric in (EVENTS_IN, EVENTS_OUT, ABORTS, RESTORED, BLOCKED):
         metric.labels(stage)
     DEAD_LETTERS.labels(stage, "processor_error")

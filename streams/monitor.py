@@ -56,7 +56,7 @@ class KafkaMonitor(Monitor):
         self._steps = {node.name: Step(node.name, "stage" if node in STAGES else "sink") for node in (*STAGES, *SINKS)}
         self._as_of = min(feed.stored_at for feed in feeds.values())
         self._walk: asyncio.Task[None] | None = None
-        self._timed = 0.0
+        self._timed, self._ends = 0.0, Offsets()
         self._reading = threading.Lock()
 
     @property
@@ -66,6 +66,8 @@ class KafkaMonitor(Monitor):
     async def steps(self) -> list[Step]:
         owners: dict[str, list[Member]] = {}
         if self.connected and await self.measure():
+            if self._walk:
+                await asyncio.wait([self._walk], timeout=0.3)
             with suppress(Unavailable):
                 found = await self._progress.owners(STAGES)
                 owners = {name: [Member(*member) for member in members] for name, members in found.items()}
@@ -76,29 +78,36 @@ class KafkaMonitor(Monitor):
         began = time.time()
         try:
             ends = await self._progress.ends({topic for node in (*STAGES, *SINKS) for topic in node.reads})
-            stages = await asyncio.gather(*map(self._progress.positions, STAGES))
+            idle = ends == self._ends and not any(step.lag or step.rescanning for step in self._steps.values())
+            stages = [] if idle else await asyncio.gather(*map(self._progress.positions, STAGES))
         except Unavailable:
             self.connected = False
         else:
-            self.connected = True
-            sinks = [(self._feeds[node.name].positions, False) for node in SINKS]
-            for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
-                names, step = {topic.name for topic in node.reads}, self._steps[node.name]
-                own = {place: end for place, end in ends.items() if place[0] in names}
-                step.lag, seconds = self._backlogs[node.name].measure(began, own, positions)
-                step.lag_seconds, step.rescanning = round(seconds, 1), busy
-                metrics.LAG.labels(node.name).set(step.lag)
-                metrics.LAG_SECONDS.labels(node.name).set(seconds)
-            names = {topic.name for topic in INPUTS.values()}
-            inputs = {place: end for place, end in ends.items() if place[0] in names}
-            if self._settler.covers(inputs):
-                self._as_of = max(self._as_of, began)
+            self.connected, self._ends = True, ends
+            if idle:
+                self._as_of = began
             else:
-                unread = {place: at for positions, _ in stages for place, at in positions.items() if place in inputs}
-                self._follow(began, timed=not reached(unread, inputs))
-        metrics.KAFKA_UP.set(self.connected)
-        metrics.AGE.set(self.age)
+                self._note(began, ends, stages)
+        metrics.KAFKA_UP.labels(self._kafka.prefix).set(self.connected)
+        metrics.AGE.labels(self._kafka.prefix).set(self.age)
         return self.connected
+
+    def _note(self, began: float, ends: Offsets, stages: Sequence[tuple[Offsets, bool]]) -> None:
+        sinks = [(self._feeds[node.name].positions, False) for node in SINKS]
+        for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
+            names, step = {topic.name for topic in node.reads}, self._steps[node.name]
+            own = {place: end for place, end in ends.items() if place[0] in names}
+            step.lag, seconds = self._backlogs[node.name].measure(began, own, positions)
+            step.lag_seconds, step.rescanning = round(seconds, 1), busy
+            metrics.LAG.labels(node.name).set(step.lag)
+            metrics.LAG_SECONDS.labels(node.name).set(seconds)
+        names = {topic.name for topic in INPUTS.values()}
+        inputs = {place: end for place, end in ends.items() if place[0] in names}
+        if self._settler.covers(inputs):
+            self._as_of = max(self._as_of, began)
+        else:
+            unread = {place: at for positions, _ in stages for place, at in positions.items() if place in inputs}
+            self._follow(began, timed=not reached(unread, inputs))
 
     def note_write(self, began: float) -> None:
         """Time a write's way to the sinks, every few seconds at most."""

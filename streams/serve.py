@@ -4,12 +4,19 @@ import socket
 
 from aiohttp import web
 
-from sinks.api.server import make_app
+from sinks.api.server import all_routes, make_app
 from sinks.api.service import Service
 from streams.app import App
 from streams.gateway import KafkaGateway
+from topics.discovery import modules
 from topics.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
+
+
+def load_sinks() -> None:
+    """Do the slow imports, which need no broker. The routes bring their sinks along."""
+    all_routes()
+    modules("streams.jobs")
 
 
 async def run_service(settings: Settings, listener: socket.socket) -> None:

@@ -39,7 +39,7 @@ class SinkFeed:
         self.stored_at: float = store.mark.get("time", time.time())  # when its tables last moved before this start
         self.sink = make_sink(node.name, store, settings)
         self._intake = Intake(clients.consumer(kafka, "serve"), kafka, _BATCH_MESSAGES, _BATCH_BYTES)
-        self._intake.seek((place, self.positions.get(place, OFFSET_BEGINNING)) for place in self._backlog)
+        self._intake.seek((place, self.positions.get(place, _start(end))) for place, end in self._backlog.items())
         self._restless = True
         metrics.declare(node.name)
 
@@ -63,3 +63,8 @@ class SinkFeed:
     def close(self) -> None:
         self._intake.consumer.close()
         self.sink.close()
+
+
+def _start(end: int) -> int:
+    """Asking the broker where an empty partition begins would wait behind the first fetch."""
+    return OFFSET_BEGINNING if end else 0

@@ -6,18 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from streams import metrics
 from streams.intake import Batch, Intake
 from streams.settings import WorkerSettings
 from streams.transaction import Owner
 from topics import clients
-from topics.errors import Unavailable
+from topics.acls import denied
+from topics.errors import MolvaError, Unavailable
 from topics.graph import Node
 from topics.settings import KafkaSettings, Settings
 
 log = logging.getLogger(__name__)
+
+_BLOCKED_SECONDS = 10
 
 
 class StageFeed:
@@ -32,6 +35,7 @@ class StageFeed:
             membership["group.instance.id"] = worker.member
         consumer = clients.consumer(kafka, node.name, membership)
         self._intake = Intake(consumer, kafka, worker.batch_messages, worker.batch_bytes)
+        self._kafka, self._blocked_until, self._about = kafka, 0.0, {"stage": node.name}
         self._assigned: set[int] = set()
         self._owners: dict[int, Owner] = {}
         names = [kafka.name(topic.name) for topic in node.reads]
@@ -42,13 +46,21 @@ class StageFeed:
         """The next batch, if there is anything to commit."""
         restless = any(owner.restless for owner in self._owners.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
-        batch = self._intake.poll(0 if restless else 0.25)
+        try:
+            batch = self._intake.poll(0 if restless else 0.25)
+        except MolvaError as expired:
+            self._block(expired)
+            return None
         if self._assigned and not self._owners:
             try:
-                self._take_over()
+                if time.monotonic() >= self._blocked_until:
+                    self._take_over()
             except (KafkaException, Unavailable) as error:
                 self._start_over(error)
             return None
+        if self._blocked_until and time.monotonic() > self._blocked_until + 3 * _BLOCKED_SECONDS:
+            self._blocked_until = 0
+            metrics.BLOCKED.labels(self.node.name).set(0)
         moved = any(p in self._owners and end > self._owners[p].positions[t] for (t, p), end in batch.ends.items())
         return batch if moved or restless else None
 
@@ -69,16 +81,33 @@ class StageFeed:
         self._intake.consumer.close()
 
     def _take_over(self) -> None:
+        if max(self._assigned) >= self._kafka.partitions:
+            raise MolvaError(
+                f"A topic that {self.node.name} reads was given more than {self._kafka.partitions} partitions, and "
+                "state is tied to its partition: resize with `molva rebuild --partitions`."
+            )
         with ThreadPoolExecutor(8) as pool:
             opening = {p: pool.submit(Owner, self.node, p, self._settings, self._topic_ids) for p in self._assigned}
         self._owners = {p: future.result() for p, future in opening.items() if not future.exception()}
         for future in opening.values():
             future.result()
         self._intake.seek(((t, p), at) for p, owner in self._owners.items() for t, at in owner.positions.items())
-        log.info("%s: running partitions %s", self.node.name, sorted(self._owners))
+        log.info("%s: running partitions %s", self.node.name, sorted(self._owners), extra=self._about)
+
+    def _block(self, expired: MolvaError) -> None:
+        """Only a person may accept a loss. The worker stays up meanwhile, for the sake of its other stages."""
+        log.error("%s waits; run `molva offsets`. %s", self.node.name, expired, extra=self._about)
+        metrics.BLOCKED.labels(self.node.name).set(1)
+        self._release()
+        self._blocked_until = time.monotonic() + _BLOCKED_SECONDS
 
     def _start_over(self, error: Exception) -> None:
-        log.warning("%s: restoring after a failure: %s", self.node.name, error)
+        code = error.args[0].code() if isinstance(error, KafkaException) else None
+        if code == KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+            raise denied("Write", "transactional id", self._kafka.name(f"{self.node.name}-{min(self._assigned)}"))
+        if code == KafkaError.GROUP_AUTHORIZATION_FAILED:
+            raise denied("Read", "group", self._kafka.name(self.node.name))
+        log.warning("%s: restoring after a failure: %s", self.node.name, error, extra=self._about)
         self._release()
         time.sleep(1)
 

@@ -1,22 +1,34 @@
 """The worker role: the stages."""
 
+import importlib
+
 from streams.app import App
 from streams.settings import WorkerSettings
 from streams.stage_feed import StageFeed
+from topics.discovery import modules
 from topics.errors import MolvaError
-from topics.graph import STAGES
+from topics.graph import STAGES, Node
 from topics.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
 
 
-async def run_worker(settings: Settings) -> None:
+def load_stages(settings: Settings) -> list[Node]:
+    """This worker's stages. Their slow imports are done here, before any partition waits for them."""
     chosen, names = settings.get(WorkerSettings).stages, [node.name for node in STAGES]
     if unknown := [name for name in chosen if name not in names]:
         raise MolvaError(f"There is no stage {unknown[0]!r}; the stages are {', '.join(names)}.")
-    topic_ids = ensure_topics(settings.get(KafkaSettings))
+    for name in chosen or names:
+        importlib.import_module(f"streams.stages.{name}")
+    modules("streams.jobs")
+    if "normalize" in (chosen or names):
+        modules("streams.fanout")
+    return [node for node in STAGES if node.name in chosen or not chosen]
+
+
+async def run_worker(settings: Settings) -> None:
+    nodes, topic_ids = load_stages(settings), ensure_topics(settings.get(KafkaSettings))
     app = App("molva-worker")
-    for node in STAGES:
-        if node.name in chosen or not chosen:
-            app.host(StageFeed(node, settings, topic_ids))
+    for node in nodes:
+        app.host(StageFeed(node, settings, topic_ids))
     app.install_jobs("worker", settings)
     await app.run_until_stopped()

@@ -1,13 +1,18 @@
 """Kafka clients, configured in one place."""
 
 import logging
-from typing import Any
+import os
+import socket
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, Producer, murmur2
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, murmur2
 from confluent_kafka.admin import AdminClient
 
 from topics.errors import MolvaError
 from topics.settings import KafkaSettings
+
+C = TypeVar("C")
 
 _log = logging.getLogger("kafka")
 
@@ -17,8 +22,13 @@ def partition_of(key: str, partitions: int) -> int:
     return int(murmur2(key.encode(), partitions))
 
 
-def admin(kafka: KafkaSettings) -> AdminClient:
-    return AdminClient(_config(kafka, {}, {}))
+def has_identity(kafka: KafkaSettings) -> bool:
+    """The clients say who they are, so the cluster may well have ACLs."""
+    return str(kafka.client.get("security.protocol", "plaintext")).lower() != "plaintext"
+
+
+def admin(kafka: KafkaSettings, on_error: Callable[[KafkaError], object] | None = None) -> AdminClient:
+    return _make(AdminClient, _config(kafka, {}, {"error_cb": on_error} if on_error else {}))
 
 
 def producer(kafka: KafkaSettings, required: dict[str, Any] | None = None) -> Producer:
@@ -30,17 +40,17 @@ def producer(kafka: KafkaSettings, required: dict[str, Any] | None = None) -> Pr
         "message.max.bytes": kafka.message_bytes,
         "batch.size": min(1_000_000, kafka.record_bytes),
     }
-    return Producer(_config(kafka, defaults, fixed | (required or {})))
+    return _make(Producer, _config(kafka, defaults, fixed | (required or {})))
 
 
 def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None = None) -> Consumer:
     defaults = {
-        "fetch.wait.max.ms": 500,
+        "fetch.wait.max.ms": 2000,  # data ends the wait at once, so this only sets what standing idle costs
         "fetch.queue.backoff.ms": 10,
         "fetch.error.backoff.ms": 100,
         "queued.max.messages.kbytes": 16 * 1024,
         "session.timeout.ms": 10_000,
-        "heartbeat.interval.ms": 1000,
+        "heartbeat.interval.ms": 2000,
         "max.poll.interval.ms": 3_600_000,  # a restore happens between two polls
     }
     fixed = {
@@ -50,7 +60,14 @@ def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None =
         "enable.partition.eof": True,
         "auto.offset.reset": "error",
     }
-    return Consumer(_config(kafka, defaults, fixed | (required or {})))
+    return _make(Consumer, _config(kafka, defaults, fixed | (required or {})))
+
+
+def _make(client: Callable[[dict[str, Any]], C], config: dict[str, Any]) -> C:
+    try:
+        return client(config)
+    except KafkaException as error:
+        raise MolvaError(f"The [kafka.client] settings are wrong: {error.args[0].str()}") from None
 
 
 def _config(kafka: KafkaSettings, defaults: dict[str, Any], fixed: dict[str, Any]) -> dict[str, Any]:
@@ -59,6 +76,7 @@ def _config(kafka: KafkaSettings, defaults: dict[str, Any], fixed: dict[str, Any
         raise MolvaError("No brokers are given: pass --brokers, or set kafka.brokers.")
     common = {
         "bootstrap.servers": kafka.brokers,
+        "client.id": f"{socket.gethostname()}-{os.getpid()}",
         "logger": _log,
         "retry.backoff.ms": 20,
         "reconnect.backoff.max.ms": 1000,

@@ -45,7 +45,8 @@ class KafkaSettings(Section, frozen=True):
     partitions: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 2
     replication_factor: Annotated[int, msgspec.Meta(ge=-1)] = -1  # -1 takes the brokers' default
     message_bytes: Annotated[int, msgspec.Meta(ge=500_000, le=100_000_000)] = 16 * 2**20
-    client: dict[str, str | int | bool] = {}
+    client: dict[str, str | int | bool] = {}  # librdkafka's properties, such as those of TLS and SASL
+    topic: dict[str, str | int] = {}  # topic properties that replace Molva's; an empty one is left out
 
     def name(self, short: str) -> str:
         """The full name of a topic, a group or a transactional id."""

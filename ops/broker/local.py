@@ -45,10 +45,10 @@ def local_address(folder: Path) -> str | None:
 class LocalBroker:
     """Keeps its ports from one start to the next while they are free, so that producers keep their address."""
 
-    def __init__(self, folder: Path, settings: UpSettings, properties: dict[str, str] | None = None) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._port, controller = ports = [free_port(port) for port in _last_ports(folder)]
-        (folder / "ports.json").write_text(json.dumps(ports))
+    def __init__(
+        self, folder: Path, settings: UpSettings, properties: dict[str, str] | None = None, cluster: str | None = None
+    ) -> None:
+        self._port, controller = reserve_ports(folder)
         self.address = f"127.0.0.1:{self._port}"
         own = {
             "log.dirs": str(folder / "log"),
@@ -61,7 +61,7 @@ class LocalBroker:
         lines = "".join(f"{name}={json.dumps(value)[1:-1]}\n" for name, value in own.items())
         config.write_text((_HERE / "server.properties").read_text() + lines)
         if not (folder / "formatted").exists():
-            _format(folder, config, settings)
+            _format(folder, config, settings, cluster or new_cluster_id())
         self.child = Child("kafka", java_command(settings, "kafka.Kafka", str(config)), log_file=folder / "broker.log")
 
     def wait_until_ready(self, patience: float = 300) -> None:
@@ -74,6 +74,18 @@ class LocalBroker:
         raise MolvaError(f"The Kafka broker did not start; see {self.child.log_file}.")
 
 
+def reserve_ports(folder: Path) -> list[int]:
+    """The ports of the broker and of its controller, which a later call gives again if they are free."""
+    folder.mkdir(parents=True, exist_ok=True)
+    ports = [free_port(port) for port in _last_ports(folder)]
+    (folder / "ports.json").write_text(json.dumps(ports))
+    return ports
+
+
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
 def _last_ports(folder: Path) -> list[int]:
     try:
         return list(json.loads((folder / "ports.json").read_text()))
@@ -81,10 +93,9 @@ def _last_ports(folder: Path) -> list[int]:
         return [0, 0]
 
 
-def _format(folder: Path, config: Path, settings: UpSettings) -> None:
+def _format(folder: Path, config: Path, settings: UpSettings, cluster: str) -> None:
     if not any((folder / "log").glob("__cluster_metadata-*")):
         shutil.rmtree(folder / "log", ignore_errors=True)  # an interrupted first start
-    cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
     command = java_command(
         settings, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", f"--config={config}"
     )

@@ -2,6 +2,7 @@
 
 examples:
   molva serve --brokers kafka1:9092,kafka2:9092 --data /var/lib/molva --port 8080
+  molva serve --brokers kafka1:9092 --data /var/lib/molva --checkpoint http://replica-1:8080
 """
 
 from argparse import ArgumentParser, Namespace
@@ -12,6 +13,12 @@ from ops.options import add_listener, add_settings
 def configure(parser: ArgumentParser) -> None:
     add_settings(parser)
     add_listener(parser)
+    parser.add_argument(
+        "--checkpoint",
+        dest="service.checkpoint",
+        metavar="SOURCE",
+        help="fill an empty data directory from another replica's URL, or from a file that GET /v1/checkpoint gave",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -20,13 +27,22 @@ def run(args: Namespace) -> None:
 
     from ops.claims import listen, lock_directory
     from ops.logs import start_logging
+    from ops.recovery.replica import start_from
     from ops.settings import load_settings
+    from ops.supervisor import wait_for_go
+    from sinks.api.access import Gate
     from sinks.api.settings import ServiceSettings
     from sinks.settings import StorageSettings
-    from streams.serve import run_service
+    from streams.serve import load_sinks, run_service
 
     settings = load_settings(args)
-    service = settings.get(ServiceSettings)
-    with lock_directory(Path(settings.get(StorageSettings).data), "serve"), listen(service.host, service.port) as port:
+    service, data = settings.get(ServiceSettings), Path(settings.get(StorageSettings).data)
+    Gate(settings)  # refuses an unsafe address before anything starts
+    with lock_directory(data, "serve"):
         start_logging("serve", settings)
-        asyncio.run(run_service(settings, port))
+        load_sinks()
+        wait_for_go()
+        if service.checkpoint:
+            start_from(service.checkpoint, data / "sinks")
+        with listen(service.host, service.port) as port:
+            asyncio.run(run_service(settings, port))

@@ -28,10 +28,11 @@ def run(args: Namespace) -> None:
     from ops.claims import listen, lock_directory
     from ops.logs import start_logging
     from ops.settings import load_settings
+    from ops.supervisor import wait_for_go
     from sinks.api.settings import ServiceSettings
     from sinks.settings import StorageSettings
     from streams.settings import WorkerSettings
-    from streams.worker import run_worker
+    from streams.worker import load_stages, run_worker
 
     settings = load_settings(args)
     worker, host = settings.get(WorkerSettings), settings.get(ServiceSettings).host
@@ -40,4 +41,6 @@ def run(args: Namespace) -> None:
         if worker.metrics_port:
             listen(host, worker.metrics_port).close()
             start_http_server(worker.metrics_port, host)
+        load_stages(settings)
+        wait_for_go()
         asyncio.run(run_worker(settings))

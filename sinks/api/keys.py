@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -26,8 +27,18 @@ class Key(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     body_bytes: Annotated[int, msgspec.Meta(ge=0)] = 0  # 0 takes the service's limit
 
 
-def new_secret() -> str:
-    return f"molva_{secrets.token_urlsafe(32)}"
+def make_key(
+    name: str, scopes: Sequence[str], sources: Sequence[str] = (), rate: float = 0, body_bytes: int = 0
+) -> tuple[str, Key]:
+    """A new secret, and what is kept of it."""
+    if sources and ("admin" in scopes or "write" not in scopes):
+        raise MolvaError("Sources limit the scope write, and cannot go with admin.")
+    secret = f"molva_{secrets.token_urlsafe(32)}"
+    rights = {"scopes": scopes, "sources": sources, "rate": rate, "body_bytes": body_bytes}
+    try:
+        return secret, msgspec.convert({"name": name, "sha256": hash_of(secret), **rights}, Key)
+    except msgspec.ValidationError as error:
+        raise MolvaError(f"The key is wrong: {error}.") from None
 
 
 def hash_of(secret: str) -> str:

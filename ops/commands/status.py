@@ -1,0 +1,51 @@
+"""Show each stage's lag and owners, and the age of the answers. Exits with 1 if something is down.
+
+examples:
+  molva status
+  molva status --json --url http://replica-2:8080
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from ops.options import add_url
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print what GET /v1/status answers")
+    add_url(parser)
+
+
+def run(args: Namespace) -> int:
+    import json
+
+    from ops.client import Client
+    from ops.columns import print_table
+
+    status = Client(args.url).get("/v1/status")
+    kafka, steps = status["kafka"], status["stages"]
+    if args.json:
+        print(json.dumps(status, indent=2))
+    else:
+        link = "connected" if kafka["connected"] else "NOT ANSWERING, so the lags are the last known"
+        print(f"Kafka    {kafka['brokers']}, prefix {kafka['prefix']}, {kafka['partitions']} partitions: {link}")
+        print(f"Answers  {status['age_seconds']:.0f} s old" + ("" if status["ready"] else ", STILL CATCHING UP") + "\n")
+        rows = ((s["name"], s["role"], s["lag"], f"{s['lag_seconds']:.0f} s", _owners(s, kafka)) for s in steps)
+        print_table(("NAME", "ROLE", "LAG", "WAITING", "OWNERS"), rows)
+    return int(not status["ready"] or not kafka["connected"] or any(_orphans(step, kafka) for step in steps))
+
+
+def _orphans(step: dict[str, Any], kafka: dict[str, Any]) -> list[int]:
+    owned = {partition for owner in step["owners"] for partition in owner["partitions"]}
+    return [p for p in range(kafka["partitions"]) if p not in owned] if step["role"] == "stage" else []
+
+
+def _owners(step: dict[str, Any], kafka: dict[str, Any]) -> str:
+    if step["role"] == "sink":
+        return "this replica"
+    if not kafka["connected"]:
+        return "unknown"
+    owners = [f"{owner['name']}@{owner['host']} {owner['partitions']}" for owner in step["owners"]]
+    if orphans := _orphans(step, kafka):
+        owners.append(f"NO OWNER {orphans}")
+    return ", ".join(owners) + (" (rescanning)" if step["rescanning"] else "")

@@ -1,0 +1,1 @@
+"""Checking, copying and recomputing a cluster from its lasting truth."""

@@ -1,0 +1,121 @@
+"""Recomputing from the records, and telling true differences from those that live writes cause."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ops.client import Client
+from ops.recovery.compare import Comparison, Difference, Key
+from ops.recovery.recomputed import Recomputed
+from ops.recovery.truth import open_truth
+from streams.reader import Reader
+from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
+from topics.errors import MolvaError, Refused
+from topics.events import Change
+from topics.extensions.links import IMPORTED_LINKS
+from topics.fields import iso
+from topics.settings import KafkaSettings, Settings
+from topics.topic import Message
+
+
+@dataclass
+class Report:
+    cut_off: str  # all that was accepted before this time is checked
+    offsets: dict[str, int]  # the same in the input topics, by "topic/partition"
+    records: int
+    compared: dict[str, int]
+    differences: dict[Key, str] = field(default_factory=dict)
+    in_flux: int = 0  # rows that differ and were changing meanwhile
+
+
+def verify(settings: Settings, live: Client, scratch: str | Path | None = None, patience: float = 600) -> Report:
+    """A difference counts only if a second look finds the same, and no write in between could have reached it."""
+    kafka = settings.get(KafkaSettings)
+    if (served := live.get("/v1/status")["kafka"]["prefix"]) != kafka.prefix:
+        raise MolvaError(f"{live.url} serves the prefix {served}, and the settings say {kafka.prefix}.")
+
+    def settle() -> None:
+        live.request("POST", "/v1/settle", b"", timeout=patience)
+
+    with (
+        tempfile.TemporaryDirectory(prefix="molva-verify-", dir=scratch) as folder,
+        open_truth(kafka, folder) as truth,
+        closing(Reader(kafka)) as reader,
+        closing(Recomputed(settings, Path(folder, "tables"))) as expected,
+    ):
+        cut_off = iso(datetime.now(UTC).replace(microsecond=0))
+        settle()
+        flux, comparison = _Flux(reader, expected), Comparison(expected, live)
+        records = expected.take(truth.changes())
+        offsets = {f"{kafka.name(topic)}/{p}": at for (topic, p), at in sorted(truth.positions.items())}
+        settle()
+        first = comparison.run()
+        report = Report(cut_off, offsets, records, dict(comparison.compared))
+        if not first:
+            return report
+        settle()
+        flux.note_published()
+        expected.take(flux.noting(truth.changes()))
+        settle()
+        second = comparison.run()
+        settle()
+        flux.note_published()
+        expected.take(flux.noting(truth.changes()))
+        for key, difference in first.items():
+            if second.get(key) == difference and not flux.explains(key, difference):
+                report.differences[key] = difference.what
+            else:
+                report.in_flux += 1
+        return report
+
+
+class _Flux:
+    """The rows that writes have reached since it was made."""
+
+    def __init__(self, reader: Reader, expected: Recomputed) -> None:
+        self._reader, self._expected = reader, expected
+        self._topics = [topic.name for topic in (DOCUMENTS, CLUSTERS, LINKS, IMPORTED_LINKS)]
+        self._read = {place: span.stop for place, span in reader.spans(self._topics).items()}
+        self._rows: set[Key] = set()
+        self._tables = Counter[str]()
+
+    def note_published(self) -> None:
+        for place, span in self._reader.spans(self._topics).items():
+            for batch in self._reader.read(place, range(self._read[place], span.stop)):
+                for message in batch:
+                    self._note_message(message)
+            self._read[place] = span.stop
+
+    def noting(self, changes: Iterable[Change]) -> Iterator[Change]:
+        for change in changes:
+            self._note(f"{change.kind}s", change.id)
+            if change.kind == "page":
+                self._note("links", change.id)
+            yield change
+
+    def explains(self, key: Key, difference: Difference) -> bool:
+        if key[0] == "backlinks":
+            return self._tables["links"] > 0
+        if key[0].endswith(" search"):  # each document that changed moves a count by one at most
+            return difference.distance <= self._tables[f"{key[0].partition(' ')[0]}s"]
+        return key in self._rows
+
+    def _note_message(self, message: Message) -> None:
+        key = (message.key or b"").decode(errors="replace")
+        if message.topic != DOCUMENTS.name:
+            return self._note("objects" if message.topic == CLUSTERS.name else "links", key)
+        kind, _, record_id = key.partition(":")
+        with suppress(Refused):
+            if head := getattr(DOCUMENTS.decode(message)[0][1], "object_id", None):
+                self._rows.add(("objects", head))
+        return self._note(f"{kind}s", record_id)
+
+    def _note(self, table: str, key: str) -> None:
+        self._tables[table] += 1
+        self._rows.add((table, key))
+        if table == "reviews" and (head := self._expected.object_of(key)):  # whose rating it was part of
+            self._rows.add(("objects", head))

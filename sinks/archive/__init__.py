@@ -1,0 +1,1 @@
+"""The Parquet archive: every live review, page, object and link, once."""

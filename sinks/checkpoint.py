@@ -1,0 +1,42 @@
+"""A copy of a replica's tables, from which another can start without reading the topics from their beginning."""
+
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from sinks.store import Store, check_formats
+from topics.errors import MolvaError
+
+_LAST = "complete"  # a tar stream that is cut between two files would look whole
+
+
+def write_checkpoint(stores: Sequence[Store], output: IO[bytes]) -> None:
+    """Each store holds its own offsets, so they need not be copied at one instant."""
+    with tarfile.open(fileobj=output, mode="w|", bufsize=2**20) as archive:
+        for store in stores:
+            # Beside the store, so that RocksDB links its files and copies none.
+            with tempfile.TemporaryDirectory(prefix=".checkpoint-", dir=store.path.parent) as scratch:
+                store.checkpoint(copy := Path(scratch, "copy"))
+                archive.add(copy, store.path.name)
+        archive.addfile(tarfile.TarInfo(_LAST))
+
+
+def read_checkpoint(source: IO[bytes], folder: Path) -> None:
+    """Fill the empty or absent folder of a replica's sinks, wholly or not at all."""
+    draft = folder.with_name(f"{folder.name}.partial")
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        with tarfile.open(fileobj=source, mode="r|*") as archive:
+            archive.extractall(draft, filter="data")
+        if not (draft / _LAST).exists():
+            raise tarfile.ReadError("its end is missing")
+        check_formats(draft)
+        (draft / _LAST).unlink()
+        draft.replace(folder)
+    except tarfile.TarError as error:
+        raise MolvaError(f"The checkpoint is damaged: {error}.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
