@@ -1,50 +1,97 @@
-"""Everything that one page holds."""
+"""Everything that one page holds, from one parse."""
 
-from typing import NamedTuple
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
-
-from processors.extraction.markup import find_reviews
+from processors.extraction.dom import Element, parse, squeeze, text_of
+from processors.extraction.encoding import decode
+from processors.extraction.items import json_ld_items
+from processors.extraction.links import find_links
+from processors.extraction.loose_json import parse_loosely
+from processors.extraction.main_text import main_text
+from processors.extraction.microdata import embedded_items
+from processors.extraction.microformats import microformat_items
+from processors.extraction.reviews import Sighting, resolve
+from processors.extraction.schema import sightings
+from processors.extraction.wrappers.model import Wrapper
+from processors.extraction.wrappers.reader import Reader
 from processors.text.language import detect_language
 from topics.links import Link
+from topics.objects import Object
 from topics.pages import Page, PageText
 from topics.reviews import Review
-from topics.urls import normalize_url
+
+MAX_TITLE = 500
+MAX_TEXT = 200_000
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]{])')
+_OWN_LANGUAGES = ("en", "ru", "tr", "zh")
 
 
-class Content(NamedTuple):
+@dataclass
+class Content:
     text: PageText
-    links: list[Link]
-    reviews: list[Review]
+    links: list[Link] = field(default_factory=list)
+    reviews: list[Review] = field(default_factory=list)
+    objects: list[Object] = field(default_factory=list)
+    skipped_links: Counter[str] = field(default_factory=Counter)
+    wrapped: int = 0  # how many reviews the wrapper saw
 
 
-def extract(page: Page) -> Content:
-    title, text, links, reviews = page.title, page.text, list[Link](), list[Review]()
-    if html := page.html or _decode(page):
-        tree = LexborHTMLParser(html)
-        reviews = find_reviews(tree, page.url)
-        for node in tree.css("a[href]"):
-            if target := normalize_url(node.attributes["href"] or "", page.url):
-                links.append(Link(target, " ".join(node.text().split())[:200], node.attributes.get("rel") or ""))
-        heading = tree.css_first("title")
-        title = title or (heading.text().strip() if heading else None)
-        tree.strip_tags(["script", "style", "noscript", "nav", "footer"])
-        text = text or (" ".join(tree.body.text(separator=" ").split()) if tree.body else None)
+def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
+    """Raises Refused for content that is binary or over a limit."""
+    fetched_at = page.fetched_at or page.updated_at
     read = PageText(
         id=page.url,
         source=page.source,
-        title=title,
-        text=text,
-        lang=page.lang or detect_language(text or ""),
-        fetched_at=page.fetched_at or page.updated_at,
+        title=page.title,
+        text=page.text,
+        fetched_at=fetched_at,
         attributes=page.attributes,
     )
-    return Content(read, list(dict.fromkeys(links)), reviews)
+    content, declared = Content(read), ""
+    sources: list[Iterable[Sighting]] = []
+    source = page.html or decode(page.body_base64 or b"", page.content_type)
+    document: Any = None
+    if is_json(source):
+        document = next(iter(parse_loosely(source)), None)
+    elif source:
+        document = parse(source)
+        declared = _declared_language(document)
+        read.title = read.title or _title(document)[:MAX_TITLE] or None
+        read.text = read.text or main_text(document)[:MAX_TEXT] or None
+        content.links = find_links(document, page.url, content.skipped_links)
+        sources += [sightings(find(document)) for find in (json_ld_items, embedded_items, microformat_items)]
+    read.lang = page.lang or _language(read.text or read.title or "", declared)
+    month_first = read.lang == "en" and declared in ("", "en", "en-us")
+    if wrapper and source and (wrapper.format == "json") == is_json(source):
+        seen = list(Reader(wrapper, document).sightings())
+        content.wrapped = sum(bool(sighting.text or sighting.rating) for sighting in seen)
+        sources.insert(0, seen)
+        month_first = month_first if wrapper.month_first is None else wrapper.month_first
+    content.reviews, content.objects = resolve(sources, page.url, fetched_at, month_first=month_first)
+    return content
 
 
-def _decode(page: Page) -> str:
-    charset = (page.content_type or "").partition("charset=")[2].strip('" ')
-    try:
-        return (page.body_base64 or b"").decode(charset or "utf-8", "replace")
-    except LookupError:
-        return (page.body_base64 or b"").decode("utf-8", "replace")
+def is_json(source: str) -> bool:
+    return bool(_JSON.match(source))
+
+
+def _title(root: Element) -> str:
+    titles = (node for node in root.iter("title") if next(node.iterancestors("svg"), None) is None)
+    if title := squeeze(next((node.text or "" for node in titles), "")):
+        return title
+    shared = (node.get("content", "") for node in root.iter("meta") if node.get("property") == "og:title")
+    return squeeze(next(shared, "")) or next(map(text_of, root.iter("h1")), "")
+
+
+def _declared_language(root: Element) -> str:
+    return str(root.get("lang") or root.get("xml:lang") or "").strip().lower().replace("_", "-")
+
+
+def _language(text: str, declared: str) -> str | None:
+    """Templates say `en` whatever the page holds, so the text decides among the languages that it can tell."""
+    code = declared.partition("-")[0] if re.fullmatch("[a-z]{2,3}(-.*)?", declared) else None
+    return code if code and code not in _OWN_LANGUAGES else detect_language(text) or code

@@ -1,0 +1,88 @@
+"""From a page's bytes to its text."""
+
+import codecs
+import re
+
+from processors.extraction.vocabulary import VOCABULARY
+from topics.errors import Refused
+
+_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_HEADER = re.compile(r"charset\s*=\s*[\"']?([\w.:-]{1,40})", re.IGNORECASE | re.ASCII)
+_META = re.compile(rb"<(?:meta|\?xml)[^<>]{0,300}?(?:charset|encoding)\s*=\s*[\"']?\s*([\w.:-]{1,40})", re.IGNORECASE)
+_WEB = re.compile(r"utf-8|utf-16.*|cp125\d|cp866|cp874|cp932|cp949|iso8859-\d+|koi8-.|gb18030|big5.*|euc_..|mac-.*")
+# Browsers read these labels as their supersets, and so pages rely on it.
+_WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "gb2312": "gb18030", "gbk": "gb18030"}
+_WIDER |= {"shift_jis": "cp932", "euc_kr": "cp949", "tis-620": "cp874"}
+_SIGNATURES = (b"%PDF-", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_FOREIGN_WORD = re.compile(rb"[A-Za-z]?[\x80-\xff][\x40-\x7e\x80-\xff]{0,60}")
+
+
+def decode(body: bytes, content_type: str | None = None) -> str:
+    """By the byte-order mark, the header, the meta tag or detection, in that order."""
+    if body.startswith(_SIGNATURES):
+        raise Refused("binary", "the content is not text")
+    for mark, encoding in _MARKS:
+        if body.startswith(mark):
+            return body.decode(encoding, "replace")
+    header, meta = _HEADER.search(content_type or ""), _META.search(body, 0, 16_384)
+    in_header, in_meta = _codec(header[1]) if header else None, _codec(meta[1].decode()) if meta else None
+    if in_header and in_header.startswith("utf-16"):
+        return body.decode(in_header, "replace")
+    declared = [name for name in (in_header, in_meta) if name and not name.startswith("utf-16")]
+    text = body.decode("utf-8", "replace")
+    broken = text.count("\ufffd") - body.count("\ufffd".encode())
+    foreign = len(text) - len(text.encode("ascii", "ignore"))
+    if declared and declared[0] not in ("utf-8", "cp1252"):
+        # A page that was saved again as UTF-8 keeps its old tag, and no other encoding is valid UTF-8 for long.
+        return text if foreign >= 10 and not broken else body.decode(declared[0], "replace")
+    # Servers claim UTF-8 or Latin-1 by default, so these two are believed only if the bytes agree.
+    if 4 * broken <= foreign:
+        return text
+    refuse_binary(text)
+    others = [name for name in declared if name != "utf-8"]
+    return body.decode(others[-1] if others else detect(body), "replace")
+
+
+def refuse_binary(text: str) -> None:
+    sample = text[:4096]
+    if len(_CONTROL.findall(sample)) > 2 + len(sample) // 25:
+        raise Refused("binary", "the content is not text")
+
+
+def detect(body: bytes) -> str:
+    """The encoding in which the words beyond ASCII look most like a language."""
+    sample = b" ".join(match[0] for match, _ in zip(_FOREIGN_WORD.finditer(body), range(500), strict=False))
+    high = max(1, sum(byte > 127 for byte in sample))
+    scores = {"gb18030": _common_hanzi(sample) / high}
+    for name, letters in VOCABULARY["encodings"].items():
+        # Cyrillic letters stand beside each other, while accented ones stand beside ASCII.
+        beside = "[А-яёЁ]" if "о" in letters else "[A-Za-z]"
+        fitting = re.findall(f"(?<={beside})[{letters}]|[{letters}](?={beside})", sample.decode(name, "replace"))
+        scores[name] = len(fitting) / high
+    best = max(scores, key=lambda name: (scores[name], name == "cp1252"))
+    if scores[best] >= 0.6 or high < 40:
+        return best
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(sample).best()
+    return guess.encoding if guess else best
+
+
+def _common_hanzi(sample: bytes) -> float:
+    """The bytes that spell punctuation or one of GB 2312's 3,755 common characters."""
+    pairs = re.findall(rb"[\x81-\xfe].", sample, re.DOTALL)
+    return 2 * sum(pair[1] > 0xA0 and (0xB0 <= pair[0] <= 0xD7 or pair[0] in (0xA1, 0xA3)) for pair in pairs) * 0.95
+
+
+def _codec(label: str) -> str | None:
+    try:
+        name = codecs.lookup(re.sub(r"^(x-)?(win(dows)?-?|cp-)(?=\d)|^x-(?=gbk)", _alias, label.lower())).name
+    except LookupError:
+        return None
+    name = _WIDER.get(name, name)
+    return name if _WEB.fullmatch(name) else None
+
+
+def _alias(match: re.Match[str]) -> str:
+    return "cp" if match[2] else ""

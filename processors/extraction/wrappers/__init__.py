@@ -1,0 +1,1 @@
+"""Wrappers: how to read the reviews of a site that has no markup."""
