@@ -1,0 +1,77 @@
+"""Starting, watching and cancelling crawls."""
+
+import secrets
+import time
+from itertools import islice
+
+import msgspec
+
+from sinks.api.route import ById, Limit, Problem, Query, Read, Route
+from sinks.api.service import Service
+from sinks.collect.sink import CollectSink
+from topics.clients import partition_of
+from topics.collecting import FRONTIER
+from topics.crawls import Cancel, CrawlRequest, CrawlStatus, Start, checked
+from topics.settings import KafkaSettings
+from topics.topic import Message
+
+
+class Named(Query):
+    id: str
+
+
+class Listing(Read):
+    limit: Limit = 100
+    cursor: str | None = None
+
+
+class Accepted(msgspec.Struct):
+    id: str
+
+
+class Crawls(msgspec.Struct):
+    items: list[CrawlStatus]
+    next: str | None
+
+
+async def start_crawl(service: Service, query: Query, body: CrawlRequest) -> Accepted:
+    """Crawl from some seeds, breadth first, within a scope."""
+    return await _send(service, Start(f"{int(time.time()):x}{secrets.token_hex(4)}", checked(body)))
+
+
+async def get_crawl(service: Service, query: ById) -> CrawlStatus:
+    """A crawl's progress."""
+    sink = service.sink(CollectSink)
+    if sink.crawls().get(query.id) is None:  # it may have been started a moment ago
+        await service.gateway.settle(None, 60)
+    if (status := sink.crawls().get(query.id)) is None:
+        raise Problem(404, f"There is no crawl {query.id!r}.")
+    return status
+
+
+def list_crawls(service: Service, query: Listing) -> Crawls:
+    """Every crawl, the oldest first."""
+    found = [
+        status for _, status in islice(service.sink(CollectSink).crawls().scan(after=query.cursor), query.limit + 1)
+    ]
+    return Crawls(found[: query.limit], found[-2].id if len(found) > query.limit else None)
+
+
+async def cancel_crawl(service: Service, query: Named) -> Accepted:
+    """Stop a crawl and its schedule. The pages that it has fetched stay."""
+    await get_crawl(service, ById(id=query.id))
+    return await _send(service, Cancel(query.id))
+
+
+async def _send(service: Service, step: Start | Cancel) -> Accepted:
+    home = partition_of(step.crawl, service.settings.get(KafkaSettings).partitions)
+    await service.gateway.send([Message(FRONTIER.name, home, None, FRONTIER.encode(step))])
+    return Accepted(step.crawl)
+
+
+ROUTES = [
+    Route("POST", "/v1/crawls", start_crawl, status=202, scope="write"),
+    Route("GET", "/v1/crawls", list_crawls),
+    Route("GET", "/v1/crawls/{id}", get_crawl),
+    Route("DELETE", "/v1/crawls/{id}", cancel_crawl, status=202, scope="write"),
+]

@@ -1,0 +1,1 @@
+"""What the query service knows of crawls and wrappers."""

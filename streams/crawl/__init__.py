@@ -1,0 +1,1 @@
+"""The side of the crawler that touches the network and the disk."""
