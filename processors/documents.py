@@ -3,31 +3,36 @@
 from msgspec.structs import asdict
 
 from processors.assembly import Parts
-from processors.duplicates.judge import best_verdict
+from processors.duplicates.verdicts import best_verdict
 from processors.matching.mentions import choose_object
+from processors.quality.bursts import ROLES
+from processors.quality.status import apply_check, apply_moderation, hold_back
 from topics.packing import unpack
 from topics.pages import PageDocument, PageText
 from topics.parts import RECORD
-from topics.reviews import Review, ReviewDocument
+from topics.reviews import Moderation, ReviewDocument
 
 
 def review_document(parts: Parts) -> ReviewDocument | None:
     if RECORD not in parts:
         return None
-    verdict = best_verdict(parts.get("sketch", []))
-    return ReviewDocument(
-        **asdict(unpack(parts[RECORD][0], Review)),
-        status="duplicate" if verdict else "published",
-        reasons=[f"duplicate:{verdict.relation}"] if verdict else [],
-        duplicate_of=verdict.original if verdict else None,
-        object_id=choose_object(parts.get("mention", [])),
-    )
+    review = unpack(parts[RECORD][0], ReviewDocument)
+    review.object_id = choose_object(parts.get("mention", []))
+    for role in ROLES:
+        if role in parts:
+            apply_check(review, role, unpack(parts[role][0], str))
+    if verdict := best_verdict(parts.get("sketch", [])):
+        review.duplicate_of, review.relation, review.similarity = verdict.original, verdict.relation, verdict.similarity
+        hold_back(review, "duplicate", f"duplicate:{verdict.relation}")
+    if "moderation" in parts:
+        apply_moderation(review, unpack(parts["moderation"][0], Moderation))
+    return review
 
 
 def page_document(parts: Parts) -> PageDocument | None:
     if RECORD not in parts:
         return None
-    verdict = best_verdict(parts.get("sketch", []))
-    return PageDocument(
-        **asdict(unpack(parts[RECORD][0], PageText)), duplicate_of=verdict.original if verdict else None
-    )
+    page = PageDocument(**asdict(unpack(parts[RECORD][0], PageText)))
+    if verdict := best_verdict(parts.get("sketch", [])):
+        page.duplicate_of, page.relation = verdict.original, verdict.relation
+    return page

@@ -1,9 +1,13 @@
 """Which version of a record stands."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 import msgspec
 
+from processors.posts.erasures import Erasures
 from processors.table import Tables
-from topics.events import Change
+from topics.events import Change, Kind
+from topics.packing import unpack
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -17,25 +21,63 @@ class Entry(msgspec.Struct, array_like=True):
         return self.direct or self.found
 
 
+Outcome = tuple[Kind, str, Change | None, Change | None]
+"""A record that may have changed, with what stood before and what stands now."""
+
+
 class Versions:
-    """The lasting truth: the newest event for each record, and a slot for each page that holds it."""
+    """The lasting truth: the newest event for each record, and a slot for each page that holds it.
+
+    An erased review is kept as a delete of the same version, whether the erasure came before it or after.
+    """
 
     def __init__(self, tables: Tables) -> None:
         self.entries = tables.records("records", Entry)
         # The best slot lives in the entry and only the others here, so a record on one page is stored once.
         self._slots = tables.records("slots", Change)
+        self._erasures = Erasures(tables)
 
-    def apply(self, change: Change) -> Entry | None:
-        """Take a change in. Returns the record's entry if what it holds may have changed."""
-        entry = self.entries.get(change.key) or Entry()
+    def apply(self, changes: Sequence[Change]) -> Iterator[Outcome]:
+        by_key: dict[str, list[Change]] = {}
+        for change in self._erasures.censor(changes):
+            by_key.setdefault(change.key, []).append(change)
+        for (key, arrived), stored in zip(by_key.items(), self.entries.get_many(by_key), strict=True):
+            entry = stored or Entry()
+            before, taken = entry.standing, [change for change in arrived if self._take(entry, change)]
+            if taken:
+                self.entries.put(key, entry if entry.standing else None)
+                self._erasures.note(taken)
+                yield arrived[0].kind, arrived[0].id, before, entry.standing
+
+    def erase(self, subject: str, time: int | None) -> Iterator[Outcome]:
+        """Remove every stored version that an erasure covers. With no time it is lifted, which brings nothing back."""
+        for review in self._erasures.record(subject, time):
+            if not (entry := self.entries.get(key := f"review:{review}")):
+                continue
+            before, slots = entry.standing, [slot for _, slot in self._slots.scan(f"{key}\0")]
+            if entry.direct:
+                entry.direct = self._erasures.censor([entry.direct])[0]
+            for slot in self._erasures.censor([*slots, *filter(None, [entry.found])]):
+                if slot.record is None:
+                    self._fill_slot(entry, slot)
+            self.entries.put(key, entry if entry.standing else None)
+            yield "review", review, before, entry.standing
+
+    def reindex(self, table: str, rows: Iterable[bytes]) -> None:
+        if table == "records":
+            entries = (unpack(row, Entry) for row in rows)
+            self._erasures.note(change for entry in entries for change in (entry.direct, entry.found) if change)
+        elif table == "slots":
+            self._erasures.note(unpack(row, Change) for row in rows)
+
+    def _take(self, entry: Entry, change: Change) -> bool:
         if change.origin:
             self._fill_slot(entry, change)
         elif entry.direct is None or change.version > entry.direct.version:
             entry.direct = change
         else:
-            return None
-        self.entries.put(change.key, entry if entry.standing else None)
-        return entry
+            return False
+        return True
 
     def _fill_slot(self, entry: Entry, change: Change) -> None:
         """A page's changes come in order, from the one partition that has settled its versions."""

@@ -1,6 +1,6 @@
 """Sending a record's parts to the stages, and taking back those of its last version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from streams.stage import Context
@@ -31,7 +31,7 @@ def to_all(context: Context, topic: Topic[Part], role: str, body: object, *, awa
     return (Share(topic, partition, role, body, awaited) for partition in range(context.partitions))
 
 
-_Address = tuple[str, int, str, Kind, str]  # topic, partition, role, and the record that the part is about
+_Address = tuple[str, int, str, tuple[Kind, str] | None]  # a share's topic, partition, role and `about`
 
 
 class Dispatcher:
@@ -41,23 +41,26 @@ class Dispatcher:
         self._context, self._topics = context, {topic.name: topic for topic in topics}
         self._sent = context.tables.records("sent", list[tuple[_Address, int]])
 
-    def dispatch(self, kind: Kind, key: str, shares: Iterable[Share]) -> None:
-        context = self._context
-        before, now, awaits = dict(self._sent.get(f"{kind}:{key}") or ()), {}, list[tuple[str, int, int]]()
-        for share in shares:
-            body, due = pack(share.body), awaits if share.role == RECORD else []
+    def dispatch(self, records: Sequence[tuple[Kind, str, list[Share]]]) -> None:
+        """Send what is new among the shares of each record. A record may appear once."""
+        keys = [f"{kind}:{key}" for kind, key, _ in records]
+        for row, (kind, key, shares), sent in zip(keys, records, self._sent.get_many(keys), strict=True):
+            before = dict(sent) if sent else {}
+            if (now := self._send(kind, key, shares, before)) != before:
+                self._sent.put(row, list(now.items()) or None)
+
+    def _send(self, kind: Kind, key: str, shares: list[Share], before: dict[_Address, int]) -> dict[_Address, int]:
+        send, sender = self._context.send_to, self._context.partition
+        now: dict[_Address, int] = {}
+        awaits: list[tuple[str, int, int]] = []
+        for topic, partition, role, content, awaited, about in shares:
+            body, due = pack(content), awaits if role == RECORD else []
             stamp = digest(body + pack(due) if due else body)
-            about = share.about or (kind, key)
-            address = (share.topic.name, share.partition, share.role, *about)
-            now[address] = stamp
-            if share.awaited:
-                awaits.append((share.role, share.partition, stamp))
-            if before.get(address) != stamp:
-                part = Part(*about, share.role, context.partition, stamp, body, due)
-                context.send_to(share.topic, share.partition, part)
-        for topic, partition, role, about_kind, about_id in before.keys() - now.keys():
-            context.send_to(
-                self._topics[topic], partition, Part(about_kind, about_id, role, context.partition, 0, None)
-            )
-        if now != before:
-            self._sent.put(f"{kind}:{key}", list(now.items()) or None)
+            now[address := (topic.name, partition, role, about)] = stamp
+            if awaited:
+                awaits.append((role, partition, stamp))
+            if not before or before.get(address) != stamp:
+                send(topic, partition, Part(*(about or (kind, key)), role, sender, stamp, body, due))
+        for name, partition, role, about in before.keys() - now.keys() if before else ():
+            send(self._topics[name], partition, Part(*(about or (kind, key)), role, sender, 0, None))
+        return now

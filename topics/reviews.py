@@ -1,7 +1,7 @@
 """Reviews, as they arrive and as they are served."""
 
 import math
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -9,8 +9,10 @@ from topics.fields import build, identifier, instant, invalid, iso, public_id
 from topics.objects import Mention, read_mention
 
 MAX_TEXT = 100_000
+_TEXTS = ("title", "text", "pros", "cons")
 
 Status = Literal["pending", "published", "duplicate", "spam", "hidden"]
+Relation = Literal["exact", "near", "copied", "cross_post", "template"]
 
 
 class Aspect(msgspec.Struct, frozen=True):
@@ -18,6 +20,15 @@ class Aspect(msgspec.Struct, frozen=True):
 
     name: str
     polarity: Literal["positive", "negative", "neutral"]
+
+
+class Moderation(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    """A moderator's decision on one review."""
+
+    action: Literal["publish", "hide"]
+    reason: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=1000)]
+    moderator: Annotated[str, msgspec.Meta(max_length=200)] | None = None
+    wording: str | None = None  # a digest of the words that were read: leave to publish does not cover other words
 
 
 class ReviewFields(msgspec.Struct, kw_only=True):
@@ -44,6 +55,18 @@ class ReviewFields(msgspec.Struct, kw_only=True):
         """The rating on five stars."""
         return None if self.rating is None else self.rating * 5 / self.best
 
+    @property
+    def author_key(self) -> str | None:
+        """The author's public id. A display name identifies nobody."""
+        return f"{self.source}:{self.author_id}" if self.source and self.author_id else self.author_id
+
+    @property
+    def full_text(self) -> str:
+        """All that the author wrote."""
+        if self.title or self.pros or self.cons:
+            return "\n".join(filter(None, (self.title, self.text, self.pros, self.cons)))
+        return self.text or ""
+
 
 class Review(ReviewFields, kw_only=True, omit_defaults=True, tag="review", tag_field="_"):
     """A review as its source gave it, under its public id."""
@@ -55,6 +78,9 @@ class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
     status: Status = "pending"
     reasons: list[str] = msgspec.field(default_factory=list)
     duplicate_of: str | None = None
+    relation: Relation | None = None
+    similarity: float | None = None
+    moderation: Moderation | None = None
     object_id: str | None = None
     sentiment: float | None = None
     aspects: list[Aspect] = msgspec.field(default_factory=list)
@@ -72,8 +98,9 @@ def read_review(event: dict[str, Any]) -> Review:
     review.object = read_mention(mention) if mention else None
     if review.rating is None and not (review.text or "").strip():
         raise invalid("text", "a review needs a text or a rating")
-    if len(review.text or "") > MAX_TEXT:
-        raise invalid("text", f"is longer than {MAX_TEXT} characters")
+    for name in _TEXTS:
+        if len(event.get(name) or "") > MAX_TEXT:
+            raise invalid(name, f"is longer than {MAX_TEXT} characters")
     if not (math.isfinite(review.best) and review.best > 0):
         raise invalid("best", "must be above 0")
     if review.rating is not None and not 0 <= review.rating <= review.best:

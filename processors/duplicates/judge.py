@@ -1,94 +1,123 @@
-"""LSH buckets in order of precedence, and the verdicts that follow from them."""
+"""The verdicts that follow from the buckets, kept right as texts come, change and go."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from struct import Struct
+from typing import NamedTuple
 
-import msgspec
-import numpy as np
-
+from processors.duplicates.buckets import Buckets, Member, Placing
+from processors.duplicates.rules import Rules
 from processors.duplicates.sketch import Sketch
+from processors.duplicates.verdicts import Verdict, compare
 from processors.rules import RuleSet
 from processors.table import Tables
-from topics.packing import unpack
+from topics.packing import decoder, unpack
 from topics.parts import Part
 
-_LEADERS = 8
-"""A text is compared with the first few of each bucket, which keeps the cost of a flood linear."""
+SLICE = 1000
+"""How many texts one step of a sweep or a rescan judges again."""
+
+Answers = list[tuple[Part, Verdict | None]]
+
+_PRECEDENCE = 17
+_key_bytes = Struct(">Q").pack
+_read_sketch = decoder(Sketch).decode
 
 
-class Verdict(msgspec.Struct, array_like=True, order=True):
-    precedence: tuple[int, str]
-    original: str
-    relation: str
-
-
-def best_verdict(answers: Sequence[bytes]) -> Verdict | None:
-    """The earliest original that any partition found."""
-    return min((verdict for body in answers for verdict in unpack(body, list[Verdict])), default=None)
+class _Text(NamedTuple):
+    member: Member
+    keys: list[bytes]
+    part: Part
+    sketch: Sketch
 
 
 class Judge:
+    """A text is a duplicate of the earliest leader of its buckets that comes before it and passes verification.
+
+    When the leaders of a crowded bucket change, its followers are judged again by sweep(), a slice at a time. A further
+    change restarts the sweep, so a flood that arrives newest first costs no more than one that arrives oldest first.
+    """
+
     SKETCHES = "sketches"
 
     def __init__(self, tables: Tables, rules: RuleSet) -> None:
+        self._rules = rules.get(Rules)
         self._parts = tables.records(self.SKETCHES, Part)
-        self._buckets = tables.table("buckets", logged=False)
+        self.verdicts = tables.records("verdicts", Verdict)
+        self._sweeps = tables.table("sweeps")  # a bucket's key, and the last follower done
+        self._buckets = Buckets(tables)
 
-    def update(self, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Verdict]]]:
-        """Take sketches in, and yield a verdict, or none, for each text that they may affect."""
+    @property
+    def sweeping(self) -> bool:
+        return next(self._sweeps.scan(), None) is not None
+
+    def update(self, parts: Sequence[Part]) -> Answers:
+        """Take sketches in. Answers each of them, and each other text whose verdict they change."""
         latest = {part.key: part for part in parts}
-        old = self._parts.get_many(latest)
-        bands = {band for part in (*old, *latest.values()) for band, _ in _rows(part)}
-        leaders = {band: self._members(band, _LEADERS) for band in bands}
-        for before, part in zip(old, latest.values(), strict=True):
-            self._move(before, part)
-            self._parts.put(part.key, part if part.body else None)
-        affected = set(latest)
-        for band, before_keys in leaders.items():
-            if not latest.keys().isdisjoint([*before_keys, *self._members(band, _LEADERS)]):
-                affected.update(self._members(band, None))
-        for key in sorted(affected):
-            judged = latest.get(key) or self._parts.get(key)
-            if judged:
-                yield judged, self._judge(judged)
+        old = [_text(part) for part in self._parts.get_many(latest) if part]
+        new = {text.member: text for text in (_text(part) for part in latest.values() if part.body)}
+        due, crowded = self._buckets.move(_placings(old), _placings(new.values()))
+        for key, part in latest.items():
+            self._parts.put(key, part if part.body else None)
+        for text, verdict in zip(old, self.verdicts.get_many(text.part.key for text in old), strict=True):
+            if verdict:
+                self.verdicts.put(text.part.key, None)
+        for bucket in crowded:
+            self._sweeps.put(bucket, b"")
+        changed = {part.key: (part, verdict) for part, verdict in self._judge(self._load(due, new), new)}
+        return [*((part, None) for key, part in latest.items() if key not in changed), *changed.values()]
 
-    def reindex(self, old: bytes | None, new: bytes | None) -> None:
-        self._move(unpack(old, Part) if old else None, unpack(new, Part) if new else None)
+    def sweep(self) -> Answers:
+        """Judge one slice of the followers whose leaders have changed."""
+        due, left = set[Member](), SLICE
+        for bucket, after in list(islice(self._sweeps.scan(), SLICE)):
+            members = self._buckets.followers(bucket, after, left)
+            due.update(members)
+            if not (left := left - len(members)):
+                self._sweeps.put(bucket, members[-1])
+                break
+            self._sweeps.delete(bucket)
+        return list(self._judge(self._load(due, {}), {}))
 
-    def _move(self, old: Part | None, new: Part | None) -> None:
-        for _, row in _rows(old):
-            self._buckets.delete(row)
-        for _, row in _rows(new):
-            self._buckets.put(row, b"")
+    def rejudge(self, after: str) -> tuple[Answers, str | None]:
+        """Judge one slice of all texts under new rules. Also returns where to go on."""
+        rows = list(islice(self._parts.scan(after=after), SLICE))
+        answers = list(self._judge({text.member: text for text in (_text(part) for _, part in rows)}, {}))
+        return answers, rows[-1][0] if len(rows) == SLICE else None
 
-    def _members(self, band: bytes, limit: int | None) -> list[str]:
-        return [row.rpartition(b"\0")[2].decode() for row, _ in islice(self._buckets.scan(band), limit)]
+    def reindex(self, old: Iterable[bytes | None], new: Iterable[bytes | None]) -> None:
+        self._buckets.move(*(_placings(_text(unpack(row, Part)) for row in rows if row) for rows in (old, new)))
 
-    def _judge(self, part: Part) -> list[Verdict]:
-        if not part.body:
-            return []
-        sketch, verdicts = unpack(part.body, Sketch), []
-        candidates = {key for band, _ in _rows(part) for key in self._members(band, _LEADERS)} - {part.key}
-        for other in self._parts.get_many(candidates):
-            if other and other.body:
-                theirs = unpack(other.body, Sketch)
-                earlier = (theirs.precedence, other.id) < (sketch.precedence, part.id)
-                if earlier and _jaccard(sketch, theirs) >= sketch.threshold:
-                    relation = "exact" if sketch.shingles == theirs.shingles else "near"
-                    verdicts.append(Verdict(theirs.precedence, other.id, relation))
-        return sorted(verdicts)[:1]
+    def _load(self, members: set[Member], at_hand: dict[Member, _Text]) -> dict[Member, _Text]:
+        """Those of the members that still stand."""
+        found = {member: at_hand[member] for member in members if member in at_hand}
+        stored = self._parts.get_many(member[_PRECEDENCE:].decode() for member in members if member not in found)
+        return found | {text.member: text for text in map(_text, filter(None, stored))}
+
+    def _judge(self, due: dict[Member, _Text], at_hand: dict[Member, _Text]) -> Iterator[tuple[Part, Verdict | None]]:
+        """The verdicts that are not what they were."""
+        leaders = self._buckets.leaders(key for text in due.values() for key in text.keys)
+        texts = self._load({member for members in leaders.values() for member in members}, at_hand | due)
+        before = self.verdicts.get_many(text.part.key for text in due.values())
+        for text, last in zip(due.values(), before, strict=True):
+            earlier = {member for key in text.keys for member in leaders[key] if member < text.member}
+            verdict = self._first_original(text, (texts[member] for member in sorted(earlier)))
+            if verdict != last:
+                self.verdicts.put(text.part.key, verdict)
+                yield text.part, verdict
+
+    def _first_original(self, text: _Text, candidates: Iterable[_Text]) -> Verdict | None:
+        limits = self._rules.pages if text.part.kind == "page" else self._rules.reviews
+        for other in candidates:
+            if other.part.kind == text.part.kind and (found := compare(text.sketch, other.sketch, limits)):
+                return Verdict(other.sketch.precedence, other.part.id, *found)
+        return None
 
 
-def _rows(part: Part | None) -> Iterator[tuple[bytes, bytes]]:
-    """A sketch's buckets, and its row in each."""
-    if part and part.body:
-        sketch = unpack(part.body, Sketch)
-        tail = sketch.precedence[0].to_bytes(2) + f"{sketch.precedence[1]}\0{part.key}".encode()
-        for band in sketch.bands:
-            yield band.to_bytes(8), band.to_bytes(8) + tail
+def _text(part: Part) -> _Text:
+    sketch = _read_sketch(part.body or b"")
+    return _Text(f"{sketch.precedence}{part.key}".encode(), list(map(_key_bytes, set(sketch.keys))), part, sketch)
 
 
-def _jaccard(a: Sketch, b: Sketch) -> float:
-    left, right = np.frombuffer(a.shingles, "<u4"), np.frombuffer(b.shingles, "<u4")
-    shared = len(np.intersect1d(left, right, assume_unique=True))
-    return shared / (len(left) + len(right) - shared)
+def _placings(texts: Iterable[_Text]) -> list[Placing]:
+    return [text[:2] for text in texts]

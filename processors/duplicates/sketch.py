@@ -1,46 +1,81 @@
-"""A text's sketch: its LSH bands, and shingle fingerprints to verify a candidate with."""
+"""A text's sketch: the keys of its LSH buckets, and shingle fingerprints to verify a candidate with."""
 
-from zlib import crc32
+from datetime import datetime
+from functools import cache, lru_cache
 
 import msgspec
 import numpy as np
-from datasketch import MinHash
 
+from processors.duplicates import kernels
 from processors.duplicates.rules import Rules
 from processors.rules import RuleSet
 from processors.sources.rules import Rules as SourceRules
+from processors.text.arrays import Array, Tokens, tokenize
 from processors.text.words import words
 from topics.packing import digest
 from topics.pages import PageText
 from topics.reviews import Review
 
-_BANDS, _ROWS = 16, 3
-_BLANK = MinHash(num_perm=_BANDS * _ROWS, seed=1, scheme="affine32", hashfunc=int)
+SEED, SCHEME = 1, "affine32"
+"""Stored buckets depend on these, so they change only with the format of the tables."""
+
+_YEAR_ONE = -62_135_596_800
+_UNDATED = 2**52 - 1
+_PAGE_KEYS = 0x5A5A5A5A5A5A5A5A  # keeps pages and reviews in buckets apart
 
 
-class Sketch(msgspec.Struct, array_like=True):
-    precedence: tuple[int, str]  # source rank and date; the lower is the original
-    bands: list[int]
-    shingles: bytes
-    threshold: float
+class Sketch(msgspec.Struct, array_like=True, gc=False):
+    precedence: str  # source rank and date in hex; the lower is the original
+    keys: list[int]
+    shingles: bytes  # none for a short text
+    digest: int  # of the letters and digits
+    words: int
+    author: int = 0
+    object: str = ""
+    template: int = 0  # a digest of the text without its object's name
 
 
-def sketch_review(review: Review, rules: RuleSet) -> Sketch | None:
-    return _sketch("review", review.text, review.source, review.published_at or review.updated_at, rules)
+def sketch_review(review: Review, tokens: Tokens, rules: RuleSet) -> Sketch | None:
+    precedence = _precedence(review.source, review.published_at or review.updated_at, rules)
+    sketch, mention = _sketch(tokens, precedence), review.object
+    if author := review.author_key:
+        sketch.author = digest(author.encode())
+    if mention:
+        sketch.object = f"#{mention.id}" if mention.id else _name(mention.name or "")[0]
+    if sketch.words < rules.get(Rules).reviews.min_words:
+        # Anyone may write "Great food!", and of several places. It is a repeat only from one author on one object.
+        if not (sketch.author and sketch.object and sketch.digest):
+            return None
+        sketch.keys, sketch.shingles = [digest(f"{sketch.author} {sketch.digest} {sketch.object}".encode())], b""
+    elif mention and mention.name and (blanked := kernels.without_name(tokens.words, _name(mention.name)[1])):
+        sketch.template = blanked
+        sketch.keys.append(blanked)
+    return sketch
 
 
 def sketch_page(page: PageText, rules: RuleSet) -> Sketch | None:
-    return _sketch("page", page.text, page.source, page.fetched_at, rules)
+    sketch = _sketch(tokenize(page.text or ""), _precedence(page.source, page.fetched_at, rules))
+    sketch.keys = [key ^ _PAGE_KEYS for key in sketch.keys]
+    return sketch if sketch.words >= rules.get(Rules).pages.min_words else None
 
 
-def _sketch(kind: str, text: str | None, source: str | None, date: str | None, rules: RuleSet) -> Sketch | None:
-    found, own = words(text or ""), rules.get(Rules)
-    if len(found) < max(own.min_words, 3):
-        return None
-    shingles = sorted({crc32(" ".join(run).encode()) for run in zip(found, found[1:], found[2:], strict=False)})
-    minhash = _BLANK.copy()
-    minhash.update_batch(shingles)
-    rows = minhash.hashvalues.reshape(_BANDS, _ROWS)
-    bands = [digest(f"{kind}{n}".encode() + row.tobytes()) for n, row in enumerate(rows)]
-    precedence = (rules.get(SourceRules).rank(source), date or "~")
-    return Sketch(precedence, bands, np.array(shingles, "<u4").tobytes(), own.similarity)
+@cache
+def permutations() -> Array:
+    from datasketch import MinHash  # takes most of a second, which only a process that sketches should pay
+
+    return np.asarray(MinHash(num_perm=kernels.BANDS * kernels.ROWS, seed=SEED, scheme=SCHEME).permutations)
+
+
+def _sketch(tokens: Tokens, precedence: str) -> Sketch:
+    shingles, keys, letters, length = kernels.fingerprint(tokens.chars, tokens.words, permutations())
+    return Sketch(precedence, [letters, *keys.tolist()], shingles.tobytes(), letters, length)
+
+
+def _precedence(source: str | None, date: str | None, rules: RuleSet) -> str:
+    time = round((datetime.fromisoformat(date).timestamp() - _YEAR_ONE) * 1000) if date else _UNDATED
+    return f"{rules.get(SourceRules).rank(source):04x}{time:013x}"
+
+
+@lru_cache(maxsize=20_000)
+def _name(name: str) -> tuple[str, Array]:
+    return "".join(words(name))[:80], tokenize(name[:200]).words

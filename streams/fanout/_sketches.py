@@ -1,6 +1,4 @@
-"""A text goes to each partition that owns one of its LSH bands."""
-
-from collections.abc import Iterator
+"""A text goes to each partition that owns one of its LSH keys."""
 
 from msgspec.structs import replace
 
@@ -10,7 +8,10 @@ from streams.stage import Context
 from topics.catalogue import SKETCHES
 
 
-def sketch_shares(sketch: Sketch | None, context: Context) -> Iterator[Share]:
-    for partition in range(context.partitions if sketch else 0):
-        if sketch and (bands := [band for band in sketch.bands if band % context.partitions == partition]):
-            yield Share(SKETCHES, partition, "sketch", replace(sketch, bands=bands), awaited=True)
+def sketch_shares(sketch: Sketch | None, context: Context) -> list[Share]:
+    if sketch is None:
+        return []
+    owned: dict[int, list[int]] = {}
+    for key in sketch.keys:
+        owned.setdefault(key % context.partitions, []).append(key)
+    return [Share(SKETCHES, partition, "sketch", replace(sketch, keys=keys), True) for partition, keys in owned.items()]

@@ -1,19 +1,25 @@
-"""A review is checked for copies and linked to its object."""
+"""A review is analysed, checked for copies and bursts, and linked to its object."""
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
+from processors.analysis import analyze
 from processors.duplicates.sketch import sketch_review
-from processors.text.language import detect_language
+from processors.quality.bursts import postings
+from processors.quality.rules import Rules as QualityRules
+from processors.text.arrays import tokenize
 from streams.fanout._mentions import mention_shares
 from streams.fanout._sketches import sketch_shares
 from streams.shares import Share, to_assemble
 from streams.stage import Context
+from topics.catalogue import SKETCHES
 from topics.reviews import Review
 
 
 def fan_out(review: Review, context: Context) -> Iterator[Share]:
-    yield from sketch_shares(sketch_review(review, context.rules), context)
+    tokens, rules = tokenize(review.full_text), context.rules
+    # A burst is not awaited: it is rare, and its first reviews are published before it is one anyway.
+    for role, posting in postings(review, rules.get(QualityRules)):
+        yield Share(SKETCHES, context.partition_of(posting.subject), role, posting)
+    yield from sketch_shares(sketch_review(review, tokens, rules), context)
     yield from mention_shares(review, context)
-    yield to_assemble(context, review.id, replace(review, lang=review.lang or detect_language(review.text or "")))
+    yield to_assemble(context, review.id, analyze(review, tokens, rules))

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from processors.assembly import Assembly
+from processors.assembly import Assembly, Parts
 from processors.documents import page_document, review_document
 from processors.matching.catalog import cluster_document
+from streams.document_metrics import Tally
 from streams.stage import Context, Stage
 from topics.catalogue import CLUSTERS, DOCUMENTS
+from topics.events import Kind
 from topics.parts import Part
 from topics.topic import Topic
 
@@ -18,16 +20,20 @@ class Assemble(Stage):
         self._assembly = Assembly(context.tables)
 
     def process(self, topic: Topic[Any], records: Sequence[Part]) -> None:
-        for kind, key, parts in self._assembly.update(records):
+        tally = Tally()
+        for kind, key, document in self._assembly.update(records, _document):
+            tally.add(kind, document)
             if kind == "object":
-                self._publish(CLUSTERS, key, cluster_document(parts))
+                self.context.send(CLUSTERS, key, document)
             else:
-                make = review_document if kind == "review" else page_document
-                self._publish(DOCUMENTS, f"{kind}:{key}", make(parts))
+                self.context.send(DOCUMENTS, f"{kind}:{key}", document)
+        self.context.on_commit.append(tally.report)
 
-    def _publish(self, topic: Topic[Any], key: str, document: object) -> None:
-        if self._assembly.is_news(f"{topic.name}:{key}", document):
-            self.context.send(topic, key, document)
+
+def _document(kind: Kind, parts: Parts) -> object:
+    if kind == "review":
+        return review_document(parts)
+    return page_document(parts) if kind == "page" else cluster_document(parts)
 
 
 STAGE = Assemble

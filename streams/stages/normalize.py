@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+from processors.posts.erasures import author_of
 from processors.rules import subjects
-from processors.versions import Entry, Versions
+from processors.versions import Outcome, Versions
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
-from streams.shares import Dispatcher
-from streams.stage import Context, Stage
+from streams.shares import Dispatcher, Share
+from streams.stage import Context, RowChange, Stage
 from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS
 from topics.decisions import Decision
 from topics.discovery import modules
 from topics.errors import Refused
-from topics.events import Change, Kind
+from topics.events import Change
 from topics.graph import all_topics
+from topics.packing import unpack
+from topics.posts import ERASURES, POSTS
+from topics.reviews import Review
 from topics.topic import Message, Topic
 
 _RESCAN_SLICE = 1000
@@ -30,35 +34,47 @@ class Normalize(Stage):
         self._dispatcher = Dispatcher(context, all_topics())
         self._fanouts = modules("streams.fanout")
 
-    def process(self, topic: Topic[Any], records: Sequence[Change]) -> None:
-        changed = {}
-        for change in keep_own(self.context, records, CHANGES):
-            if entry := self._versions.apply(change):
-                changed[change.kind, change.id] = entry
-        for (kind, key), entry in changed.items():
-            self._send(kind, key, entry)
+    def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
+        if topic is ERASURES:
+            for part in records:
+                time = unpack(part.body, int) if part.body else None
+                self._send(list(self._versions.erase(part.id.partition("/")[2], time)))
+        else:
+            self._send(list(self._versions.apply(keep_own(self.context, records, CHANGES))))
 
     def rescan(self, cursor: bytes) -> bytes | None:
-        rows = list(islice(self._versions.entries.scan(after=cursor.decode()), _RESCAN_SLICE))
-        for _, entry in rows:
-            if standing := entry.standing:
-                try:
-                    self._send(standing.kind, standing.id, entry)
-                except NOT_THE_EVENTS_FAULT:
-                    raise
-                except Exception as error:  # the record keeps what the old rules made of it
-                    origin = Message(CHANGES.name, self.context.partition, None, None)
-                    letter = dead_letter("normalize", origin, CHANGES.encode(standing), error)
-                    self.context.send(DEAD_LETTERS, standing.id, letter)
+        rows, due = list(islice(self._versions.entries.scan(after=cursor.decode()), _RESCAN_SLICE)), []
+        for standing in filter(None, (entry.standing for _, entry in rows)):
+            try:
+                due.append((standing.kind, standing.id, self._shares(standing)))
+            except NOT_THE_EVENTS_FAULT:
+                raise
+            except Exception as error:  # the record keeps what the old rules made of it
+                origin = Message(CHANGES.name, self.context.partition, None, None)
+                letter = dead_letter("normalize", origin, CHANGES.encode(standing), error)
+                self.context.send(DEAD_LETTERS, standing.id, letter)
+        self._dispatcher.dispatch(due)
         return rows[-1][0].encode() if len(rows) == _RESCAN_SLICE else None
 
-    def _send(self, kind: Kind, key: str, entry: Entry) -> None:
-        record = entry.standing.record if entry.standing else None
-        name = record.type if isinstance(record, Decision) else kind
-        if record and (name not in self._fanouts or (kind == "decision" and name in ("page", "review", "object"))):
+    def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
+        self._versions.reindex(table, (row.new for row in rows if row.new))
+
+    def _send(self, outcomes: list[Outcome]) -> None:
+        self._dispatcher.dispatch([(kind, key, self._shares(now)) for kind, key, _, now in outcomes])
+        for _, key, before, now in outcomes:
+            if now and isinstance(now.record, Review) and now.record.author_id:
+                if not before or before.record != now.record:
+                    self.context.send(POSTS, key, now.record)
+            elif author_of(before):
+                self.context.send(POSTS, key, None)
+
+    def _shares(self, change: Change | None) -> list[Share]:
+        if not change or (record := change.record) is None:
+            return []
+        name = record.type if isinstance(record, Decision) else change.kind
+        if name not in self._fanouts or (change.kind == "decision" and name in ("page", "review", "object")):
             raise Refused("invalid_event", f"id: there is no decision of type {name!r}")
-        shares = list(self._fanouts[name].fan_out(record, self.context)) if record else []
-        self._dispatcher.dispatch(kind, key, shares)
+        return list(self._fanouts[name].fan_out(record, self.context))
 
 
 STAGE = Normalize

@@ -1,0 +1,60 @@
+"""Verifying a candidate, and naming its relation to the original."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from processors.duplicates.kernels import in_common
+from processors.duplicates.rules import Thresholds
+from processors.duplicates.sketch import Sketch
+from topics.packing import pack, unpack
+from topics.reviews import Relation
+
+
+class Verdict(msgspec.Struct, array_like=True, order=True):
+    precedence: str
+    original: str
+    relation: Relation
+    similarity: float  # Jaccard, or for a partial copy the share of the shorter text that is in the other
+
+
+_NONE = pack(None)
+
+
+def best_verdict(answers: Sequence[bytes]) -> Verdict | None:
+    """The earliest original that any partition found."""
+    return min((unpack(body, Verdict) for body in answers if body != _NONE), default=None)
+
+
+def compare(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relation, float] | None:
+    if not (later.shingles and earlier.shingles):
+        same = (later.digest, later.author, later.object) == (earlier.digest, earlier.author, earlier.object)
+        return ("cross_post", 1.0) if same and later.author else None
+    found = ("exact", 1.0) if later.digest == earlier.digest else _overlap(later, earlier, limits)
+    if found is None:
+        return None
+    if later.author and later.author == earlier.author:
+        return "cross_post", found[1]
+    return ("template", found[1]) if _differ(later.object, earlier.object) else found  # type: ignore[return-value]
+
+
+def _overlap(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relation, float] | None:
+    own, other = np.frombuffer(later.shingles, np.uint32), np.frombuffer(earlier.shingles, np.uint32)
+    shared = in_common(own, other)
+    jaccard = shared / (len(own) + len(other) - shared)
+    if jaccard >= limits.near or (later.template and later.template == earlier.template):
+        return "near", round(jaccard, 3)
+    of_later, of_shorter = shared / len(own), shared / min(len(own), len(other))
+    words = min(shared, of_later * later.words)  # Chinese has a shingle per character, so two per word
+    for way in limits.copied:
+        if words >= way.words and of_shorter >= way.of_shorter and of_later >= way.of_later:
+            return "copied", round(of_shorter, 3)
+    return None
+
+
+def _differ(one: str, other: str) -> bool:
+    """Two sites may call one object "Blue Heron" and "Blue Heron Cafe", and an id says nothing about a name."""
+    if one.startswith("#") and other.startswith("#"):
+        return one != other
+    return not (one.startswith("#") or other.startswith("#") or one in other or other in one)

@@ -1,0 +1,1 @@
+"""Whether a review deserves to be published."""

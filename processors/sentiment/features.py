@@ -1,0 +1,60 @@
+"""The hashed features of a text: its words, pairs and triples of words, marks after words, and runs of letters."""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from processors.text.arrays import END, HASH, PAUSE, START, WEIGHT, Array
+
+SLOTS = 2**20
+
+_SHORTEST, _LONGEST = 3, 5
+_LOW = 2**31 - 1
+
+
+@njit(cache=True)
+def features(chars: Array, words: Array) -> tuple[Array, Array]:
+    """The slot of each feature, and where those of each word end."""
+    slots = np.empty(3 * len(chars) + 5 * words.shape[1], np.uint32)
+    ends, count = np.empty(words.shape[1], np.uint32), 0
+    for word in range(words.shape[1]):
+        value, start, end = 1, np.int64(words[START, word]), np.int64(words[END, word])
+        han = words[WEIGHT, word] == 1
+        for other in range(word, min(word + (3 if han else 2), words.shape[1])):
+            if other > word and words[PAUSE, other]:
+                break
+            value = _join(value, words[HASH, other])
+            slots[count] = value % SLOTS
+            count += 1
+        # "Cheap!" is not "cheap?", and the mark may be an emoji.
+        mark = np.int64(chars[end]) if end < len(chars) else 0
+        if mark != 32 and (word + 1 == words.shape[1] or words[START, word + 1] > end):
+            slots[count], slots[count + 1] = _join(3, mark) % SLOTS, _join(_join(3, mark), words[HASH, word]) % SLOTS
+            count += 2
+        for first in range(start - 1, end - 1 if end - start > 2 else 0):
+            value = 2
+            for at in range(first, min(first + _LONGEST, end + 1)):
+                value = _join(value, np.int64(chars[at]) if start <= at < end else 32)
+                if at - first >= _SHORTEST - 1:
+                    slots[count] = value % SLOTS
+                    count += 1
+        ends[word] = count
+    return slots[:count], ends
+
+
+@njit(cache=True)
+def weigh(chars: Array, words: Array, weights: NDArray[np.int8]) -> tuple[float, NDArray[np.float64]]:
+    """The text's score, and the running sums of weights and of features before each word, to score any stretch."""
+    slots, ends = features(chars, words)
+    sums, total, at = np.zeros((2, len(ends) + 1)), 0, 0
+    for word in range(len(ends)):
+        while at < ends[word]:
+            total, at = total + weights[slots[at]], at + 1
+        sums[0, word + 1], sums[1, word + 1] = total, at
+    return total / max(at, 1) ** 0.5, sums
+
+
+@njit(cache=True, inline="always")
+def _join(value: int, more: int) -> int:
+    value = ((value ^ more) & _LOW) * 0x5BD1E995 + 0x3C6EF372
+    return (value ^ (value >> 27)) & _LOW

@@ -1,0 +1,1 @@
+"""Moderation queues, groups of duplicates, and authors' own reviews."""
