@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from processors.sentiment.features import SLOTS
 
 _HEADER = struct.Struct("<ff")
+_STEP = 0.09375
 
 
 class Model(NamedTuple):
@@ -26,8 +27,8 @@ class Model(NamedTuple):
 
 
 def quantize(weights: NDArray[np.float64], bias: float) -> Model:
-    scale = float(np.abs(weights).max()) / 127 or 1.0
-    return Model(np.round(weights / scale).astype(np.int8), scale, bias)
+    """A long text adds up many small weights, so fine steps matter more than the few weights that they cap."""
+    return Model(np.round(weights / _STEP).clip(-127, 127).astype(np.int8), _STEP, bias)
 
 
 def unpack_model(data: bytes) -> Model:

@@ -14,8 +14,8 @@ Vector = NDArray[np.float64]
 
 _PENALTY = 0.3
 _STEPS = 60
-_HALVING = 5
-"""A feature found in this many of the texts keeps half of its prior weight: their own evidence takes over."""
+_HALVING = 1
+"""A feature found in this many of the texts keeps half of its prior weight, as their own evidence takes over."""
 
 
 def fit(texts: Sequence[str], positive: Sequence[bool], prior: Model | None) -> Model:

@@ -61,4 +61,5 @@ def test_the_newest_live_slot_stands(seed):
         page, record = rng.choice("abcd"), Review(id="r", rating=1) if rng.random() < 0.6 else None
         slots[page] = Change("review", "r", Version(rng.randrange(5), record is None, 0, 0), record, page)
         live = [slot for slot in slots.values() if slot.record]
-        assert versions.apply(slots[page]).standing == max(live, key=lambda s: (s.version, s.origin), default=None)
+        ((*_, standing),) = versions.apply([slots[page]])
+        assert standing == max(live, key=lambda s: (s.version, s.origin), default=None)
