@@ -68,7 +68,7 @@ class MolvaLinks:
     def first_page(self, site: str) -> float:
         """The milliseconds that GET /v1/backlinks spends in the tables."""
         began, view, selection = time.perf_counter(), self.sink.read(), Selection.site(site)
-        view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.count_referrers(site, 1000)
+        view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.first_referrers(site)
         return 1000 * (time.perf_counter() - began)
 
     def close(self) -> None:
@@ -174,7 +174,7 @@ def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: 
 
     sink.apply(RANK_INPUTS, [("trusted", {"sites": sites[:50]}), ("topic/sample", {"sites": sample[:50]})])
     sink.commit()
-    waits = []
+    waits: list[float] = []
     with measure() as ranking, ThreadPoolExecutor(1) as pool:
         building = pool.submit(sink.generations.refresh)
         while not waits or not building.done():

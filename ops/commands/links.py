@@ -20,6 +20,9 @@ def configure(parser: ArgumentParser) -> None:
     load.add_argument("file", help="CSV, Parquet or NDJSON with source, target, and optionally anchor and rel")
     load.add_argument("--delete", action="store_true", help="take back the imported links of the file's sources")
     load.add_argument("--wait", action="store_true", help="return once the links can be read")
+    load.add_argument(
+        "--map", action="append", metavar="FIELD=COLUMN", help="read a field of the edges from this column"
+    )
     export = actions.add_parser("export", help="print every link, once the flow has settled")
     add_format(export)
     seeds = actions.add_parser("seeds", help="replace the trusted sites, or the seeds of each topic in a file")
@@ -48,7 +51,7 @@ def _import(args: Namespace) -> int:
     client.get("/healthz")  # before a large file is sorted for nothing
     rows = (
         (line, {"source": source, "links": [] if args.delete else list(map(msgspec.structs.asdict, links))})
-        for line, source, links in read_by_source(args.file, rejections)
+        for line, source, links in read_by_source(args.file, rejections, args)
     )
     accepted = publish_rows(client, "links", rows, args.file, rejections)
     if args.wait:

@@ -1,6 +1,7 @@
 """Edge lists and lists of seed sites."""
 
 import sqlite3
+from argparse import Namespace
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,28 +13,31 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ops.files.reader import Rejections, read_rows
-from processors.rank.sites import SiteGraph
+from processors.rank.walk import Array
 from topics.errors import Refused
 from topics.links import Link, Seeds, is_followed, read_address, read_link, read_site, read_topic
 
 T = TypeVar("T")
 
 
-def read_site_graph(path: str, rejections: Rejections) -> SiteGraph:
+def read_graph(
+    path: str, node_of: Callable[[object, str], str], rejections: Rejections, args: Namespace
+) -> tuple[list[str], Array, Array]:
+    """The names of the nodes, which are sites or pages, and the followed links as places among them."""
     places: dict[str, int] = {}
     sources, targets = array("i"), array("i")
-    site = lru_cache(200_000)(read_site)
+    node = lru_cache(200_000)(node_of)
 
     def edge(row: dict[str, Any]) -> tuple[str, str, str]:
         source, target, rel = (str(row.get(name) or "") for name in ("source", "target", "rel"))
-        return site(source, "source"), site(target, "target"), rel
+        return node(source, "source"), node(target, "target"), rel
 
-    for _, (source, target, rel) in _valid(path, "edges", rejections, edge):
+    for _, (source, target, rel) in _valid(path, "edges", rejections, edge, args):
         ends = places.setdefault(source, len(places)), places.setdefault(target, len(places))
         if is_followed(rel):
             sources.append(ends[0])
             targets.append(ends[1])
-    return SiteGraph.of(list(places), np.asarray(sources), np.asarray(targets))[0]
+    return list(places), np.asarray(sources), np.asarray(targets)
 
 
 def read_seed_files(topics: str | None, trusted: str | None, rejections: Rejections) -> Seeds:
@@ -44,9 +48,11 @@ def read_seed_files(topics: str | None, trusted: str | None, rejections: Rejecti
     return Seeds([site for _, site in _valid(trusted, "sites", rejections, _site)] if trusted else [], by_topic)
 
 
-def read_by_source(path: str, rejections: Rejections) -> Iterator[tuple[int, str, list[Link]]]:
+def read_by_source(
+    path: str, rejections: Rejections, args: Namespace | None = None
+) -> Iterator[tuple[int, str, list[Link]]]:
     """Each source's first line, URL and links. The rows may come in any order, so they are sorted on disk."""
-    rows = _valid(path, "edges", rejections, lambda row: (read_address(row.get("source"), "source"), read_link(row)))
+    rows = _valid(path, "edges", rejections, _edge, args)
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE edges (source, line, target, anchor, rel)")
         scratch.executemany(
@@ -58,14 +64,18 @@ def read_by_source(path: str, rejections: Rejections) -> Iterator[tuple[int, str
             yield found[0][1], source, [Link(*row[2:]) for row in found]
 
 
+def _edge(row: dict[str, Any]) -> tuple[str, Link]:
+    return read_address(row.get("source"), "source"), read_link(row)
+
+
 def _site(row: dict[str, Any]) -> str:
     return read_site(row.get("site"))
 
 
 def _valid(
-    path: str, shape: str, rejections: Rejections, read: Callable[[dict[str, Any]], T]
+    path: str, shape: str, rejections: Rejections, read: Callable[[dict[str, Any]], T], args: Namespace | None = None
 ) -> Iterator[tuple[int, T]]:
-    for line, row in read_rows(path, shape, rejections):
+    for line, row in read_rows(path, shape, rejections, args):
         try:
             yield line, read(row)
         except Refused as refusal:

@@ -8,22 +8,11 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from processors.rank.results import Farm
 from processors.rank.rules import FarmRules
 from processors.rank.walk import Array
 
 _EXAMPLES = 10
-
-
-class Farm(msgspec.Struct, frozen=True):
-    """The evidence against one farm."""
-
-    target: str
-    satellites: int
-    examples: list[str]
-    trust: float  # of the target, for its rank with the farm; 1 is the average
-    insularity: float  # the share of the links into the satellites that come from the farm
-    cohesion: float  # the mean share of a satellite's links that stay in the farm
-    lift: float = 1  # the target's rank with the farm, over its rank without
 
 
 def find_farms(

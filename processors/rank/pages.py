@@ -28,4 +28,5 @@ def rank_pages(graph: PageGraph, sites: SiteRanks, walker: Walker) -> Array:
 def levels(ranks: Array) -> Array:
     """From 0 to 100 on a log scale, so that a new generation changes few of them."""
     size = max(len(ranks), 1)
-    return np.round(100 * np.log1p(np.round(ranks * size, 4)) / np.log1p(size)).astype(np.uint8)
+    shares: Array = np.log1p(np.round(ranks * size, 4)) / np.log1p(size)
+    return np.round(100 * shares).astype(np.uint8)

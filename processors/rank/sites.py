@@ -8,9 +8,13 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from processors.rank.farms import Farm, find_farms
+from processors.rank.farms import find_farms
+from processors.rank.results import Farm
 from processors.rank.walk import Array, Walker, link_matrix
 from topics.links import Seeds
+
+# Many sites link to nothing, or were never crawled. They still belong to the topic that cites them.
+_BENEFIT_OF_DOUBT = 0.1
 
 
 @dataclass
@@ -70,9 +74,10 @@ def rank_sites(graph: SiteGraph, seeds: Seeds, walker: Walker) -> SiteRanks:
     if farms:
         honest = farm_of < 0
         rank = walker.walk("net", graph.links, everyone, alive=honest)
+        floor = rank[honest].min()
         for n, farm in enumerate(farms):
             target = graph.find(farm.target)
-            lift = gross[target] / max(rank[target], rank[honest].min() if not rank[target] else 0)
+            lift = gross[target] / max(rank[target], floor)  # a target may itself be a satellite, with no rank
             farms[n] = msgspec.structs.replace(farm, lift=round(float(lift), 1))
 
     topics = {}
@@ -93,18 +98,9 @@ def _topic_scores(cited: Array, citing: Array, rank: Array, backward: Array, imp
     """
     forth = np.divide(cited, rank, out=np.zeros_like(rank), where=rank > 0)
     back = np.divide(citing, backward, out=np.zeros_like(rank), where=rank > 0)
-    # Many sites link to nothing, or were never crawled. They still belong to the topic that cites them.
     scores = np.sqrt(forth * (back + _BENEFIT_OF_DOUBT)) * rank**importance
     scaled: Array = (scores / scores.max() if scores.any() else scores).astype(np.float32)
     return scaled
-
-
-_BENEFIT_OF_DOUBT = 0.1
-
-
-def rounded(value: float) -> float:
-    """As many digits as the tolerance vouches for."""
-    return float(f"{value:.5g}")
 
 
 def best_first(scores: Array) -> Array:

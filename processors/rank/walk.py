@@ -12,6 +12,8 @@ from processors.rank.rules import Rules
 
 Array = NDArray[Any]
 
+_DEEPEST = 120  # links from a seed, beyond which a walk leaves next to nothing
+
 
 def link_matrix(size: int, sources: Array, targets: Array) -> sparse.csr_array:
     """A row for each source with a one for each target. Repeats and a node's links to itself do not count."""
@@ -47,7 +49,7 @@ class Walker:
             degrees = degrees - links @ (~alive).astype(float)
         share, inward = self.rules.damping / np.maximum(degrees, 1), links.T
         start = self.recall(name)
-        ranks = start / start.sum() if start is not None and start.any() else jump
+        ranks: Array = start / start.sum() if start is not None and start.any() else jump
         moved, self.steps[name] = 1.0, 0
         while moved > self.rules.tolerance:
             self.tick()
@@ -73,6 +75,3 @@ def _reachable(inward: sparse.sparray, found: Array, alive: Array | None) -> Arr
             break
         found = more
     return found
-
-
-_DEEPEST = 120  # links from a seed, beyond which a walk leaves less than any tolerance

@@ -3,18 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
-from processors.rank.farms import Farm
-from processors.rank.sites import rounded
-from processors.rank.walk import Array
+from processors.rank.results import Farm, rounded
 from topics.links import PageSignals
 
-SUMMARY, SITES, PAGES, SITE_WALKS = "summary.json", "sites.arrow", "pages.arrow", "walks.arrow"
-TOP = "top.arrow"
+SUMMARY, SITES, PAGES, SITE_WALKS, TOP = "summary.json", "sites.arrow", "pages.arrow", "walks.arrow", "top.arrow"
 TOP_SITES = 10_000  # of each topic can be listed
 
 
@@ -98,7 +96,7 @@ class Generation:
         )
 
 
-def write_table(path: Path, columns: dict[str, Array | pa.Array]) -> None:
+def write_table(path: Path, columns: dict[str, Any]) -> None:
     batch = pa.record_batch(columns or {"": np.zeros(0)})
     with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
         writer.write_batch(batch)

@@ -8,14 +8,11 @@ import traceback
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sinks.links import metrics
+from sinks.links.generation import Generation
 from sinks.links.view import LinkView
 from topics.errors import Unavailable
-
-if TYPE_CHECKING:
-    from sinks.links.generation import Generation
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +22,7 @@ class Generations:
 
     def __init__(self, folder: Path, read: Callable[[], LinkView]) -> None:
         self._folder, self._read = folder, read
-        self._building, self._closed = threading.Lock(), False
+        self._building, self.closed = threading.Lock(), False
         self.current: Generation | None = None
         if numbers := [int(path.name) for path in folder.glob("*") if path.name.isdigit()]:
             try:
@@ -38,9 +35,9 @@ class Generations:
         view = self._read()
         return view.stamp() != self.current.inputs if self.current else view.tally.manifest.batches > 0
 
-    def refresh(self) -> "Generation":
+    def refresh(self) -> Generation:
         """Build the next generation, unless nothing has changed since the last. Any thread may call it."""
-        from sinks.links.building import build  # SciPy and Arrow are slow to load
+        from sinks.links.building import build  # SciPy is slow to load
 
         with self._building:
             self._tick()
@@ -70,17 +67,15 @@ class Generations:
 
     def close(self) -> None:
         """Abandon a build that is under way."""
-        self._closed = True
+        self.closed = True
         with self._building:
             pass
 
     def _tick(self) -> None:
-        if self._closed:
+        if self.closed:
             raise Unavailable("The service is stopping.")
 
-    def _serve(self, folder: Path) -> "Generation":
-        from sinks.links.generation import Generation
-
+    def _serve(self, folder: Path) -> Generation:
         self.current = generation = Generation(folder)
         metrics.SECONDS.set(generation.summary.seconds)
         metrics.BUILT_AT.set(datetime.fromisoformat(generation.summary.built_at).timestamp())

@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from sinks.api.service import Service
+from sinks.links.generation import Generation
 from sinks.links.signals import changed_signals
 from sinks.links.sink import LinkSink
 from topics.catalogue import PAGE_SIGNALS
@@ -13,13 +13,10 @@ from topics.clients import partition_of
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
-if TYPE_CHECKING:
-    from sinks.links.generation import Generation
-
 _SEND_MESSAGES = 2000
 
 
-async def rank(service: Service, patience: float) -> "Generation":
+async def rank(service: Service, patience: float) -> Generation:
     """Waits up to `patience` seconds for earlier writes, and then ranks what has arrived."""
     sink = service.sink(LinkSink)
     async with sink.ranking:

@@ -1,4 +1,4 @@
-"""Getting back the disk space of dropped runs. RocksDB would keep it for ever, since no later write falls among them."""
+"""Freeing the disk space of dropped runs. RocksDB would keep it for ever, as no later write falls among them."""
 
 import logging
 import threading

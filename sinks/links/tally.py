@@ -115,9 +115,10 @@ class Tally:
     def _plan(self, resting: bool) -> None:
         manifest, taken = self.manifest, {run for merge in self._merges for run in merge.inputs}
         free = sorted((run for run in manifest.runs if run not in taken), key=lambda run: run.keys)
-        if inputs := _crowded(free) or (_uneven(free) if resting and not self._merges else []):
+        crowded = _crowded(free)
+        if inputs := crowded or (_uneven(free) if resting and not self._merges else []):
             chunks = merged(self._store.db.iter, inputs, b"", END, max(BLOCK_KEYS, _SLICE_KEYS // len(inputs)))
-            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, lasting=True)))
+            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, lasting=not crowded)))
             self._merges.sort(key=lambda merge: sum(run.keys for run in merge.inputs))
             manifest.next_id += 1
             self._state.put("manifest", manifest)

@@ -18,6 +18,7 @@ from topics.links import Link, Seeds
 from topics.packing import digest, pack, unpack
 from topics.urls import site_of
 
+COUNTED_REFERRERS = 1000
 _SCAN_ROWS = 256
 
 
@@ -42,7 +43,7 @@ class Selection(NamedTuple):
 
     @property
     def stem(self) -> bytes:
-        return os.path.commonprefix(self.prefixes)  # noqa: RUF071 - these are keys, not paths
+        return os.path.commonprefix(self.prefixes) or b""  # noqa: RUF071 - these are keys, not paths
 
 
 class Referrer(msgspec.Struct):
@@ -79,14 +80,17 @@ class LinkView:
             for key, weight in zip(keys, weights or repeat(1), strict=False):
                 yield Referrer(key[len(prefix) :].decode(), weight % FOLLOWED, weight // FOLLOWED)
 
-    def count_referrers(self, site: str, most: int | None = None) -> int:
+    def count_referrers(self, site: str) -> int:
         """Unlike a total, this takes time in proportion to its answer."""
+        return sum(len(keys) for keys, _ in self.tally.scan(layout.pair_prefix(site), ahead=1 + 8192 // self._runs))
+
+    def first_referrers(self, site: str) -> tuple[int, bool]:
+        """The count as far as a first page can afford it, and whether there are more."""
         count = 0
-        for keys, _ in self.tally.scan(layout.pair_prefix(site), ahead=1 + (most or 16_384) // self._runs):
-            count += len(keys)
-            if most and count >= most:
-                return most
-        return count
+        for keys, _ in self.tally.scan(layout.pair_prefix(site), ahead=1 + COUNTED_REFERRERS // self._runs):
+            if (count := count + len(keys)) > COUNTED_REFERRERS:
+                return COUNTED_REFERRERS, True
+        return count, False
 
     def pages(self, after: str = "") -> Iterator[tuple[str, list[Link]]]:
         """Each source with the links that stand for it, by URL."""

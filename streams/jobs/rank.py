@@ -36,6 +36,8 @@ class Schedule:
                 seconds = (await rank(self._service, _PATIENCE_SECONDS)).summary.seconds
                 self._unfinished, self._not_before = False, began + seconds / self._settings.busy_share
         except Exception:
+            if generations.closed:
+                return
             FAILURES.inc()
             log.exception("Ranking failed. The last generation goes on serving.")
 

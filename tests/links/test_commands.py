@@ -30,6 +30,14 @@ def test_rank_skips_a_bad_row_names_an_unknown_seed_and_ignores_nofollow(tmp_pat
     assert "warning: typo.test" in err
 
 
+def test_rank_of_pages_puts_the_linked_page_above_its_neighbour(tmp_path, capfd):
+    (tmp_path / "edges.csv").write_text("from,to,rel\na.test/1,b.test/linked,\na.test/1,b.test/ad,sponsored\n")
+    assert run(["rank", str(tmp_path / "edges.csv"), "--pages", "--map", "source=from", "--map", "target=to"]) == 0
+    rows = list(map(json.loads, capfd.readouterr().out.splitlines()))
+    assert rows[0]["url"] == "http://b.test/linked"
+    assert (len(rows), sum(row["rank"] for row in rows)) == (3, pytest.approx(1, abs=1e-4))
+
+
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_an_export_imports_to_the_same_links_and_can_be_taken_back(local, tmp_path, capfdbinary, form):
     (tmp_path / "edges.csv").write_text(EDGES)

@@ -24,6 +24,7 @@ URLS = [f"{origin}/{path}" for origin in ORIGINS for path in ("", "p", "p1", "p/
 def tiny_blocks(monkeypatch):
     """So that a few links reach every edge between blocks, slices and ways of deleting."""
     monkeypatch.setattr(runs, "BLOCK_KEYS", 5)
+    monkeypatch.setattr("sinks.links.view.COUNTED_REFERRERS", 2)
     monkeypatch.setattr(runs, "_MIXED_BYTES", 150)
     for name, value in {"BLOCK_KEYS": 2, "_SLICE_KEYS": 6, "_FEW_KEYS": 30, "_SMALL": 10, "_FAN_IN": 4}.items():
         monkeypatch.setattr(tally, name, value)
@@ -69,6 +70,7 @@ def assert_matches(view, pages, limit):
         followed = Counter(site_of(link.source) for link in wanted if not link.rel)
         assert list(view.referrers(site)) == [Referrer(name, counts[name], followed[name]) for name in sorted(counts)]
         assert view.count_referrers(site) == len(counts)
+        assert view.first_referrers(site) == (min(len(counts), 2), len(counts) > 2)
     assert list(view.pages()) == [(url, list(dict.fromkeys(pages[url]))) for url in sorted(pages)]
 
 

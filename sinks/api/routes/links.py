@@ -14,8 +14,6 @@ from sinks.links.view import Referrer, Selection
 from topics.links import read_address, read_site
 from topics.urls import host_of, site_of_host
 
-COUNTED_REFERRERS = 1000
-
 
 class LinkTarget(Read):
     site: Annotated[str | None, msgspec.Meta(description="A domain or an IP address.")] = None
@@ -28,6 +26,7 @@ class LinkTarget(Read):
 class Backlinks(msgspec.Struct):
     total: int
     referring_sites: Annotated[int | None, msgspec.Meta(description="Of a whole site, counted up to 1000.")]
+    referring_sites_capped: bool
     links: list[Backlink]
     next: str | None
 
@@ -54,9 +53,11 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
         raise Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor") from None
     view = service.sink(LinkSink).read()
     links, last = view.backlinks(selection, query.limit, after)
+    referrers, capped = view.first_referrers(site) if site else (None, False)
     return Backlinks(
         view.total(selection),
-        view.count_referrers(site, COUNTED_REFERRERS) if site else None,
+        referrers,
+        capped,
         links,
         base64.urlsafe_b64encode(last.removeprefix(selection.stem)).decode().rstrip("=") if last else None,
     )

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import msgspec
 
-from processors.rank.farms import Farm
+from processors.rank.results import Farm
 from sinks.api.route import Limit, Problem, Query, Read, Route
-from sinks.api.routes.links import COUNTED_REFERRERS
 from sinks.api.service import Service
 from sinks.links.generation import Generation, RankedSite, Summary
 from sinks.links.ranking import rank
@@ -36,7 +35,8 @@ class TopicPlaces(Places):
 
 class Site(RankedSite, kw_only=True):
     backlinks: int
-    referring_sites: Annotated[int, msgspec.Meta(description="Counted up to 1000.")]
+    referring_sites: int
+    referring_sites_capped: bool
     generation: int | None
 
 
@@ -69,10 +69,12 @@ def site(service: Service, query: BySite) -> Site:
     ranked, backlinks = generation.site(name) if generation else None, view.total(Selection.site(name))
     if not ranked and not backlinks:
         raise Problem(404, f"No link leads to {name}, and it has not been ranked.")
+    referrers, capped = view.first_referrers(name)
     return Site(
         **msgspec.structs.asdict(ranked or RankedSite(site=name)),
         backlinks=backlinks,
-        referring_sites=view.count_referrers(name, COUNTED_REFERRERS),
+        referring_sites=referrers,
+        referring_sites_capped=capped,
         generation=generation.summary.generation if generation else None,
     )
 
