@@ -126,6 +126,8 @@ def _side(side: str, options: Options) -> dict[str, Any]:
     }
     if isinstance(table, MolvaLinks):
         figures |= _own_figures(table, sites, sample, links)
+        if links <= SIZE:  # larger runs are for the table's rates
+            figures |= _rank_figures(table, sites, sample)
     table.close()
     return figures
 
@@ -164,14 +166,16 @@ def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: 
     reverse = sum(
         len(key) + len(value) for start in prefixes for key, value in sink.store.scan(start, start + runs.END)
     )
-    figures = {
+    return {
         "reverse_bytes_per_link": reverse / links,
         "largest_site_backlinks": totals[sites[0]],
         "first_page_largest_ms": statistics.median(table.first_page(sites[0]) for _ in range(50)),
         "first_page_of_50_ms": statistics.median(table.first_page(small) for _ in range(50)),
     }
-    del view
 
+
+def _rank_figures(table: MolvaLinks, sites: list[str], sample: list[str]) -> dict[str, Any]:
+    sink = table.sink
     sink.apply(RANK_INPUTS, [("trusted", {"sites": sites[:50]}), ("topic/sample", {"sites": sample[:50]})])
     sink.commit()
     waits: list[float] = []
@@ -182,7 +186,7 @@ def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: 
             time.sleep(0.02)
     generation = building.result()
     agree(abs(generation.sites["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
-    return figures | {
+    return {
         "rank_sites": generation.summary.sites,
         "rank_pages": generation.summary.pages,
         "rank_wall_s": ranking.wall,

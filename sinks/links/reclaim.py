@@ -17,7 +17,7 @@ class Reclaimer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread: threading.Thread | None = None
-        self._closing = False
+        self.cancelled = False
         self.dead_keys = 0
 
     def consider(self, live_keys: int, resting: bool) -> None:
@@ -31,7 +31,7 @@ class Reclaimer:
 
     def close(self) -> None:
         if self._busy:
-            self._closing = True
+            self.cancelled = True
             self._store.db.cancel_all_background(False)
         self.wait()
 
@@ -43,5 +43,5 @@ class Reclaimer:
         try:
             self._store.db.compact_range(TABLE.encode(), TABLE.encode() + END)
         except Exception as error:
-            if not self._closing:
+            if not self.cancelled:
                 log.warning("Compacting %s failed: %s", self._store.path, error)

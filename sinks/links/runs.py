@@ -110,8 +110,7 @@ def merged(cursor: Callable[[], Cursor], runs: Sequence[Run], start: bytes, end:
         bound = min([head.keys[-1] for head in heads if head.next is not None], default=END)
         chunk = combine([head.take(bound) for head in heads if head.keys and head.keys[0] <= bound])
         heads = [head for head in heads if head.keys or head.next is not None]
-        if chunk[0]:
-            yield chunk
+        yield chunk  # even if all has cancelled, so that a merge can pause
     for head in heads:
         while head.keys or head.next is not None:
             head.fill(cursor(), ahead)

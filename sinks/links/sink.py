@@ -13,6 +13,7 @@ from sinks.links.view import LinkView
 from sinks.sink import Sink
 from sinks.store import Store
 from topics.catalogue import LINKS, PAGE_SIGNALS
+from topics.errors import Unavailable
 from topics.extensions.links import RANK_INPUTS
 from topics.links import Link
 from topics.packing import pack
@@ -63,7 +64,12 @@ class LinkSink(Sink):
     def close(self) -> None:
         self.generations.close()
         self.tally.close()
-        super().close()
+        try:
+            super().close()
+        except Unavailable:
+            # Once its background work is cancelled RocksDB refuses the last flush, but closes, and its log has it all.
+            if not self.tally.reclaimer.cancelled:
+                raise
 
 
 SINK = LinkSink

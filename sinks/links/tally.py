@@ -58,7 +58,7 @@ class Tally:
         self._store, self._tables = store, tables
         self._blocks, self._state = tables.table(TABLE), tables.records("tally", Manifest)
         self._merges: list[_Merge] = []
-        self._added, self._reclaimer = 0, Reclaimer(store)
+        self._added, self.reclaimer = 0, Reclaimer(store)
         self._drop_orphans()
 
     @property
@@ -89,7 +89,7 @@ class Tally:
                 merge = self._merges[0]
                 if chunk := next(merge.chunks, None):
                     merge.output.add(*chunk)
-                    budget -= len(chunk[0])
+                    budget -= max(len(chunk[0]), _SLICE_KEYS // 8)
                     self._commit()
                 else:
                     self._finish(self._merges.pop(0))
@@ -98,19 +98,19 @@ class Tally:
             self._tables.rollback()
             raise
         if not worked:
-            self._reclaimer.consider(sum(run.keys for run in self.manifest.runs), resting)
+            self.reclaimer.consider(sum(run.keys for run in self.manifest.runs), resting)
         return worked or not resting
 
     def rest(self) -> None:
         """Do at once all that maintain() would do in quiet times."""
-        self._reclaimer.wait()
+        self.reclaimer.wait()
         while self.maintain():
             pass
-        self._reclaimer.wait()
+        self.reclaimer.wait()
 
     def close(self) -> None:
         self._merges.clear()
-        self._reclaimer.close()
+        self.reclaimer.close()
 
     def _plan(self, resting: bool) -> None:
         manifest, taken = self.manifest, {run for merge in self._merges for run in merge.inputs}
@@ -135,7 +135,7 @@ class Tally:
                 self._store.write([(key, None) for key, _ in self._store.scan(start, end)])
             else:
                 self._delete(start, end)
-                self._reclaimer.dead_keys += run.keys
+                self.reclaimer.dead_keys += run.keys
 
     def _drop_orphans(self) -> None:
         """A crash leaves the output of an unfinished merge, or the inputs of a finished one."""

@@ -5,11 +5,12 @@ from collections import Counter
 
 import pytest
 
-from sinks.links import runs, tally
+from sinks.links import reclaim, runs, tally
 from sinks.links.layout import Backlink
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 from sinks.store import Store
+from tests.support.kafka import eventually
 from topics.catalogue import LINKS
 from topics.extensions.links import IMPORTED_LINKS
 from topics.links import Link
@@ -147,4 +148,33 @@ def test_control_characters_in_an_anchor_cannot_break_a_block(tmp_path):
     sink = open_sink(tmp_path)
     write(sink, [("http://a.test/", [Link("http://b.test/", "x\0y\1z\nw"), Link("http://b.test/", "x y z\nw")])])
     assert list(sink.read().all_backlinks()) == [Backlink("http://a.test/", "http://b.test/", "x y z\nw", "")]
+    sink.close()
+
+
+def test_dropped_runs_leave_the_disk_and_a_compaction_does_not_hinder_closing(tmp_path, monkeypatch):
+    def size():
+        sink.store.db.flush()
+        return sum(path.stat().st_size for path in tmp_path.glob("*.sst"))
+
+    def load():
+        for batch in range(4):
+            write(sink, [(f"http://s.test/{batch}", [Link(f"http://t.test/{rng.random()}") for _ in range(1000)])])
+
+    monkeypatch.setattr(reclaim, "_FEW_KEYS", 1)
+    monkeypatch.setattr(tally, "_SLICE_KEYS", 1000)
+    rng, sink = random.Random(1), open_sink(tmp_path)
+    load()
+    before = size()
+    sink.tally.rest()
+    assert size() < 1.3 * before
+
+    compact = reclaim.Reclaimer._compact
+    monkeypatch.setattr(reclaim.Reclaimer, "_compact", lambda self: (eventually(lambda: self.cancelled), compact(self)))
+    load()
+    while sink.maintain():
+        pass
+    write(sink, [("http://last.test/", [Link("http://t.test/")])])
+    sink.close()
+    sink = open_sink(tmp_path)
+    assert sink.read().total(Selection.site("t.test")) == 4001
     sink.close()
