@@ -1,23 +1,99 @@
 """Catalogs: the sets of objects that are stored and matched apart."""
 
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from msgspec.structs import replace
+
 from processors.assembly import Parts
+from processors.matching.matcher import Matcher
+from processors.matching.profiles import profiles
+from processors.matching.rules import Rules
+from processors.rules import RuleSet
+from processors.sources.countries import infer_country
+from processors.sources.rules import Rules as SourceRules
+from topics.discovery import modules
 from topics.objects import Cluster, Mention, Object
 from topics.packing import unpack
 
 
-def catalog_of(record: Object) -> str:
-    return f"company/{record.country or ''}" if record.kind == "company" else record.kind
+def with_country(record: Object, rules: RuleSet) -> Object:
+    """A company with its country as a code, inferred if it gave none."""
+    if record.kind != "company":
+        return record
+    country = country_code(record.country) or infer_country(record, rules.get(SourceRules))
+    return record if country == record.country else replace(record, country=country)
 
 
-def catalog_of_mention(mention: Mention) -> str | None:
-    """The one catalog that can hold the mention's object, if it says enough."""
-    if mention.id or not mention.kind:
+def country_code(country: str | None) -> str | None:
+    return _codes().get(country, country) if country else None
+
+
+def catalog_of(record: Object | Cluster) -> str:
+    return company_catalog(record.country) if record.kind == "company" else _escaped(record.kind)
+
+
+def company_catalog(country: str | None) -> str:
+    return f"company/{_escaped(country_code(country) or '')}"
+
+
+def catalogs_of_mention(mention: Mention) -> list[str] | None:
+    """The catalogs that can hold the mention's object, if it says enough. Companies of no known country are in."""
+    kind = _kind_of(mention)
+    if mention.id or not kind:
         return None
-    if mention.kind == "company":
-        return f"company/{mention.country}" if mention.country else None
-    return mention.kind
+    if kind == "company":
+        return [company_catalog(mention.country), company_catalog(None)] if mention.country else None
+    return [_escaped(kind)]
+
+
+def admits(mention: Mention, catalog: str) -> bool:
+    if listed := catalogs_of_mention(mention):
+        return catalog in listed
+    if catalog.startswith("company/"):
+        return not mention.country or catalog in (company_catalog(mention.country), company_catalog(None))
+    return not _kind_of(mention)
 
 
 def cluster_document(parts: Parts) -> Cluster | None:
     """While a head moves between catalogs two partitions may claim it; one soon takes its claim back."""
     return unpack(parts["cluster"][0], Cluster) if "cluster" in parts else None
+
+
+class Matchers(dict[str, Matcher[Any]]):
+    """The matcher of each catalog, made when first asked for."""
+
+    def __init__(self, rules: RuleSet) -> None:
+        self.rules = rules.get(Rules)
+
+    def __missing__(self, catalog: str) -> Matcher[Any]:
+        kind = _kinds().get(catalog.partition("/")[0]) or _kinds()["product"]
+        matcher = self[catalog] = kind(catalog, self.rules)
+        return matcher
+
+    def readers(self, mention: Mention) -> Iterator[Matcher[Any]]:
+        """One matcher for each way in which a catalog that admits the mention could read it."""
+        catalogs = catalogs_of_mention(mention)
+        if not catalogs:
+            catalogs = [name + variant for name, kind in _kinds().items() for variant in kind.variants()]
+        yield from {self[c].scheme: self[c] for c in catalogs if admits(mention, c)}.values()
+
+
+def _kind_of(mention: Mention) -> str | None:
+    located = mention.address or mention.city or mention.phone or mention.lat is not None
+    return mention.kind or ("company" if located else None)
+
+
+def _escaped(name: str) -> str:
+    return name.replace("/", "%2F")
+
+
+@cache
+def _kinds() -> dict[str, type[Matcher[Any]]]:
+    return {name: module.MATCHER for name, module in modules("processors.matching.kinds").items()}
+
+
+@cache
+def _codes() -> dict[str, str]:
+    return {name: code for code, profile in profiles().items() for name in profile.names}

@@ -1,86 +1,112 @@
-"""Clusters of objects: the connected components of matching pairs, kept right under edits."""
+"""Clusters of objects, kept equal to those from scratch under every edit."""
 
-from itertools import islice
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
-from msgspec.structs import asdict
-
-from processors.matching.catalog import catalog_of
-from processors.matching.compare import contact_keys, name_key, same_object
-from processors.matching.rules import Rules
+from processors.matching.blocks import hashed
+from processors.matching.catalog import Matchers
+from processors.matching.grouping import Pair, group, ordered
+from processors.matching.index import Held, Index
+from processors.matching.merging import merge
+from processors.matching.pairs import Pairs
 from processors.rules import RuleSet
 from processors.sources.rules import Rules as SourceRules
 from processors.table import Tables
-from topics.objects import Cluster, Mention, Object
+from topics.identity import Doubt
+from topics.objects import Cluster, Object
+from topics.packing import digest, pack
+
+_MATES = 5
+
+
+@dataclass
+class Outcome:
+    clusters: dict[str, Cluster | None] = field(default_factory=dict)  # those that changed, by head
+    doubts: dict[Pair, Doubt | None] = field(default_factory=dict)
+    gone: dict[str, list[str]] = field(default_factory=dict)  # each removed record, with some of its cluster
+    keys: set[int] = field(default_factory=set)  # whose mentions need another look
+
+
+def id_key(member: str) -> int:
+    return hashed("id", member)
 
 
 class Clusters:
     def __init__(self, tables: Tables, rules: RuleSet) -> None:
-        self._rules, self._sources = rules.get(Rules), rules.get(SourceRules)
-        self.objects = tables.records("objects", Object)
+        self._sources = rules.get(SourceRules)
+        self.index = Index(tables, Matchers(rules))
+        self._pairs = Pairs(tables, self.index)
         self.heads = tables.records("heads", str)
-        self._members = tables.records("members", list[str])
-        self._blocks = tables.sets("blocks")
+        self._clusters = tables.records("clusters", tuple[int, list[str]])  # a digest, and the members
+        self._sizes = tables.records("sizes", list[tuple[int, int]])  # one row: how many clusters have each size
 
-    def block(self, key: str) -> list[str]:
-        """The records under a key, or none if there are too many to mean anything."""
-        members = list(islice(self._blocks.members(key), self._rules.block_cap + 1))
-        return members if len(members) <= self._rules.block_cap else []
+    @property
+    def largest(self) -> int:
+        return max(dict(self._sizes.get("") or ()), default=0)
 
-    def named(self, key: str) -> list[str]:
-        return list(self._blocks.members(key))
+    def update(self, changes: Mapping[str, Object | None], decisions: Mapping[Pair, bool | None]) -> Outcome:
+        """Take in records and decisions on pairs. None removes one."""
+        outcome = Outcome()
+        for key in (key for key, record in changes.items() if record is None):
+            if (head := self.heads.get(key)) and (cluster := self._clusters.get(head)):
+                outcome.gone[key] = [member for member in cluster[1] if member != key][:_MATES]
+        crossed, outcome.keys = self.index.put(changes)
+        for pair, same in decisions.items():
+            self._pairs.decide(pair, same)
+        touched, outcome.doubts = self._pairs.examine({*changes, *crossed})
+        touched.update(changes, *decisions, *map(self._pairs.decisions, changes))
+        self._regroup(touched, outcome)
+        return outcome
 
-    def update(self, changes: dict[str, Object | None]) -> tuple[dict[str, Cluster | None], set[str]]:
-        """Returns the clusters that may have changed, by head, and the keys whose mentions need another look."""
-        touched, keys = set(changes), set()
-        for key, new in changes.items():
-            old = self.objects.get(key)
-            for record, edit in ((old, self._blocks.remove), (new, self._blocks.add)):
-                for block in (name_key(record), *_pair_keys(record)) if record else ():
-                    before = self.block(block)
-                    edit(block, key)
-                    if bool(before) != bool(after := self.block(block)):
-                        touched.update(before, after)
-                keys |= {f"id:{key}", name_key(record)} if record else set()
-            self.objects.put(key, new)
-        clusters, done = dict[str, Cluster | None](), set[str]()
-        while touched:
-            if (key := touched.pop()) in done:
-                continue
-            component = self._component(key)
-            done |= {key, *component}
-            for member in {key, *component}:
-                if (head := self.heads.get(member)) and head not in clusters:
-                    touched.update(self._members.get(head) or ())
-                    clusters[head] = None
-                self.heads.put(member, None)
-            if component:
-                cluster = self._merge(list(component.values()))
-                touched.update(self._members.get(cluster.id) or ())
-                clusters[cluster.id] = cluster
-                keys.update(k for record in component.values() for k in (f"id:{record.id}", name_key(record)))
-        for head, merged in clusters.items():
-            self._members.put(head, merged.members if merged else None)
-            for member in merged.members if merged else ():
-                self.heads.put(member, head)
-        return clusters, keys
+    def _regroup(self, touched: set[str], outcome: Outcome) -> None:
+        """Every piece into which a component has fallen holds a touched record, so these components are all."""
+        heads: dict[str, str | None] = dict.fromkeys(touched)
+        made: dict[str, Cluster | None] = {}
+        for key, start in self.index.load(touched).items():
+            for cluster in self._component(start) if heads[key] is None else ():
+                made[cluster.id] = cluster
+                heads.update(dict.fromkeys(cluster.members, cluster.id))
+        moved = []
+        for (key, head), before in zip(heads.items(), self.heads.get_many(heads), strict=True):
+            if head != before:
+                self.heads.put(key, head)
+                outcome.keys.add(id_key(key))
+                if before:
+                    moved.append(key)
+                    made.setdefault(before, None)
+        blocks = self.index.open_blocks(self.index.load(moved).values(), pairs_only=False)
+        outcome.keys.update(key for key, _ in blocks)
+        self._store(made, outcome)
 
-    def _component(self, key: str) -> dict[str, Object]:
-        first = self.objects.get(key)
-        found, queue = ({key: first}, [first]) if first else ({}, [])
-        for record in queue:
-            for other in self.objects.get_many({k for b in _pair_keys(record) for k in self.block(b)} - found.keys()):
-                if other and same_object(record, other, self._rules):
-                    found[other.id] = other
+    def _component(self, start: Held) -> Iterable[Cluster]:
+        members, queue = {start.record.id: start.record}, [start.record.id]
+        matches, must, cannot = dict[Pair, float](), set[Pair](), set[Pair]()
+        for key in queue:
+            scores, decided = self._pairs.matches(key), self._pairs.decisions(key)
+            cannot.update(ordered(key, other) for other, same in decided.items() if not same)
+            linked = [other for other, same in decided.items() if same]
+            for other, held in self.index.load((*scores, *linked)).items() if scores or linked else ():
+                if held.catalog != start.catalog:
+                    continue
+                if other in scores:
+                    matches[ordered(key, other)] = scores[other]
+                if decided.get(other):
+                    must.add(ordered(key, other))
+                if other not in members:
+                    members[other] = held.record
                     queue.append(other)
-        return found
+        groups = group(members, matches, self._pairs.score, self.index.matchers.rules, must, cannot)
+        return (merge(map(members.__getitem__, found), self._sources) for found in groups)
 
-    def _merge(self, records: list[Object]) -> Cluster:
-        records.sort(key=lambda record: (self._sources.rank(record.source), record.id))
-        fields = asdict(records[0])
-        for record in records[1:]:
-            fields |= {name: value for name, value in asdict(record).items() if fields[name] in (None, [], {})}
-        return Cluster(**{name: fields[name] for name in Mention.__struct_fields__}, members=[r.id for r in records])
-
-
-def _pair_keys(record: Object) -> list[str]:
-    return [f"{catalog_of(record)!r}/{key}" for key in contact_keys(record)]
+    def _store(self, made: dict[str, Cluster | None], outcome: Outcome) -> None:
+        sizes = dict(self._sizes.get("") or ())
+        for (head, cluster), old in zip(made.items(), self._clusters.get_many(made), strict=True):
+            new = (digest(pack(cluster)), cluster.members) if cluster else None
+            if new != old:
+                self._clusters.put(head, new)
+                outcome.clusters[head] = cluster
+                for row, step in ((old, -1), (new, 1)):
+                    if row:
+                        sizes[len(row[1])] = sizes.get(len(row[1]), 0) + step
+        if outcome.clusters:
+            self._sizes.put("", sorted(row for row in sizes.items() if row[1]) or None)

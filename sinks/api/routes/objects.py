@@ -4,11 +4,12 @@ from typing import Annotated
 
 import msgspec
 
-from sinks.api.route import ById, Problem, Read, Route
+from sinks.api.route import ById, Read, Route
 from sinks.api.service import Service
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
 from sinks.documents.sink import DocumentSink
+from sinks.identity.lookup import find_cluster
 
 
 class Ids(Read):
@@ -20,11 +21,9 @@ class RatingsById(msgspec.Struct):
 
 
 async def one_object(service: Service, query: ById) -> RatedCluster:
-    """The cluster that a record belongs to, with its rating."""
+    """The cluster that a record belongs to, with its rating. A deleted id answers 410."""
     documents = service.sink(DocumentSink).read()
-    if cluster := documents.cluster_of(query.id):
-        return rated(documents, cluster)
-    raise Problem(404, f"There is no object {query.id!r}.")
+    return rated(documents, find_cluster(service, documents, query.id))
 
 
 async def ratings(service: Service, query: Ids) -> RatingsById:

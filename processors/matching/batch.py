@@ -1,0 +1,176 @@
+"""Clustering and linking from scratch, in memory. The live stage must come to the same answers."""
+
+import gc
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from processors.matching.catalog import Matchers, admits, catalog_of, with_country
+from processors.matching.grouping import Pair, group
+from processors.matching.linking import Found, all_keys, claimed_heads, make_offer
+from processors.matching.matcher import Matcher
+from processors.matching.merging import by_priority
+from processors.matching.places import region_name
+from processors.rules import RuleSet
+from processors.sources.rules import Rules as SourceRules
+from topics.identity import Offer
+from topics.objects import Mention, Object
+from topics.packing import pack
+
+_PAIRS_AT_ONCE = 20_000
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """Millions of small objects with no cycles: looking for garbage among them would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class Shelf:
+    """The records of one catalog in the order of their ids, as its matcher reads them."""
+
+    def __init__(self, records: list[Object], reader: Matcher[Any]) -> None:
+        self.records, self._reader = sorted(records, key=lambda record: record.id), reader
+        self.ids = [record.id for record in self.records]
+        self.items = dict(zip(self.ids, map(reader.read, self.records), strict=True))
+
+    def candidates(self, cap: int) -> Iterator[list[Pair]]:
+        """Every pair that shares a block within the cap, once."""
+        hashes, counts = array("Q"), array("q")
+        for item in self.items.values():
+            keys = set(self._reader.pair_keys(item))
+            hashes.extend(map(xxh3_64_intdigest, map(str.encode, keys)))
+            counts.append(len(keys))
+        order = np.argsort(np.asarray(hashes), kind="stable")
+        owners = np.repeat(np.arange(len(counts)), counts)[order]
+        _, starts, sizes = np.unique(np.asarray(hashes)[order], return_index=True, return_counts=True)
+        found = [np.empty(0, np.int64)]
+        for size in np.unique(sizes[(sizes > 1) & (sizes <= cap)]).tolist():
+            first, second = (starts[sizes == size][:, None] + side for side in np.triu_indices(size, 1))
+            found.append((owners[first] << 32 | owners[second]).ravel())
+        pairs, ids = np.unique(np.concatenate(found)), self.ids
+        for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+            yield [(ids[pair >> 32], ids[pair & 0xFFFFFFFF]) for pair in pairs[start : start + _PAIRS_AT_ONCE].tolist()]
+
+    @cached_property
+    def _blocks(self) -> dict[str, list[str]]:
+        blocks = defaultdict(list)
+        for key, item in self.items.items():
+            for block in all_keys(self._reader, item):
+                blocks[block].append(key)
+        return blocks
+
+    def find(self, mention: Any, cap: int) -> Found:
+        found = ((key, self._blocks.get(key, [])) for key in all_keys(self._reader, mention))
+        return {key: members if len(members) <= cap else None for key, members in found}
+
+
+class Batch:
+    def __init__(self, records: Iterable[Object], rules: RuleSet) -> None:
+        self.use(rules)
+        catalogs = defaultdict(list)
+        for given in records:
+            record = with_country(given, rules)
+            catalogs[catalog_of(record)].append(record)
+        self.shelves = {name: Shelf(found, self.matchers[name]) for name, found in sorted(catalogs.items())}
+
+    def use(self, rules: RuleSet) -> None:
+        self.rules, self.matchers = rules, Matchers(rules)
+        self._offers: dict[bytes, list[Offer]] = {}
+
+    def count(self, region: str | None = None) -> dict[str, Any]:
+        """Statistics by scope: of each catalog, or of one region in each."""
+        counted = {}
+        for name, shelf in self.shelves.items():
+            inside = (r.id for r in shelf.records if not region or region_name(r.region) == region_name(region))
+            if items := [shelf.items[key] for key in inside]:
+                scope = f"{name}/{region_name(region)}" if region else name
+                counted[scope] = msgspec.to_builtins(self.matchers[name].count(items))
+        return counted
+
+    def fit(self) -> "Batch":
+        """Go on under the rule set that a clustering run over these records would activate."""
+        self.use(with_statistics(self.rules, self.count()))
+        return self
+
+    def heads(self, decisions: Mapping[Pair, bool] | None = None) -> dict[str, str]:
+        """The head of every record. A decision is true for a must-link and false for a cannot-link."""
+        heads, sources = {}, self.rules.get(SourceRules)
+        for name, shelf in self.shelves.items():
+            heads.update(zip(shelf.ids, shelf.ids, strict=True))
+            records = dict(zip(shelf.ids, shelf.records, strict=True))
+            own = {pair: same for pair, same in (decisions or {}).items() if pair[0] in records and pair[1] in records}
+            for members in _clusters(shelf, self.matchers[name], own):
+                heads.update(dict.fromkeys(members, by_priority(map(records.__getitem__, members), sources)[0].id))
+        return heads
+
+    def link(self, mention: Mention, heads: Mapping[str, str]) -> tuple[str | None, float]:
+        """The head of the mention's cluster, or None, and the score of the best candidate."""
+        if mention.id:
+            return heads.get(mention.id), float(mention.id in heads)
+        if (offers := self._offers.get(packed := pack(mention))) is None:
+            made = (self._offer(name, mention, heads) for name in self.shelves if admits(mention, name))
+            offers = self._offers[packed] = [offer for offer in made if offer]
+        claims = claimed_heads(offers)
+        return claims[0] if len(claims) == 1 else None, max((o.candidates[0].score for o in offers), default=0.0)
+
+    def _offer(self, catalog: str, mention: Mention, heads: Mapping[str, str]) -> Offer | None:
+        matcher, shelf = self.matchers[catalog], self.shelves[catalog]
+        item = matcher.read(mention)
+        found = shelf.find(item, matcher.settings.block_cap)
+        return make_offer(matcher, item, found, lambda ids: [(shelf.items[key], heads[key]) for key in ids])
+
+
+def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
+    """New statistics of a catalog also replace those of its regions."""
+    section = rules.sections.get("matching", {})
+    old = section.get("statistics", {})
+    kept = {scope: value for scope, value in old.items() if not any(scope.startswith(f"{new}/") for new in counted)}
+    return RuleSet(rules.sections | {"matching": section | {"statistics": kept | counted}})
+
+
+def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) -> Iterator[list[str]]:
+    items, threshold = shelf.items, matcher.threshold
+
+    def score(pairs: Sequence[Pair]) -> list[float]:
+        return matcher.scores([(items[a], items[b]) for a, b in pairs])
+
+    matches: dict[Pair, float] = {}
+    for pairs in shelf.candidates(matcher.settings.block_cap):
+        matches.update((pair, found) for pair, found in zip(pairs, score(pairs), strict=True) if found >= threshold)
+    cannot = [pair for pair, same in decisions.items() if not same]
+    for pairs in _components({*matches, *(pair for pair, same in decisions.items() if same)}):
+        members = {member for pair in pairs for member in pair}
+        must = {pair for pair in pairs if decisions.get(pair)}
+        apart = [pair for pair in cannot if pair[0] in members]
+        yield from group(members, {p: matches[p] for p in pairs if p in matches}, score, matcher.rules, must, apart)
+
+
+def _components(pairs: set[Pair]) -> Iterable[list[Pair]]:
+    parent: dict[str, str] = {}
+
+    def root(key: str) -> str:
+        while (above := parent.get(key, key)) != key:
+            parent[key] = parent.get(above, above)
+            key = above
+        return key
+
+    for a, b in pairs:
+        parent[root(a)] = root(b)
+    found = defaultdict(list)
+    for pair in pairs:
+        found[root(pair[0])].append(pair)
+    return found.values()

@@ -1,0 +1,75 @@
+"""An index from keys to records in which a huge block costs no more to change than a small one."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from xxhash import xxh3_64_intdigest
+
+from processors.table import Tables
+from topics.packing import decoder, pack
+
+_INLINE = 256  # a larger block keeps only its size in the row, and its members in a set
+
+Block = list[str] | int
+_decode = decoder(dict[str, Block]).decode
+
+
+def hashed(scheme: str, key: str, *, pairs: bool = False) -> int:
+    """The lowest bit says whether records that share the key are compared with each other."""
+    return xxh3_64_intdigest(f"{scheme} {key}".encode()) & ~1 | pairs
+
+
+class Blocks:
+    """A key's row holds its block in every catalog, so a mention of no known catalog needs one read per key."""
+
+    def __init__(self, tables: Tables, name: str) -> None:
+        self._rows, self._large = tables.table(name, logged=False), tables.sets(f"large-{name}", logged=False)
+        self._edits: dict[int, dict[str, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
+
+    def edit(self, keys: Iterable[int], catalog: str, member: str, *, present: bool) -> None:
+        """Note a change for flush(). Only what is absent may be added, and only what is there removed."""
+        for key in keys:
+            edits = self._edits[key][catalog]
+            if edits.pop(member, present) == present:
+                edits[member] = present
+
+    def flush(self) -> list[tuple[int, str, Block, Block]]:
+        """Write the changes, and return each block that was named, as it was and as it is."""
+        keys, named = list(self._edits), []
+        for key, row in zip(keys, self.rows(keys), strict=True):
+            changes = self._edits.pop(key)
+            for catalog, edits in changes.items():
+                before = row.pop(catalog, [])
+                if after := self._apply(f"{key:016x}{catalog}", before, edits):
+                    row[catalog] = after
+                named.append((key, catalog, before, after))
+            if any(changes.values()):
+                self._rows.writes[key.to_bytes(8)] = pack(row) if row else None
+        return named
+
+    def _apply(self, name: str, block: Block, edits: dict[str, bool]) -> Block:
+        if isinstance(block, list):
+            members = [member for member in block if member not in edits] + [m for m, on in edits.items() if on]
+            if len(members) <= _INLINE:
+                return members
+            block, edits = 0, dict.fromkeys(members, True)
+        for member, present in edits.items():
+            (self._large.add if present else self._large.remove)(name, member)
+            block += 1 if present else -1
+        if block > _INLINE:
+            return block
+        members = list(self._large.members(name))
+        for member in members:
+            self._large.remove(name, member)
+        return members
+
+    def rows(self, keys: Sequence[int]) -> Iterator[dict[str, Block]]:
+        found = self._rows.get_many([key.to_bytes(8) for key in keys])
+        return (_decode(data) if data else {} for data in found)
+
+    def members(self, key: int, catalog: str, block: Block) -> list[str]:
+        return block if isinstance(block, list) else list(self._large.members(f"{key:016x}{catalog}"))
+
+
+def size(block: Block) -> int:
+    return len(block) if isinstance(block, list) else block

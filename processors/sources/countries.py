@@ -1,0 +1,27 @@
+"""The country of a record that names none."""
+
+import re
+
+import phonenumbers
+
+from processors.sources.rules import Rules
+from topics.objects import Object
+
+_ENDING = re.compile(r"(?:\w+://)?[^/?#:]*\.([\w-]+)(?:[/?#:]|$)").match
+
+
+def infer_country(record: Object, rules: Rules) -> str | None:
+    """By an international phone number, else by a site's ending, else by the source."""
+    for phone in record.phone[:5]:
+        try:
+            country: str | None = phonenumbers.region_code_for_number(phonenumbers.parse(phone))
+        except phonenumbers.NumberParseException:
+            continue
+        if country in phonenumbers.SUPPORTED_REGIONS:
+            return country
+    for url in record.url[:5]:
+        if found := _ENDING(url[:300].strip().lower()):
+            country = rules.endings.get(found[1], found[1].upper())
+            if country in phonenumbers.SUPPORTED_REGIONS:
+                return country
+    return rules.countries.get(record.source or "")

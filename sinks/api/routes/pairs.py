@@ -1,0 +1,137 @@
+"""Pairs of records: why they are one or not, which are in doubt, and people's decisions on them."""
+
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+
+from processors.matching.catalog import Matchers, catalog_of, company_catalog
+from processors.matching.explanation import Explanation, explain
+from sinks.api.route import Limit, Problem, Query, Read, Route
+from sinks.api.service import Receipt, Service
+from sinks.documents.sink import DocumentSink
+from sinks.identity.lookup import missing
+from sinks.identity.rule_sets import active_rules, now
+from sinks.identity.sink import IdentitySink
+from topics.fields import MAX_ID
+from topics.identity import pair_name, pair_of
+from topics.objects import Object
+
+Id = Annotated[str, msgspec.Meta(min_length=1, max_length=2 * MAX_ID + 1, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class Asked(Read, kw_only=True):
+    a: Id
+    b: Id
+
+
+class Target(Query):
+    a: Id
+    b: Id
+
+
+class Page(Read):
+    limit: Limit = 100
+    cursor: str | None = None
+
+
+class QueuePage(Page):
+    country: str | None = None
+
+
+class Verdict(msgspec.Struct, forbid_unknown_fields=True):
+    same: bool  # true is a must-link, false a cannot-link
+    note: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
+
+
+class Decided(msgspec.Struct):
+    a: str
+    b: str
+    same: bool
+    note: str | None
+    decided_at: str | None
+
+
+class Decisions(msgspec.Struct):
+    items: list[Decided]
+    next: str | None
+
+
+class Uncertain(msgspec.Struct):
+    a: Object
+    b: Object
+    score: float
+    same_cluster: bool
+
+
+class Queue(msgspec.Struct):
+    items: list[Uncertain]
+    next: str | None
+
+
+def explain_pair(service: Service, query: Asked) -> Explanation:
+    """Why two records are in one cluster or are not, field by field, under the active rule set."""
+    _check_distinct(query.a, query.b)
+    identity = service.sink(IdentitySink).read()
+    a, b = identity.record(query.a), identity.record(query.b)
+    if not (a and b):
+        raise missing(service, query.b if a else query.a)
+    cluster = service.sink(DocumentSink).read().cluster_of(a.id)
+    members = cluster.members if cluster and b.id in cluster.members else []
+    records = list(filter(None, map(identity.record, members)))
+    return explain(a, b, records, identity.decision, Matchers(active_rules(identity)))
+
+
+def uncertain_pairs(service: Service, query: QueuePage) -> Queue:
+    """The pairs near the threshold on which nobody has decided, from the highest score down."""
+    identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
+    catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
+    for place, pair, doubt in identity.doubts(query.cursor):
+        if (catalog and doubt.catalog != catalog) or identity.decision(*pair) is not None:
+            continue
+        if len(items) == query.limit:
+            return Queue(items, last)
+        if (a := identity.record(pair[0])) and (b := identity.record(pair[1])):
+            cluster, last = documents.cluster_of(a.id), place
+            items.append(Uncertain(a, b, doubt.score, bool(cluster and b.id in cluster.members)))
+    return Queue(items, None)
+
+
+def decisions(service: Service, query: Page) -> Decisions:
+    """All must-links and cannot-links."""
+    rows = list(islice(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit + 1))
+    items = [
+        Decided(*pair_of(name), note.value["same"], note.value.get("note"), note.attributes.get("decided_at"))
+        for name, note in rows[: query.limit]
+    ]
+    return Decisions(items, rows[-2][0] if len(rows) > query.limit else None)
+
+
+async def decide(service: Service, query: Target, body: Verdict) -> Receipt:
+    """Say that two records are one, or are not. It holds whenever both exist, so it may come before they do."""
+    _check_distinct(query.a, query.b)
+    identity = service.sink(IdentitySink).read()
+    a, b = identity.record(query.a), identity.record(query.b)
+    if body.same and a and b and catalog_of(a) != catalog_of(b):
+        raise Problem(409, f"{catalog_of(a)} and {catalog_of(b)} are matched apart; correct the country or kind first.")
+    event = {"id": f"pair/{pair_name(query.a, query.b)}", "value": msgspec.to_builtins(body), "decided_at": now()}
+    return await service.publish_one("decision", event)
+
+
+async def withdraw(service: Service, query: Target) -> Receipt:
+    """Withdraw the decision on a pair, and leave it to the rule set."""
+    return await service.publish_one("decision", {"id": f"pair/{pair_name(query.a, query.b)}", "deleted": True})
+
+
+def _check_distinct(a: str, b: str) -> None:
+    if a == b:
+        raise Problem(400, "A pair needs two different ids.")
+
+
+ROUTES = [
+    Route("GET", "/v1/pairs/uncertain", uncertain_pairs),
+    Route("GET", "/v1/pairs/decisions", decisions),
+    Route("GET", "/v1/pairs/{a}/{b}", explain_pair),
+    Route("PUT", "/v1/pairs/{a}/{b}", decide, status=202, scope="admin"),
+    Route("DELETE", "/v1/pairs/{a}/{b}", withdraw, status=202, scope="admin"),
+]

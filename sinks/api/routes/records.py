@@ -1,0 +1,66 @@
+"""The source records behind the clusters, and the candidates behind a review's link."""
+
+from itertools import islice
+from typing import Literal
+
+import msgspec
+
+from processors.matching.linking import claimed_heads
+from processors.matching.mentions import mention_name, mention_of
+from sinks.api.route import ById, Limit, Problem, Read, Route
+from sinks.api.service import Service
+from sinks.documents.sink import DocumentSink
+from sinks.identity.lookup import find_cluster
+from sinks.identity.sink import IdentitySink
+from topics.identity import Offer
+from topics.objects import Object
+from topics.packing import pack
+
+
+class OfSource(Read):
+    source: str | None = None
+    limit: Limit = 100
+    cursor: str | None = None
+
+
+class RecordList(msgspec.Struct):
+    items: list[Object]
+    next: str | None = None
+
+
+class LinkReport(msgspec.Struct):
+    object_id: str | None
+    verdict: Literal["linked", "ambiguous", "weak", "no_candidate", "no_mention"]
+    offers: list[Offer]
+
+
+def records(service: Service, query: OfSource) -> RecordList:
+    """Objects as their sources gave them, in the order of their ids."""
+    found = service.sink(IdentitySink).read().records(f"{query.source}:" if query.source else "", query.cursor)
+    rows = list(islice((r for r in found if query.source in (None, r.source)), query.limit + 1))
+    return RecordList(rows[: query.limit], rows[-2].id if len(rows) > query.limit else None)
+
+
+def members(service: Service, query: ById) -> RecordList:
+    """The records of a cluster, its head first."""
+    cluster = find_cluster(service, service.sink(DocumentSink).read(), query.id)
+    return RecordList(list(filter(None, map(service.sink(IdentitySink).read().record, cluster.members))))
+
+
+def link(service: Service, query: ById) -> LinkReport:
+    """Why a review is linked to its object, or to none: the best clusters of each catalog, with their scores."""
+    if not (review := service.sink(DocumentSink).read().reviews.get(query.id)):
+        raise Problem(404, f"There is no review {query.id!r}.")
+    if not (mention := mention_of(review)):
+        return LinkReport(None, "no_mention", [])
+    offers = service.sink(IdentitySink).read().offers(mention_name(pack(mention)))
+    if claims := claimed_heads(offers):
+        return LinkReport(review.object_id, "linked" if len(claims) == 1 else "ambiguous", offers)
+    return LinkReport(review.object_id, "weak" if offers else "no_candidate", offers)
+
+
+ROUTES = [
+    Route("GET", "/v1/records", records),
+    Route("GET", "/v1/objects/{id}/records", members),
+    Route("GET", "/v1/reviews/{id}/link", link),
+]

@@ -1,0 +1,1 @@
+"""Source records, uncertain pairs, decisions on pairs, rule sets and clustering runs."""

@@ -1,0 +1,91 @@
+"""The facts of the match stage, by type and subject."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, TypeVar, cast
+
+from processors.matching.kinds.car import model_key, read_car
+from processors.table import Records, Tables
+from sinks.sink import Sink
+from topics.identity import AnyFact, Doubt, Gone, Member, Note, Offer, Offers, pair_name, pair_of
+from topics.objects import Object
+from topics.topic import Topic
+
+F = TypeVar("F")
+
+
+class Identity:
+    """The tables, for the writer or for a reader."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._facts: Records[AnyFact] = tables.records("facts", cast(Any, AnyFact))
+        self._queue = tables.records("queue", tuple[str, Doubt])  # from the highest score down
+        self._cars = tables.sets("cars")  # by model
+
+    def put(self, key: str, fact: AnyFact | None) -> None:
+        if key.startswith("doubt\0"):
+            pair = key.split("\0")[1]
+            for doubt, kept in ((self._facts.get(key), False), (fact, True)):
+                if isinstance(doubt, Doubt):
+                    place = f"{round((1 - doubt.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
+                    self._queue.put(place, (pair, doubt) if kept else None)
+        elif key.startswith("record\0"):
+            for member, edit in ((self._facts.get(key), self._cars.remove), (fact, self._cars.add)):
+                if isinstance(member, Member) and member.record.kind == "car":
+                    edit(model_key(read_car(member.record)), member.record.id)
+        self._facts.put(key, fact)
+
+    def same_model(self, car: Object) -> Iterator[str]:
+        return self._cars.members(model_key(read_car(car)))
+
+    def record(self, key: str) -> Object | None:
+        return next((member.record for member in self._about("record", key, Member)), None)
+
+    def records(self, prefix: str = "", after: str | None = None) -> Iterator[Object]:
+        """In the order of their ids."""
+        found = (fact.record for _, fact in self._listed("record", prefix, after) if isinstance(fact, Member))
+        return (next(copies) for _, copies in groupby(found, lambda record: record.id))
+
+    def former_mates(self, key: str) -> list[str] | None:
+        """Some who shared a deleted record's cluster; None unless it was deleted."""
+        gone = self._about("record", key, Gone)
+        return [mate for fact in gone for mate in fact.mates] if gone and not self.record(key) else None
+
+    def offers(self, mention: str) -> list[Offer]:
+        found = (offer for fact in self._about("offers", mention, Offers) for offer in fact.offers)
+        return sorted(found, key=lambda offer: offer.catalog)
+
+    def doubts(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], Doubt]]:
+        return ((place, pair_of(pair), doubt) for place, (pair, doubt) in self._queue.scan(after=after))
+
+    def note(self, decision: str) -> Note | None:
+        return next(iter(self._about("note", decision, Note)), None)
+
+    def notes(self, sort: str, after: str | None = None) -> Iterator[tuple[str, Note]]:
+        """The decisions of one type, by subject."""
+        rows = self._listed("note", f"{sort}/", after and f"{sort}/{after}")
+        return ((name.partition("/")[2], fact) for name, fact in rows if isinstance(fact, Note))
+
+    def decision(self, a: str, b: str) -> bool | None:
+        note = self.note(f"pair/{pair_name(a, b)}")
+        return bool(note.value["same"]) if note else None
+
+    def _about(self, sort: str, subject: str, model: type[F]) -> list[F]:
+        return [fact for _, fact in self._facts.scan(f"{sort}\0{subject}\0") if isinstance(fact, model)]
+
+    def _listed(self, sort: str, prefix: str, after: str | None) -> Iterator[tuple[str, AnyFact]]:
+        rows = self._facts.scan(f"{sort}\0{prefix}", f"{sort}\0{after}\1" if after else None)
+        return ((key.split("\0")[1], fact) for key, fact in rows)
+
+
+class IdentitySink(Sink):
+    def apply(self, topic: Topic[Any], records: Sequence[tuple[str, AnyFact | None]]) -> None:
+        identity = Identity(self.tables)
+        for key, fact in dict(records).items():
+            identity.put(key, fact)
+
+    def read(self) -> Identity:
+        return Identity(self.store.view())
+
+
+SINK = IdentitySink
