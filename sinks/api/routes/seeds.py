@@ -43,7 +43,7 @@ async def _replace(service: Service, subject: str, given: list[str]) -> SeedRece
     state = {"value": {"sites": sites}} if sites else {"deleted": True}
     receipt = await service.publish_one("decision", {"id": f"seeds/{subject}", **state})
     unknown = await asyncio.to_thread(_unknown, service.sink(LinkSink), sites)
-    warnings = [f"{site} is not in the link graph yet." for site in unknown]
+    warnings = [f"{site} has no backlinks and no rank yet; is it spelt right?" for site in unknown]
     return SeedReceipt(receipt.accepted, receipt.rejected, receipt.token, warnings)
 
 
