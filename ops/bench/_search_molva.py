@@ -1,10 +1,12 @@
 """Molva's side of the search benchmark: the sink as the service runs it, with its default rules."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from ops.bench._measure import Cost, measure
 from ops.bench._search_work import Answers, Query, ask, batches, megabytes
+from sinks.search.index.generation import QUIET_SECONDS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
@@ -33,6 +35,7 @@ def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost
     with measure() as cost:
         for batch in batches(work, cost):
             feed(sink, batch)
+        time.sleep(QUIET_SECONDS)  # so that the merges which follow a burst of writes are paid for here
         while sink.maintain():
             pass
         sink.store.db.flush()

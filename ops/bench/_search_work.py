@@ -61,7 +61,7 @@ def write_work(path: Path, size: int, seed: int, count: int) -> dict[str, list[Q
     with path.open("wb") as file:
         while batch := list(islice(stream, BATCH)):
             file.write(len(data := pack(batch)).to_bytes(4) + data)
-            sample += rng.choices(batch, k=count * BATCH // size + 1)
+            sample += rng.choices(batch, k=count * len(batch) // size + 1)
     queries: dict[str, list[Query]] = {"words": [], "phrases": [], "filters": []}
     for n, review in enumerate(rng.sample(sample, count)):
         words = (review.text or "").split()
@@ -86,13 +86,13 @@ def batches(path: Path, cost: Cost) -> Iterator[list[ReviewDocument]]:
 
 
 def ask(answer: Callable[[Query], int], queries: dict[str, list[Query]]) -> dict[str, Answers]:
-    """Each query once to warm the caches, and once more for its CPU time."""
+    """Half of the queries warm the caches. The other half are timed, in CPU time, the first time they are asked."""
     found = {}
     for sort, asked in queries.items():
-        found[sort] = Answers([], list(map(answer, asked)))
-        for query in asked:
+        found[sort] = Answers([], list(map(answer, asked[: len(asked) // 2])))
+        for query in asked[len(asked) // 2 :]:
             began = time.thread_time()
-            answer(query)
+            found[sort].totals.append(answer(query))
             found[sort].seconds.append(time.thread_time() - began)
     return found
 

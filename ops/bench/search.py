@@ -21,7 +21,7 @@ def run(options: Options) -> dict[str, float]:
 
         sides["tantivy"] = _search_tantivy.run
     work, figures, totals = options.scratch / "reviews", {}, []
-    queries = write_work(work, options.size, options.seed, 30 if options.quick else 600)
+    queries = write_work(work, options.size, options.seed, 30 if options.quick else 1200)
     for side, function in sides.items():
         cost, disk, answers = isolated(function, work, options.scratch / side, queries)
         figures |= cost.figures(side) | {f"{side}_disk_mb": disk, f"{side}_docs_per_cpu_s": options.size / cost.cpu}

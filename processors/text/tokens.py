@@ -15,7 +15,7 @@ VALUE_GAP = "\x1f"
 """Between the values of one field, so that no phrase spans two."""
 
 _SPACE, _ACCENT, _GAP, _HAN = ord(" "), ord(ACCENT), ord(VALUE_GAP), 1 << 24
-_KNOWN_WORDS = 500_000
+_CELLS = 1 << 20
 
 
 class Tokens(NamedTuple):
@@ -35,8 +35,7 @@ class Tokenizer:
         self._letters = np.zeros(0x110000, np.uint32)
         self._learn(range(128))
         self._letters[_GAP] = _GAP
-        self._rows: dict[int, int] = {}
-        self._terms = np.empty((0, 2), np.int64)
+        self._known = np.zeros((_CELLS, 3), np.int64)  # a word's hash, its stem and its prefix
 
     def __call__(self, texts: Sequence[str], readings: Array) -> Tokens:
         if not (plain := (joined := "".join(texts)).isascii()):
@@ -49,7 +48,7 @@ class Tokenizer:
         room = len(codes) // 2 + len(texts) if plain else 2 * len(codes)
         tokens, sizes = np.empty((2, room), np.int32), np.zeros((2, len(texts)), np.int64)
         words = np.empty((room, 4), np.int64)
-        table = np.zeros(1 << (room + room // 4).bit_length(), np.int32)
+        table = np.zeros(1 << (room + room // 8).bit_length(), np.int32)
         count, distinct = _scan(codes, ends, readings, self._letters, table, tokens, sizes, words)
         return Tokens(tokens[0, :count], tokens[1, :count], sizes[0], sizes[1], self._look_up(joined, words[:distinct]))
 
@@ -58,20 +57,19 @@ class Tokenizer:
             self._letters[code] = ord(LETTERS[code]) | (_HAN if IS_HAN(LETTERS[code]) else 0)
 
     def _look_up(self, text: str, words: Array) -> Array:
-        if len(self._rows) > _KNOWN_WORDS:
-            self._rows = {}
-        known, hashes = len(self._rows), words[:, 0].tolist()
-        rows = np.fromiter(map(self._rows.get, hashes, [-1] * len(hashes)), np.int64, len(hashes))
-        if len(new := np.flatnonzero(rows < 0)):
-            if known + len(new) > len(self._terms):
-                self._terms = np.resize(self._terms, (2 * (known + len(new)), 2))
-            rows[new] = np.arange(known, known + len(new))
-            self._terms[rows[new]] = [
-                analyze(text[start:end].translate(LETTERS).replace(ACCENT, ""), reading)[:2]
-                for _, start, end, reading in words[new].tolist()
+        """A word is remembered in one of two cells. One that was pushed out is only analysed again."""
+        hashes = words[:, 0]
+        cells = hashes & (_CELLS - 1)
+        found = self._known.take(cells, axis=0)
+        cells[moved := np.flatnonzero((found[:, 0] != hashes) & (found[:, 0] != 0))] ^= 1
+        found[moved] = self._known.take(cells[moved], axis=0)
+        if len(new := np.flatnonzero(found[:, 0] != hashes)):
+            found[new] = [
+                (word, *analyze(text[start:end].translate(LETTERS).replace(ACCENT, ""), reading)[:2])
+                for word, start, end, reading in words[new].tolist()
             ]
-            self._rows.update(zip(words[new, 0].tolist(), rows[new].tolist(), strict=True))
-        return self._terms[rows]
+            self._known[cells[new]] = found[new]
+        return found[:, 1:]
 
 
 @njit(inline="always")

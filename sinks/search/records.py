@@ -21,22 +21,10 @@ class LinkedPage(PageDocument, kw_only=True):
         return "duplicate" if self.duplicate_of else "published"
 
 
-class Tally(msgspec.Struct):
-    """Of the ratings in published reviews."""
+MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": Cluster}
 
-    count: int = 0
-    total: int = 0  # millionths of a star, so that taking a review back leaves no rounding behind
-
-    @property
-    def average(self) -> float | None:
-        return round(self.total / 1e6 / self.count, 4) if self.count else None
-
-
-class TalliedCluster(Cluster, kw_only=True):
-    rating: Tally = msgspec.field(default_factory=Tally)
-
-
-MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": TalliedCluster}
+TALLIES = ("rating.count", "rating.average")
+"""Sources of an object's numbers that are in no record: they are counted from the index of reviews."""
 
 key_of = term_id
 """The number under which a record is stored, from its id. It also orders hits that tie, the same on every replica."""

@@ -5,13 +5,13 @@ import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from processors.text.terms import ANALYSIS
 from sinks.search.extractors import extractor
-from sinks.search.records import MODELS, Type
+from sinks.search.records import MODELS, TALLIES, Type
 from topics.errors import MolvaError
 from topics.packing import digest, pack
 
@@ -46,7 +46,17 @@ class Schema(msgspec.Struct, dict=True):
 
     @cached_property
     def numbers(self) -> list[str]:
-        return [name for name, f in self.fields.items() if f.boost or not _NUMBER_USES.isdisjoint(f.use)]
+        """Those that have a column."""
+        wanted = (name for name, f in self.fields.items() if f.boost or not _NUMBER_USES.isdisjoint(f.use))
+        return [name for name in wanted if name not in self.tallies]
+
+    @cached_property
+    def tallies(self) -> list[str]:
+        return [name for name, f in self.fields.items() if f.source in TALLIES]
+
+    @cached_property
+    def boosts(self) -> dict[str, float]:
+        return {name: field.boost for name, field in self.fields.items() if field.boost}
 
     @cached_property
     def facets(self) -> list[str]:
@@ -61,8 +71,12 @@ class Schema(msgspec.Struct, dict=True):
     def _sources(self) -> dict[str, dict[str, str]]:
         return {name: {k: f.source or name for n, k, f in self.variants if n == name} for name in self.fields}
 
+    @cached_property
+    def _uses(self) -> dict[str, list[str]]:
+        return {use: [name for name, field in self.fields.items() if use in field.use] for use in get_args(Use)}
+
     def named(self, use: Use) -> list[str]:
-        return [name for name, field in self.fields.items() if use in field.use]
+        return self._uses[use]
 
     def values(self, name: str, records: Sequence[Any]) -> list[Any]:
         sources, model = self._sources[name], MODELS[self.type]
@@ -132,7 +146,10 @@ def _field(name: str, given: object, model: type) -> Field:
         raise ValueError(f"a {field.type} field cannot be used to {min(wrong)}")
     if field.boost and field.type != "number":
         raise ValueError("only a number can boost")
-    if field.use:
+    if field.source in TALLIES:
+        if model is not MODELS["object"] or field.type != "number" or set(field.use) - _NUMBER_USES:
+            raise ValueError(f"{field.source} is an object's number, to range and sort by")
+    elif field.use:
         extractor(field.source or name, model)
     return field
 

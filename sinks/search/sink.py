@@ -58,12 +58,12 @@ class SearchSink(Sink):
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         if topic is CLUSTERS:
-            edits = self._stored.put_clusters(dict(records))
+            edits = [self._stored.put_clusters(dict(records))]
         elif topic is PAGE_SIGNALS:
-            edits = self._stored.put_signals(dict(records))
+            edits = [self._stored.put_signals(dict(records))]
         else:
             documents = by_type(records)
-            edits = self._stored.put_reviews(documents["review"]) + self._stored.put_pages(documents["page"])
+            edits = [self._stored.put_reviews(documents["review"]), self._stored.put_pages(documents["page"])]
         for edit in edits:
             if edit.gone or edit.added:
                 for generation in self._generations:

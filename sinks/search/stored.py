@@ -1,13 +1,12 @@
 """The records that the index is made from, kept apart from it: for hits, for snippets and for new generations."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from processors.table import Tables
-from sinks.search.records import MODELS, LinkedPage, TalliedCluster, Tally, Type, key_of, row_of
+from sinks.search.records import MODELS, LinkedPage, Type, key_of, row_of
 from topics.links import PageSignals
 from topics.objects import Cluster
 from topics.packing import decoder, pack
@@ -24,12 +23,11 @@ class Edit(NamedTuple):
 
 
 class Stored:
-    """A page's signals and an object's reviews may come before it, so each is kept whether or not it has come."""
+    """A page's signals may come before it, so they are kept whether or not it has come."""
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._signals = tables.records("signals", PageSignals)
-        self._tallies = tables.records("tallies", Tally)
 
     def get(self, kind: Type, keys: Sequence[int]) -> list[Any]:
         decode = decoder(MODELS[kind]).decode
@@ -41,51 +39,32 @@ class Stored:
         for key, row in self._tables.table(kind).scan(after=row_of(after)):
             yield int.from_bytes(key), decode(row), len(row)
 
-    def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> list[Edit]:
-        edit, replaced = self._put("review", reviews)
-        changes: dict[str, Tally] = defaultdict(Tally)
-        for sign, versions in ((-1, map(decoder(ReviewDocument).decode, replaced)), (1, edit.added)):
-            for review in versions:
-                if review.object_id and review.status == "published" and (stars := review.stars) is not None:
-                    change = changes[review.object_id]
-                    change.count += sign
-                    change.total += sign * round(stars * 1e6)
-        changes = {head: change for head, change in changes.items() if change.count or change.total}
-        for (head, change), old in zip(changes.items(), self._tallies.get_many(changes), strict=True):
-            if old:
-                change.count, change.total = change.count + old.count, change.total + old.total
-            self._tallies.put(head, change if change.count else None)
-        rated = filter(None, self.get("object", list(map(key_of, changes))))
-        return [edit, self._put("object", {c.id: replace(c, rating=changes[c.id]) for c in rated})[0]]
+    def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> Edit:
+        return self._put("review", reviews)
 
-    def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> list[Edit]:
-        rows = zip(clusters.items(), self._tallies.get_many(clusters), strict=True)
-        # The members are left out: a search never reads them, and there may be thousands.
-        tallied = {k: c and TalliedCluster(**asdict(c) | {"members": [], "rating": t or Tally()}) for (k, c), t in rows}
-        return [self._put("object", tallied)[0]]
+    def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> Edit:
+        return self._put("object", clusters)
 
-    def put_pages(self, pages: Mapping[str, PageDocument | None]) -> list[Edit]:
+    def put_pages(self, pages: Mapping[str, PageDocument | None]) -> Edit:
         rows = zip(pages.items(), self._signals.get_many(pages), strict=True)
-        return [self._put("page", {url: page and _linked(page, signals) for (url, page), signals in rows})[0]]
+        return self._put("page", {url: page and _linked(page, signals) for (url, page), signals in rows})
 
-    def put_signals(self, signals: Mapping[str, PageSignals | None]) -> list[Edit]:
+    def put_signals(self, signals: Mapping[str, PageSignals | None]) -> Edit:
         for url, found in signals.items():
             self._signals.put(url, found)
         return self.put_pages({page.id: page for page in self.get("page", list(map(key_of, signals))) if page})
 
-    def _put(self, kind: Type, records: Mapping[str, Any]) -> tuple[Edit, list[bytes]]:
-        """Also returns the rows that were replaced."""
-        table, keys, edit, replaced = self._tables.table(kind), list(map(key_of, records)), Edit(kind, [], []), []
+    def _put(self, kind: Type, records: Mapping[str, Any]) -> Edit:
+        table, keys, edit = self._tables.table(kind), list(map(key_of, records)), Edit(kind, [], [])
         rows = list(map(row_of, keys))
         for key, row, record, old in zip(keys, rows, records.values(), table.get_many(rows), strict=True):
             if (new := None if record is None else pack(record)) != old:
                 table.writes[row] = new
                 if old:
                     edit.gone.append(key)
-                    replaced.append(old)
                 if new:
                     edit.added.append(record)
-        return edit, replaced
+        return edit
 
 
 def _linked(page: PageDocument, signals: PageSignals | None) -> LinkedPage:

@@ -22,3 +22,4 @@ def warm_up() -> None:
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
     search(snapshot, Request("page", 'warm "warm up"'), Deadline(np.inf))
+    search(snapshot, Request("object"), Deadline(np.inf))

@@ -51,6 +51,7 @@ class Columns(NamedTuple):
     lengths: Array  # in words, of each searched field
     numbers: Array  # NaN where there is none
     codes: Array  # of each facet, into its Labels
+    ratings: Array  # of a review: the key of its object, or 0 if it gives none a rating, and millionths of a star
 
     @classmethod
     def empty(cls, schema: Schema, size: int) -> "Columns":
@@ -59,6 +60,7 @@ class Columns(NamedTuple):
             np.zeros((len(schema.searched), size), np.int32),
             np.zeros((len(schema.numbers), size), np.float64),
             np.zeros((len(schema.facets), size), np.int32),
+            np.zeros((2 if schema.type == "review" else 0, size), np.int64),
         )
 
     def take(self, documents: Array | slice) -> "Columns":

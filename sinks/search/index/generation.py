@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -10,10 +11,14 @@ from processors.table import Table, Tables
 from processors.text.tokens import Tokenizer
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert
+from sinks.search.index.lists import LongLists
 from sinks.search.index.merging import Merge, choose
 from sinks.search.index.segment import Segment
 from sinks.search.records import Type
 from sinks.search.rules import Rules
+
+QUIET_SECONDS = 2.0
+"""After this long without a change, an index is merged into fewer segments than it is under load."""
 
 
 class Manifest(msgspec.Struct):
@@ -35,13 +40,15 @@ class Generation:
 
     def __init__(self, tables: Tables, manifest: Manifest) -> None:
         self.number, self.rules, self._next_segment = manifest.number, manifest.rules, manifest.next_segment
-        self._table = postings_table(tables, self.number)
+        self._table, long_lists = postings_table(tables, self.number), LongLists()
         self.indexes = {
-            kind: Index.load(schema, self._table, manifest.segments.get(kind, []))
+            kind: Index.load(schema, self._table, manifest.segments.get(kind, []), long_lists)
             for kind, schema in self.rules.schemas.items()
         }
+        self._replace("review", self.indexes["review"])
         self._merges: dict[Merge, Type] = {}
         self._deleted_since: dict[int, float] = {}
+        self._updated = dict.fromkeys(self.indexes, time.monotonic())
 
     @property
     def manifest(self) -> Manifest:
@@ -58,7 +65,8 @@ class Generation:
             segment = Segment.sized(self._take_number(), len(records), size // 2, made.readings)
             segment.write(self._table, made.terms, made.stream, made.stops)
             index = index.add(self._table, segment, made.columns, made.states)
-        self.indexes = self.indexes | {kind: index}
+        self._replace(kind, index)
+        self._updated[kind] = time.monotonic()
 
     def merge(self, purge_seconds: float) -> bool:
         """Do one slice of the smallest merge, so that a long one does not let small segments pile up."""
@@ -70,8 +78,12 @@ class Generation:
             merge.step(self._table)
         if merge.done:
             kind = self._merges.pop(merge)
-            self.indexes = self.indexes | {kind: merge.finish(self._table, self.indexes[kind])}
+            self._replace(kind, merge.finish(self._table, self.indexes[kind]))
         return True
+
+    def _replace(self, kind: Type, index: Index) -> None:
+        indexes = self.indexes | {kind: index}
+        self.indexes = indexes | {"object": replace(indexes["object"], reviews=indexes["review"])}
 
     def _plan(self, purge_seconds: float) -> None:
         now, busy = time.monotonic(), {segment.number for merge in self._merges for segment in merge.inputs}
@@ -79,7 +91,8 @@ class Generation:
         self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
         overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}
         for kind, index in self.indexes.items():
-            if inputs := choose([p for p in index.segments if p.segment.number not in busy], overdue):
+            quiet = not busy and now - self._updated[kind] >= QUIET_SECONDS
+            if inputs := choose([p for p in index.segments if p.segment.number not in busy], overdue, quiet):
                 self._merges[Merge(index, inputs, self._take_number())] = kind
 
     def _take_number(self) -> int:

@@ -11,25 +11,15 @@ from numba import njit
 from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
-from sinks.search.index.postings import as_stream
-from sinks.search.index.segment import Segment
+from sinks.search.index.lists import LongLists, PostingList
+from sinks.search.index.segment import Placed, Segment
+from sinks.search.index.tallies import tally
+from sinks.search.records import TALLIES
 from sinks.search.rules import Schema
 from topics.packing import unpack
 
+B = 0.75
 _COLUMNS, _STATES, _SEGMENT = b"c", b"d", b"s"
-
-
-@dataclass(frozen=True)
-class Placed:
-    """A segment's documents are numbered from `base` in memory. The numbers are not stored."""
-
-    segment: Segment
-    base: int
-    deleted: int = 0
-
-    @property
-    def span(self) -> slice:
-        return slice(self.base, self.base + self.segment.documents)
 
 
 @dataclass(frozen=True)
@@ -37,19 +27,21 @@ class Index:
     """Columns are only appended to, past the end that earlier readers know. `states` is copied on every change."""
 
     schema: Schema
+    long_lists: LongLists
     labels: list[Labels]
     columns: Columns
     states: Array
     segments: tuple[Placed, ...]
     listed: int  # documents
     words: Array  # for each searched field, its words in all listed documents, and how many of those have any
+    reviews: "Index | None" = None  # in an index of objects, for their ratings
 
     @classmethod
-    def load(cls, schema: Schema, table: Table, numbers: Sequence[int]) -> "Index":
+    def load(cls, schema: Schema, table: Table, numbers: Sequence[int], long_lists: LongLists) -> "Index":
         labels, words = [Labels() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
         segments = [unpack(table.get(Segment(n, 0, 0).row(_SEGMENT)) or b"", Segment) for n in numbers]
         columns = Columns.empty(schema, sum(segment.documents for segment in segments))
-        index = cls(schema, labels, columns, np.zeros(0, np.uint8), (), 0, words)
+        index = cls(schema, long_lists, labels, columns, np.zeros(0, np.uint8), (), 0, words)
         for segment in segments:
             stored, states = table.get_many([segment.row(_COLUMNS), segment.row(_STATES)])
             own = Columns.unpacked(stored or b"", schema, labels)
@@ -60,18 +52,26 @@ class Index:
     def readings(self) -> list[int]:
         return sorted({reading for placed in self.segments for reading in placed.segment.readings})
 
+    @cached_property
+    def norms(self) -> Array:
+        """For each searched field, a and b such that BM25F divides a count by a + b * length."""
+        weights = np.array([self.schema.fields[name].weight for name in self.schema.searched])
+        averages = np.maximum(self.words[0], 1) / np.maximum(self.words[1], 1)
+        return np.column_stack([(1 - B) / weights, B / averages / weights])
+
     def column(self, name: str) -> Array:
+        if name in self.schema.tallies:
+            return self._tallies[TALLIES.index(self.schema.fields[name].source)]
         values: Array = self.columns.numbers[self.schema.numbers.index(name)]
         return values
 
-    def entries(self, table: Table, term: int) -> tuple[Array, Array] | None:
-        """A term's entries as one stream, and the base of each."""
-        entries, bases = [], []
-        for placed in self.segments:
-            if entry := placed.segment.find(table, term):
-                entries.append(entry)
-                bases.append(placed.base)
-        return (as_stream(entries), np.array(bases, np.int64)) if entries else None
+    @cached_property
+    def _tallies(self) -> tuple[Array, Array]:
+        assert self.reviews
+        return tally(self.columns.keys, self.states, self.reviews.columns.ratings, self.reviews.states)
+
+    def postings(self, table: Table, term: int) -> PostingList:
+        return PostingList(table, self.segments, self.long_lists, term)
 
     def add(self, table: Table, segment: Segment, columns: Columns, states: Array) -> "Index":
         """Take in a segment whose postings are written."""

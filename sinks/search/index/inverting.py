@@ -72,6 +72,9 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels:
         columns.numbers[row] = _numbers(schema, name, records)
     for row, name in enumerate(schema.facets):
         columns.codes[row] = _codes(schema.values(name, records), labels[row])
+    if schema.type == "review":
+        columns.ratings[1] = np.rint(np.nan_to_num(stars := np.array([r.stars for r in records], np.float64)) * 1e6)
+        columns.ratings[0] = np.where(np.isnan(stars), 0, [key_of(r.object_id) if r.object_id else 0 for r in records])
     states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
     stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
     return Inverted(terms, stream, stops, sorted(set(readings)), columns, np.array(states, np.uint8))

@@ -7,17 +7,17 @@ import numpy as np
 
 from processors.table import Table
 from sinks.search.index.columns import DELETED
-from sinks.search.index.index import Index, Placed
-from sinks.search.index.postings import FIELD_BITS, HEADER, as_stream, encode, entries_of, tokens_of
-from sinks.search.index.segment import TERM_BITS, Segment
+from sinks.search.index.index import Index
+from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
+from sinks.search.index.segment import TERM_BITS, Placed, Segment
 
 FAN_IN = 8
 SLICE_BYTES = 2 * 2**20
 _LARGEST = 2**22  # documents; merging beyond this gains little, and holds up the writer when it ends
-_WASTE = 0.2
+_WASTE, _GROWTH = 0.2, 4
 
 
-def choose(segments: Sequence[Placed], overdue: Collection[int]) -> list[Placed]:
+def choose(segments: Sequence[Placed], overdue: Collection[int], quiet: bool) -> list[Placed]:
     """The next segments to merge: enough of one size, or one that holds too much, or for too long, what is deleted."""
     tiers = defaultdict(list)
     for placed in segments:
@@ -26,7 +26,17 @@ def choose(segments: Sequence[Placed], overdue: Collection[int]) -> list[Placed]
     if full := [tier for tier, members in tiers.items() if len(members) >= FAN_IN]:
         return tiers[min(full)][: 4 * FAN_IN]
     wasteful = (p for p in segments if p.deleted > _WASTE * p.segment.documents or p.segment.number in overdue)
-    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1]
+    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1] or (_tail(segments) if quiet else [])
+
+
+def _tail(segments: Sequence[Placed]) -> list[Placed]:
+    """With time to spare, the smaller segments, up to the last that is not far larger than all below it together."""
+    ordered, below, count = sorted(segments, key=lambda placed: placed.segment.documents), 0, 0
+    for n, placed in enumerate(ordered, 1):
+        if placed.segment.documents <= min(_GROWTH * below, _LARGEST - below):
+            count = n
+        below += placed.segment.documents
+    return ordered[:count]
 
 
 class Merge:
@@ -53,14 +63,15 @@ class Merge:
         low, high = (n << (TERM_BITS - self._slice_bits) for n in (self._next, self._next + 1))
         rows = [segment.between(table, low, high) for segment in self.inputs]
         stream = as_stream([row for own in rows for row in own])
-        terms, starts = entries_of(stream, len(stream) // (2 * HEADER))
+        terms, starts = entries_of(stream)
         order = np.flatnonzero((terms >= low) & (terms <= high - 1))
         order = order[np.argsort(terms[order], kind="stable")]
         terms, starts = terms[order], starts[order]
         owners = np.searchsorted(np.cumsum([sum(map(len, own)) for own in rows]), starts, "right")
-        slots, positions, ends = tokens_of(stream, starts, self._bases[owners])
+        blocks = np.empty_like(starts)
+        slots, positions, ends = Blocks.of(stream, starts, self._bases[owners], blocks).tokens()
         lasts = np.flatnonzero(np.diff(terms, append=-1))
-        terms, ends = terms[lasts], ends[lasts]
+        terms, ends = terms[lasts], ends[blocks[lasts] - 1]
         if self.output.documents < len(self._kept):
             kept = self._kept[slots >> FIELD_BITS]
             slots, positions, ends = slots[kept], positions[kept], np.cumsum(kept)[ends - 1]

@@ -9,7 +9,7 @@ A *slot* is a document's number times 16 plus the number of a field. A stream is
 A block holds up to 128 postings, so a phrase skips most of a common word's list.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -114,8 +114,19 @@ def _encode(terms: Array, ends: Array, slots: Array, positions: Array, out: Arra
         stops[term] = at
 
 
+def as_stream(entries: list[bytes]) -> Array:
+    return np.frombuffer(b"".join([*entries, PADDING]), np.uint8)
+
+
+def entries_of(stream: Array) -> tuple[Array, Array]:
+    """The term and the start of each entry."""
+    terms, starts = np.empty((2, len(stream) // (2 * HEADER)), np.int64)
+    count = _entries(stream, terms, starts)
+    return terms[:count], starts[:count]
+
+
 @njit(cache=True, nogil=True)
-def _directory(stream: Array, terms: Array, starts: Array) -> int:
+def _entries(stream: Array, terms: Array, starts: Array) -> int:
     at = count = 0
     while at < len(stream) - 8:
         terms[count], starts[count] = _load(stream, at), at
@@ -124,112 +135,104 @@ def _directory(stream: Array, terms: Array, starts: Array) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
-def read(stream: Array, bases: Array, slots: Array, counts: Array) -> int:
-    """The postings of one term, from its entry in each segment. `bases` are the segments' first documents.
+class Blocks(NamedTuple):
+    """The blocks of some entries, listed so that any one can be read without those before it."""
 
-    Returns how many there are, and writes none of a block for which the arrays have no room.
-    """
-    at = found = 0
-    for base in bases:
-        end, slot = at + (_load(stream, at + 8) & _U32), base << FIELD_BITS
-        at += HEADER
-        while at < end:
-            _, stop, size, step_bits, count_bits, _ = _header(stream, at)
-            steps = (at + HEADER) * 8
-            if found + size <= len(slots):
-                for n in range(size):
-                    slot += _bits(stream, steps + n * step_bits, step_bits)
-                    slots[np.uint64(found + n)] = slot
-                    counts[np.uint64(found + n)] = (
-                        _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
-                    )
-            at, found = stop, found + size
-    return found
+    stream: Array
+    rows: Array  # of each block: its start, the slot before its first, and its last slot
+    postings: int
+    most_tokens: int
+
+    @classmethod
+    def of(cls, stream: Array, starts: Array, bases: Array, ends: Array | None = None) -> "Blocks":
+        """`bases` are the entries' first documents. `ends` gets the number of blocks up to the end of each entry."""
+        rows = np.empty((len(stream) // (HEADER + _BLOCK // 8) + len(starts), 3), np.int64)
+        count, postings, tokens = _list(stream, starts, bases, rows, np.empty_like(starts) if ends is None else ends)
+        return cls(stream, rows[:count], postings, tokens)
+
+    def tokens(self, base: int = 0) -> tuple[Array, Array, Array]:
+        """Slots and positions, and how many there are up to the end of each block."""
+        slots, positions = np.empty(self.most_tokens, np.int64), np.empty(self.most_tokens, np.int32)
+        ends = np.empty(len(self.rows), np.int64)
+        found = _expand(self.stream, self.rows, base, slots, positions, ends)
+        return slots[:found], positions[:found], ends
 
 
-@njit(cache=True, nogil=True)
-def expand(stream: Array, starts: Array, bases: Array, slots: Array, positions: Array, ends: Array) -> int:
-    """The tokens of the entries at `starts`, and where those of each end. Room is dealt with as in read()."""
-    found = 0
+@njit(cache=True)
+def _list(stream: Array, starts: Array, bases: Array, rows: Array, ends: Array) -> tuple[int, int, int]:
+    count = postings = tokens = 0
     for entry in range(len(starts)):
-        at, slot = starts[entry] + HEADER, bases[entry] << FIELD_BITS
+        at, before = starts[entry] + HEADER, bases[entry] << FIELD_BITS
         end = starts[entry] + (_load(stream, starts[entry] + 8) & _U32)
         while at < end:
-            _, stop, size, step_bits, count_bits, position_bits = _header(stream, at)
-            steps = (at + HEADER) * 8
-            bit = steps + size * (step_bits + count_bits)
-            for n in range(size):
-                slot += _bits(stream, steps + n * step_bits, step_bits)
-                count = _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
-                if found + count <= len(slots):
-                    for token in range(found, found + count):
-                        slots[np.uint64(token)] = slot
-                        positions[np.uint64(token)] = _bits(stream, bit, position_bits)
-                        bit += position_bits
-                found += count
-            at = stop
-        ends[entry] = found
+            last, stop, size, _, count_bits, position_bits = _header(stream, at)
+            rows[count, 0], rows[count, 1], rows[count, 2] = at, before, (bases[entry] << FIELD_BITS) + last
+            tokens += (stop - at - HEADER) * 8 // position_bits if position_bits else size << count_bits
+            at, before, count, postings = stop, rows[count, 2], count + 1, postings + size
+        ends[entry] = count
+    return count, postings, tokens
+
+
+@njit(cache=True, nogil=True)
+def read(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int) -> int:
+    """Append the postings of some blocks to the `found` that there are. Returns their new number."""
+    for row in range(len(rows)):
+        _, _, size, step_bits, count_bits, _ = _header(stream, rows[row, 0])
+        bit, slot = (rows[row, 0] + HEADER) * 8, rows[row, 1] + (base << FIELD_BITS)
+        for n in range(found, found + size):
+            slot += _bits(stream, bit, step_bits)
+            slots[np.uint64(n)], bit = slot, bit + step_bits
+        for n in range(found, found + size):
+            counts[np.uint64(n)], bit = _bits(stream, bit, count_bits) + 1, bit + count_bits
+        found += size
     return found
 
 
 @njit(cache=True, nogil=True)
-def follow(stream: Array, bases: Array, slots: Array, positions: Array, distance: int) -> int:
-    """Keep, at the front of the arrays, the tokens that have this term `distance` words on. Returns how many."""
-    at = kept = token = 0
-    for base in bases:
-        end, last = at + (_load(stream, at + 8) & _U32), base << FIELD_BITS
-        at += HEADER
-        while at < end and token < len(slots):
-            own_last, stop, size, step_bits, count_bits, position_bits = _header(stream, at)
-            slot, last = last, (base << FIELD_BITS) + own_last
-            steps, at, n, count = (at + HEADER) * 8, stop, 0, 0
-            bit = steps + size * (step_bits + count_bits)
-            while token < len(slots) and slots[np.uint64(token)] <= last:
-                wanted = slots[np.uint64(token)]
-                while n == 0 or slot < wanted:
-                    slot += _bits(stream, steps + n * step_bits, step_bits)
+def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Array, ends: Array) -> int:
+    found = 0
+    for row in range(len(rows)):
+        _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
+        steps, slot = (rows[row, 0] + HEADER) * 8, rows[row, 1] + (base << FIELD_BITS)
+        bit = steps + size * (step_bits + count_bits)
+        for n in range(size):
+            slot += _bits(stream, steps + n * step_bits, step_bits)
+            for _token in range(_bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1):
+                slots[np.uint64(found)], positions[np.uint64(found)] = slot, _bits(stream, bit, position_bits)
+                bit, found = bit + position_bits, found + 1
+        ends[row] = found
+    return found
+
+
+@njit(cache=True, nogil=True)
+def follow(
+    stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
+) -> tuple[int, int]:
+    """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
+    for row in range(len(rows)):
+        slot, last = rows[row, 1] + (base << FIELD_BITS), rows[row, 2] + (base << FIELD_BITS)
+        if token == len(slots):
+            break
+        if slots[np.uint64(token)] > last:
+            continue
+        _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
+        steps, n, summed, count = (rows[row, 0] + HEADER) * 8, 0, 0, 0
+        bit = steps + size * (step_bits + count_bits)
+        while token < len(slots) and slots[np.uint64(token)] <= last:
+            wanted = slots[np.uint64(token)]
+            while n == 0 or slot < wanted:
+                slot += _bits(stream, steps + n * step_bits, step_bits)
+                n += 1
+            if slot == wanted:
+                while summed < n:
                     bit += count * position_bits
-                    count = _bits(stream, steps + size * step_bits + n * count_bits, count_bits) + 1
-                    n += 1
-                if slot == wanted:
-                    position = positions[token] + distance
-                    while count and _bits(stream, bit, position_bits) < position:
-                        bit, count = bit + position_bits, count - 1
-                    if count and _bits(stream, bit, position_bits) == position:
-                        slots[kept], positions[kept] = wanted, positions[token]
-                        kept += 1
-                token += 1
-        at = end
-    return kept
-
-
-def entries_of(stream: Array, at_most: int) -> tuple[Array, Array]:
-    """The term and the start of each entry."""
-    terms, starts = np.empty((2, at_most), np.int64)
-    count = _directory(stream, terms, starts)
-    return terms[:count], starts[:count]
-
-
-def tokens_of(stream: Array, starts: Array, bases: Array) -> tuple[Array, Array, Array]:
-    """What expand() finds, in arrays of the right size."""
-    room, ends = len(stream), np.empty(len(starts), np.int64)
-    while True:
-        slots, positions = np.empty(room, np.int64), np.empty(room, np.int32)
-        if (found := expand(stream, starts, bases, slots, positions, ends)) <= room:
-            return slots[:found], positions[:found], ends
-        room = found
-
-
-def postings_of(stream: Array, bases: Array) -> tuple[Array, Array]:
-    """What read() finds, in arrays of the right size."""
-    room = len(stream)
-    while True:
-        slots, counts = np.empty(room, np.int64), np.empty(room, np.int32)
-        if (found := read(stream, bases, slots, counts)) <= room:
-            return slots[:found], counts[:found]
-        room = found
-
-
-def as_stream(entries: list[Any]) -> Array:
-    return np.frombuffer(b"".join([*entries, PADDING]), np.uint8)
+                    count = _bits(stream, steps + size * step_bits + summed * count_bits, count_bits) + 1
+                    summed += 1
+                position = positions[token] + distance
+                while count and _bits(stream, bit, position_bits) < position:
+                    bit, count = bit + position_bits, count - 1
+                if count and _bits(stream, bit, position_bits) == position:
+                    slots[kept], positions[kept] = wanted, positions[token]
+                    kept += 1
+            token += 1
+    return token, kept

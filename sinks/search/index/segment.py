@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import msgspec
@@ -38,7 +39,7 @@ class Segment(msgspec.Struct, dict=True):
     def row(self, part: bytes, place: int = 0) -> bytes:
         return _ROW(self.number, part, place)
 
-    def find(self, table: Table, term: int) -> memoryview | bytes | None:
+    def find(self, table: Table, term: int) -> bytes | None:
         if term in self.long:
             return table.get(_ROW(self.number, b"l", term))
         page = table.get(_ROW(self.number, b"p", term >> (TERM_BITS - self.page_bits)))
@@ -74,3 +75,16 @@ class Segment(msgspec.Struct, dict=True):
         """The keys of its postings."""
         yield from (self.row(b"p", page) for page in range(1 << self.page_bits))
         yield from (self.row(b"l", term) for term in self.long)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A segment's documents are numbered from `base` in memory. The numbers are not stored."""
+
+    segment: Segment
+    base: int
+    deleted: int = 0
+
+    @property
+    def span(self) -> slice:
+        return slice(self.base, self.base + self.segment.documents)

@@ -14,7 +14,7 @@ from processors.text.tokens import Array
 from sinks.search.extractors import number, seconds
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import keyword_term
-from sinks.search.index.postings import FIELD_BITS, postings_of
+from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import BadParameter
 from sinks.search.rules import Schema
 
@@ -116,9 +116,9 @@ class Filter:
         return met
 
     def _holders(self, conditions: list[Condition]) -> Array:
-        entries = (self._index.entries(self._table, keyword_term(one.field, one.value)) for one in conditions)
-        found = [postings_of(*entry)[0] >> FIELD_BITS for entry in entries if entry]
-        return found[0] if len(found) == 1 else np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+        lists = (self._index.postings(self._table, keyword_term(one.field, one.value)) for one in conditions)
+        found = [postings.read()[0] >> FIELD_BITS for postings in lists]
+        return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
 
 
 def point(text: str) -> tuple[float, float]:

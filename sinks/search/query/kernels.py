@@ -31,8 +31,21 @@ def weigh(
             weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, document])
             slots[np.uint64(found - 1)], values[np.uint64(found - 1)] = last, weighed
     for n in range(found):
-        values[n] = values[n] * (k1 + 1) / (values[n] + k1)
+        values[np.uint64(n)] *= (k1 + 1) / (values[np.uint64(n)] + k1)
     return found, listed
+
+
+@njit(cache=True, nogil=True)
+def count_runs(slots: Array, counts: Array) -> int:
+    """Keep each slot once, with how often it came in a row. Returns how many are left."""
+    found = 0
+    for slot in slots:
+        if found and slots[found - 1] == slot:
+            counts[found - 1] += 1
+        else:
+            slots[found], counts[found] = slot, 1
+            found += 1
+    return found
 
 
 @njit(cache=True, nogil=True)

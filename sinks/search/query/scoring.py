@@ -12,12 +12,13 @@ from processors.table import Table
 from processors.text.terms import terms_of
 from processors.text.tokens import Array
 from sinks.search.index.index import Index
-from sinks.search.index.postings import FIELD_BITS, entries_of, follow, postings_of, tokens_of
+from sinks.search.index.lists import PostingList
+from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import accumulate, drain, weigh
+from sinks.search.query.kernels import accumulate, count_runs, drain, weigh
 from sinks.search.query.syntax import Clause
 
-K1, B = 1.2, 0.75
+K1 = 1.2
 COMMON_WEIGHT = 0.1
 
 _scratch = threading.local()
@@ -55,6 +56,10 @@ class Scorer:
         required = [clause for clause in clauses if clause.role == "must"]
         makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
         raisers = [clause for clause in clauses if clause.role != "not" and clause not in makers]
+        first = list(self._parts(makers[0])) if makers else []
+        if len(first) == 1 and len(makers) == 1 and not raisers:
+            part, holding = first[0]
+            return part.documents, self._boosted(part.documents, part.values * (part.weight * self._idf(holding)))
         size = len(self._index.states)
         # Taken from the thread, and given back only when it is all zeros again.
         sums, hits = vars(_scratch).pop("arrays", (np.zeros(0), None))
@@ -62,7 +67,7 @@ class Scorer:
             sums, hits = np.zeros(size * 5 // 4 + 1), np.empty(size * 5 // 4 + 1, np.int64)
         count, prefixes, holders = 0, [], []
         for place, clause in enumerate([*makers, *raisers]):
-            parts, new = list(self._parts(clause)), place < len(makers)
+            parts, new = first if makers and not place else list(self._parts(clause)), place < len(makers)
             for part, holding in parts:
                 addend = (part.documents, part.values, part.weight * self._idf(holding))
                 if part.kind == "prefix":
@@ -79,9 +84,7 @@ class Scorer:
         for held in holders:
             kept = self._flags(held)[documents]
             documents, scores = documents[kept], scores[kept]
-        for _, factors in self._boosts(documents):
-            scores *= factors
-        return documents, scores
+        return documents, self._boosted(documents, scores)
 
     def excluded(self, clauses: Sequence[Clause]) -> Array | None:
         """For each document, whether it holds something that the query rules out."""
@@ -129,47 +132,40 @@ class Scorer:
 
     def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> _Part:
         index, (slots, counts) = self._index, self._postings(terms)
-        values, norms = np.empty(len(slots)), self._norms(field)
+        values, norms = (
+            np.empty(len(slots)),
+            index.norms if field is None else index.norms * [[f == field] for f in index.schema.searched],
+        )
         found, listed = weigh(slots, counts, index.states, self._least, index.columns.lengths, norms, K1, values)
         return _Part(kind, terms, slots[:found], values[:found], listed, weight)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
-        lists = {}
-        for term in terms:
+        lists: dict[int, PostingList] = {}
+        for term in dict.fromkeys(terms):
             self._deadline.check()
-            if term not in lists:
-                if not (entries := self._index.entries(self._table, term)):
-                    return np.zeros(0, np.int64), np.zeros(0, np.int32)
-                lists[term] = entries
-        if len(terms) == 1:
-            return postings_of(*lists[terms[0]])
-        rarest, *others = sorted(range(len(terms)), key=lambda place: len(lists[terms[place]][0]))
-        stream, bases = lists[terms[rarest]]
-        slots, positions, _ = tokens_of(stream, entries_of(stream, len(bases))[1], bases)
+            lists[term] = self._index.postings(self._table, term)
+            if len(terms) == 1 or not lists[term].postings:
+                return lists[term].read()
+        rarest, *others = sorted(range(len(terms)), key=lambda place: lists[terms[place]].postings)
+        slots, positions = lists[terms[rarest]].tokens()
         for place in others:
             self._deadline.check()
-            kept = follow(*lists[terms[place]], slots, positions, place - rarest)
-            slots, positions = slots[:kept], positions[:kept]
-        firsts = np.flatnonzero(np.diff(slots, prepend=-1))
-        return slots[firsts], np.diff(firsts, append=len(slots)).astype(np.int32)
-
-    def _norms(self, only: str | None) -> Array:
-        schema, (words, holders) = self._index.schema, self._index.words.tolist()
-        norms = np.zeros((len(schema.searched), 2))
-        for row, name in enumerate(schema.searched):
-            if only in (None, name):
-                weight, average = schema.fields[name].weight, words[row] / holders[row] if holders[row] else 1
-                norms[row] = (1 - B) / weight, B / average / weight
-        return norms
+            slots, positions = lists[terms[place]].follow(slots, positions, place - rarest)
+        found = count_runs(slots, positions)
+        return slots[:found], positions[:found]
 
     def _idf(self, holding: int) -> float:
         holding = min(holding, self._index.listed)
         return math.log(1 + (self._index.listed - holding + 0.5) / (holding + 0.5))
 
     def _boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
-        for name in self._index.schema.numbers:
-            if boost := self._index.schema.fields[name].boost:
-                yield name, 1 + boost * np.fmax(self._index.column(name)[documents], 0)
+        for name, boost in self._index.schema.boosts.items():
+            yield name, 1 + boost * np.fmax(self._index.column(name)[documents], 0)
+
+    def _boosted(self, documents: Array, scores: Array) -> Array:
+        for _, factors in self._boosts(documents):
+            scores *= factors
+        return scores
 
     def _flags(self, lists: list[Array]) -> Array:
         flags = np.zeros(len(self._index.states), np.bool_)

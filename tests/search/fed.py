@@ -1,0 +1,66 @@
+"""The query service over sinks that are given documents directly, so that no stage has a say in them."""
+
+import pytest
+
+from ops.client import ServiceError
+from streams.local import LocalGateway, LocalRunner
+from tests.support.systems import LocalSystem
+from topics.catalogue import CLUSTERS, DOCUMENTS, PAGE_SIGNALS
+from topics.objects import Cluster
+from topics.pages import PageDocument
+from topics.reviews import ReviewDocument
+
+
+def review(key, text=None, **fields):
+    return ReviewDocument(**{"id": key, "text": text, "status": "published"} | fields)
+
+
+def cluster(key, name, **fields):
+    return Cluster(**{"id": key, "name": name, "kind": "company", "members": [key]} | fields)
+
+
+class FedSystem(LocalSystem):
+    def __init__(self, folder, **sections):
+        super().__init__(folder, partitions=1, **sections)
+
+    @property
+    def index(self):
+        return self.service.sinks["search"]
+
+    def put(self, *documents):
+        for model, kind in ((ReviewDocument, "review"), (PageDocument, "page"), (Cluster, "object")):
+            self._apply(kind, {document.id: document for document in documents if isinstance(document, model)})
+
+    def remove(self, kind, *keys):
+        self._apply(kind, dict.fromkeys(keys))
+
+    def signal(self, signals):
+        self.index.apply(PAGE_SIGNALS, list(signals.items()))
+        self.index.commit()
+
+    def rest(self):
+        while self.index.maintain():
+            pass
+
+    def restart(self):
+        self.runner.close()
+        self.runner = LocalRunner(self.settings, stages=())
+        self.service.sinks, self.service.gateway = self.runner.sinks, LocalGateway(self.runner)
+
+    def ask(self, q="", **query):
+        return self.get("/v1/search", q=q, **query)
+
+    def ids(self, q="", **query):
+        return [hit["id"] for hit in self.ask(q, **query)["hits"]]
+
+    def refusal(self, path, **query):
+        with pytest.raises(ServiceError) as raised:
+            self.get(path, **query)
+        assert raised.value.status == 400
+        return str(raised.value)
+
+    def _apply(self, kind, documents):
+        topic, prefix = (CLUSTERS, "") if kind == "object" else (DOCUMENTS, f"{kind}:")
+        for sink in (self.index, self.service.sinks["documents"]) if documents else ():
+            sink.apply(topic, [(prefix + key, document) for key, document in documents.items()])
+            sink.commit()

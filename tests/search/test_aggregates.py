@@ -1,0 +1,105 @@
+import random
+from collections import Counter
+from statistics import mean
+
+import pytest
+
+from tests.search.fed import cluster, review
+from topics.reviews import Aspect
+
+HEADS = [f"o{n}" for n in range(6)]
+
+
+def random_review(rng, key):
+    return review(
+        key,
+        rating=rng.choice((None, 1, 2.5, 4, 5)),
+        object_id=rng.choice([*HEADS, None]),
+        status=rng.choice(("published", "published", "duplicate")),
+        source=rng.choice(("a", "b", None)),
+        published_at=rng.choice(("2024-01-05T00:00:00Z", "2024-02-05T00:00:00Z", None)),
+        aspects=[Aspect("food", rng.choice(("positive", "negative")))] * rng.randrange(3),
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_all_that_is_counted_equals_a_recount(fed, seed):
+    rng, reviews, clusters = random.Random(seed), {}, {}
+    for _ in range(80):
+        keys, head = [f"r{rng.randrange(90)}" for _ in range(rng.choice((1, 12)))], rng.choice(HEADS)
+        if (fate := rng.random()) < 0.55:
+            reviews |= {key: random_review(rng, key) for key in keys}
+            fed.put(*(reviews[key] for key in keys))
+        elif fate < 0.7:
+            reviews = {key: own for key, own in reviews.items() if key not in keys}
+            fed.remove("review", *keys)
+        elif fate < 0.95:
+            clusters[head] = cluster(head, "Inn", city=rng.choice(("Omsk", "Tver")), category=rng.sample("ABC", 2))
+            fed.put(clusters[head])
+        else:
+            clusters.pop(head, None)
+            fed.remove("object", head)
+
+    scores = {}
+    for head in clusters:
+        own = [r for r in reviews.values() if r.object_id == head and r.status == "published"]
+        rated, found = [r for r in own if r.rating], fed.get(f"/v1/objects/{head}/ratings")
+        assert {row["source"]: row["rating"]["count"] for row in found["by_source"]} == Counter(r.source for r in rated)
+        months = Counter(r.published_at and r.published_at[:7] for r in rated)
+        assert {row["month"]: row["rating"]["count"] for row in found["by_month"]} == months
+        said, aspects = Counter(r.aspects[0].polarity for r in own if r.aspects), fed.find("objects", head)["aspects"]
+        assert [(a["positive"], a["negative"]) for a in aspects] == [(said["positive"], said["negative"])] * bool(said)
+        assert head in fed.ids(type="object", filter=f"reviews:{len(rated)}")
+        if rated:
+            scores[head] = round(mean([r.rating for r in rated] + [3.5] * 5), 4)
+            assert found["rating"]["score"] == pytest.approx(scores[head])
+            assert head in fed.ids(type="object", rating=found["rating"]["average"])
+
+    ranked = sorted(scores, key=lambda head: (-scores[head], head))
+    first = fed.get("/v1/best", limit=2)
+    assert [o["id"] for o in first["items"] + fed.get("/v1/best", cursor=first["next"])["items"]] == ranked
+    local = [head for head in ranked if clusters[head].city == "Omsk" and "A" in clusters[head].category]
+    assert [o["id"] for o in fed.get("/v1/best", category="a", city="OMSK")["items"]] == local
+    assert fed.get("/v1/best", kind="car")["items"] == []
+
+    stats = fed.get("/v1/stats")
+    assert +Counter(stats["reviews"]["by_status"]) == Counter(r.status for r in reviews.values())
+    assert stats["objects"] == {"total": len(clusters), "records": len(clusters)}
+
+
+def test_names_complete_from_any_word_and_follow_edits(fed):
+    def complete(q, **query):
+        return [found["id"] for found in fed.get("/v1/complete", q=q, **query)["objects"]]
+
+    fed.put(cluster("a", "Çiçek Evi"), cluster("b", "Ev Yemekleri", city="Bursa"), cluster("c", "Evren"))
+    fed.put(cluster("d", "老北京烤鸭"), review("r", rating=4, object_id="c"))
+    assert complete("ev") == ["c", "b", "a"]
+    assert (complete("CICEK e"), complete("北京"), complete("ev", city="bursa"), complete("?")) == (
+        ["a"],
+        ["d"],
+        ["b"],
+        [],
+    )
+    fed.put(cluster("a", "Lale"))
+    fed.remove("object", "c")
+    assert (complete("ev"), complete("la")) == (["b"], ["a"])
+
+
+def test_changes_show_merges_splits_and_deletes(fed):
+    def since(position):
+        found = fed.get("/v1/changes", type="object", since=position)
+        return [(c["id"], c["deleted"], c["joined"], c["left"]) for c in found["changes"]], found["next"]
+
+    fed.put(cluster("a", "Inn"), cluster("b", "Inn"))
+    _, apart = since(0)
+    fed.put(cluster("a", "Inn", members=["a", "b"]))
+    fed.remove("object", "b")
+    fed.put(cluster("a", "The Inn", members=["a", "b"]))
+    changes, merged = since(apart)
+    assert changes == [("b", True, [], ["b"]), ("a", False, ["b"], [])]
+    fed.put(cluster("a", "The Inn", members=["a", "b"]))
+    assert since(merged) == ([], merged)
+    fed.put(cluster("a", "Inn"), cluster("b", "Inn"))
+    assert since(merged)[0] == [("a", False, [], ["b"]), ("b", False, ["b"], [])]
+    assert since("2999-01-01")[0] == []
+    assert "since: " in fed.refusal("/v1/changes", type="object", since="yesterday")

@@ -1,0 +1,131 @@
+"""Random edits, deletes, merges and restarts, against BM25F written plainly."""
+
+import math
+import random
+import threading
+
+import pytest
+from msgspec.structs import replace
+
+from sinks.search.index import generation, lists, merging, segment
+from sinks.search.query.errors import Deadline
+from sinks.search.query.search import Request, search
+from tests.search.fed import FedSystem, review
+from topics.catalogue import DOCUMENTS
+
+WORDS = [f"w{n}" for n in range(40)]
+WEIGHTS = {"title": 2, "text": 1}
+
+
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    """So that a few hundred reviews make long lists, many pages and merges of several slices."""
+    monkeypatch.setattr(segment, "PAGE_BYTES", 96)
+    monkeypatch.setattr(merging, "SLICE_BYTES", 2000)
+    monkeypatch.setattr(lists, "_KEPT_FROM", 200)
+    monkeypatch.setattr(lists, "_KEPT_BYTES", 2000)
+
+
+def words(rng, most):
+    return rng.choices(WORDS, [1 / (n + 1) for n in range(len(WORDS))], k=rng.randint(1, most))
+
+
+def random_review(rng, key):
+    title = " ".join(words(rng, 4)) if rng.random() < 0.4 else None
+    status = rng.choice(["published"] * 4 + ["spam"])
+    return review(key, " ".join(words(rng, 30)), title=title, status=status, rating=rng.randint(1, 5))
+
+
+def plain_scores(reviews, phrase):
+    listed = {r.id: {f: (getattr(r, f) or "").split() for f in WEIGHTS} for r in reviews if r.status == "published"}
+    lengths = {field: [len(own[field]) for own in listed.values() if own[field]] for field in WEIGHTS}
+    found = {}
+    for key, fields in listed.items():
+        for field, text in fields.items():
+            if count := sum(text[n : n + len(phrase)] == phrase for n in range(len(text))):
+                relative = len(text) * len(lengths[field]) / sum(lengths[field])
+                found[key] = found.get(key, 0) + WEIGHTS[field] * count / (0.25 + 0.75 * relative)
+    idf = math.log(1 + (len(listed) - len(found) + 0.5) / (len(found) + 0.5))
+    return {key: idf * count * 2.2 / (count + 1.2) for key, count in found.items()}
+
+
+def check(system, reviews, rng):
+    may, phrase, banned = set(words(rng, 3)), words(rng, 3), rng.choice(WORDS)
+    parts = [plain_scores(reviews, [word]) for word in may]
+    text, wanted = " ".join(may), {key for part in parts for key in part}
+    if rng.random() < 0.5:
+        parts.append(plain_scores(reviews, phrase))
+        text, wanted = f'{text} "{" ".join(phrase)}"', set(parts[-1])
+    if rng.random() < 0.3:
+        text, wanted = f"{text} -{banned}", wanted - plain_scores(reviews, [banned]).keys()
+    found = search(system.index.read(), Request("review", text, limit=1000), Deadline(60))
+    scores = dict(zip((record.id for record in found.records), found.scores, strict=True))
+    assert scores == pytest.approx({key: sum(part.get(key, 0) for part in parts) for key in wanted}), text
+    assert (found.total, found.scores) == (len(wanted), sorted(found.scores, reverse=True))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scores_are_those_of_the_live_reviews(tmp_path, seed, monkeypatch):
+    monkeypatch.setattr(generation, "QUIET_SECONDS", 0 if seed % 2 else 1e9)
+    rng, live = random.Random(seed), {}
+    with FedSystem(tmp_path / "edited") as system:
+        for _ in range(120):
+            keys = [f"r{rng.randrange(400)}" for _ in range(rng.choice((1, 1, 3, 60)))]
+            if (fate := rng.random()) < 0.6:
+                live |= {key: random_review(rng, key) for key in keys}
+                system.put(*(live[key] for key in keys))
+            elif fate < 0.7:
+                live |= {key: replace(live[key], status="hidden") for key in keys if key in live}
+                system.put(*(live[key] for key in keys if key in live))
+            elif fate < 0.9:
+                live = {key: own for key, own in live.items() if key not in keys}
+                system.remove("review", *keys)
+            elif fate < 0.97:
+                system.index.apply(DOCUMENTS, [(f"review:{key}", random_review(rng, key)) for key in keys])
+                system.index.discard()
+            else:
+                system.restart()
+            for _ in range(rng.randrange(3)):
+                system.index.maintain()
+            check(system, live.values(), rng)
+        with FedSystem(tmp_path / "fresh") as replica:
+            replica.put(*live.values())
+            for query in ({"q": "w0 w3 w9"}, {"sort": "rating", "facets": "stars,status", "status": "any"}):
+                assert system.ask(**query) == replica.ask(**query)
+
+        system.remove("review", *live)
+        system.rest()
+        assert [key for key, _ in system.index.store.scan(b"a", b"z")] == [b"state\0"]
+
+
+def test_a_reader_sees_whole_batches_while_the_writer_merges(fed):
+    totals, done = set(), threading.Event()
+
+    def put(version):
+        fed.put(*(review(f"r{n}", f"soup v{version}") for n in range(version % 10, 200, 10)))
+
+    def read():
+        while not done.is_set():
+            found = search(fed.index.read(), Request("review", "soup", limit=200), Deadline(60))
+            totals.add((found.total, len({record.id for record in found.records})))
+
+    for version in range(10):
+        put(version)
+    reader = threading.Thread(target=read)
+    reader.start()
+    for version in range(10, 70):
+        put(version)
+        fed.index.maintain()
+    done.set()
+    reader.join()
+    assert totals == {(200, 200)}
+
+
+def test_one_deleted_review_among_many_is_purged_in_time(tmp_path):
+    with FedSystem(tmp_path, search={"purge_seconds": 0}) as system:
+        system.put(*(review(f"r{n}", "soup") for n in range(50)), review("gone", "secret", source="leak"))
+        system.remove("review", "gone")
+        system.rest()
+        assert system.get("/v1/index")["types"]["review"]["deleted"] == 0
+        for sink in (system.index, system.service.sinks["documents"]):
+            assert not any(b"secret" in row or b"leak" in row for _, row in sink.store.scan(b"a", b"z"))
