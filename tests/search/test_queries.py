@@ -22,7 +22,8 @@ def shop(tmp_path_factory):
             review("tr", "IŞIKLAR güzeldi, yemekleri İstanbul'da çok beğendik"),
             review("zh", "这家餐厅的服务很好，面条好吃"),
             review("html", '<script>alert("quince")</script> & ' + "filler " * 60 + "last medlar"),
-            cluster("x", "Blue Heron", members=["x", "x2"], city="İzmir", category=["Cafe", "Bar"], lat=38.42, lon=27.14),
+            cluster("x", "Blue Heron", members=["x", "x2"], city="İzmir", category=["Cafe", "Bar"],
+                    lat=38.42, lon=27.14),
             cluster("y", "Heron Grill", city="izmir", category=["Bar"], lat=38.5, lon=27.14),
             cluster("z", "Lada Niva", kind="car", attributes={"year": "2011", "make": "Lada"}),
         )  # fmt: skip

@@ -79,10 +79,20 @@ async def find(service: Service, query: Search) -> Hits:
     """
     light = len(query.q) <= _LIGHT_QUERY and query.limit <= _LIGHT_LIMIT
     deadline = Deadline(service.sink(SearchSink).limits.seconds)
+    answer = await asyncio.wrap_future((_LIGHT if light else _HEAVY).submit(_attempt, service, query, deadline))
+    if isinstance(answer, Problem):
+        raise answer
+    return answer
+
+
+def _attempt(service: Service, query: Search, deadline: Deadline) -> Hits | Problem:
+    """A problem is returned, since a traceback in a future would pin the search's snapshots until a collection."""
     try:
-        return await asyncio.wrap_future((_LIGHT if light else _HEAVY).submit(_find, service, query, deadline))
+        return _find(service, query, deadline)
     except BadParameter as error:
-        raise Problem(400, str(error), parameter=error.parameter) from None
+        return Problem(400, str(error), parameter=error.parameter)
+    except TimeoutError as error:
+        return Problem(504, str(error))
 
 
 def _find(service: Service, query: Search, deadline: Deadline) -> Hits:
