@@ -114,5 +114,8 @@ class LocalGateway:
     async def settle(self, write: Offsets | None, timeout: float) -> None:
         self._runner.settle()
 
+    async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
+        self._runner.settle()
+
     async def check(self, writes: bool) -> None:
         """There is nothing that could be down."""

@@ -15,6 +15,8 @@ from topics.topic import Form, Topic
 
 T = TypeVar("T")
 
+RESCAN_CURSOR = b"cursor"
+
 
 class Output(NamedTuple):
     topic: Topic[Any]
@@ -43,6 +45,12 @@ class Context:
 
     def partition_of(self, key: str) -> int:
         return partition_of(key, self.partitions)
+
+    def request_rescan(self, cursor: bytes = b"") -> None:
+        """Have Stage.rescan() called from a cursor. An empty one starts afresh; another yields to one under way."""
+        rules = self.tables.table("rules")
+        if not cursor or rules.get(RESCAN_CURSOR) is None:
+            rules.put(RESCAN_CURSOR, cursor)
 
     def send(self, topic: Topic[T], key: str, record: T | None) -> None:
         """Send a record to its key's partition. On a compacted topic None deletes the key."""

@@ -9,7 +9,7 @@ from processors.table import Tables
 from sinks.store import Store
 from streams import metrics
 from streams.isolation import Isolation
-from streams.stage import Context, RowChange, make_stage
+from streams.stage import RESCAN_CURSOR, Context, RowChange, make_stage
 from topics.catalogue import RULES
 from topics.errors import Refused
 from topics.graph import Node
@@ -18,7 +18,7 @@ from topics.parts import Part
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Form, Message, Topic, bundle
 
-_ACTIVE, _CURSOR = b"active", b"cursor"
+_ACTIVE = b"active"
 
 
 class Task:
@@ -34,14 +34,14 @@ class Task:
     @property
     def busy(self) -> bool:
         """A rescan is under way, so a batch has work to do even with no messages."""
-        return self._rules.get(_CURSOR) is not None
+        return self._rules.get(RESCAN_CURSOR) is not None
 
     def compute(self, messages: Sequence[Message]) -> list[Message]:
         """Run a batch in memory, and return what it sends. The tables hold its writes until commit()."""
         self._isolation = Isolation(self.node)
         self._isolation.run(messages, self._attempt)
-        if (cursor := self._rules.get(_CURSOR)) is not None:
-            self._rules.writes[_CURSOR] = self._stage.rescan(cursor)
+        if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:
+            self._rules.writes[RESCAN_CURSOR] = self._stage.rescan(cursor)
         sent, shuffled = list(self._isolation.messages()), defaultdict(list)
         for topic, partition, key, value in self._context.outputs:
             if topic.form is Form.SHUFFLE and value is not None:
@@ -108,7 +108,7 @@ class Task:
         self._rules.writes[_ACTIVE] = part.body
         self._build()
         if any(before.get(name) != self._context.rules.sections.get(name) for name in self._stage.subjects):
-            self._rules.put(_CURSOR, b"")
+            self._context.request_rescan()
 
     def _check_sizes(self, sent: int) -> None:
         """Kafka would refuse an oversized message at every retry, so it must count as the event's fault."""

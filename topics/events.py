@@ -1,6 +1,8 @@
 """From an input event to a versioned change of one record."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -73,7 +75,14 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
     identify, read = _READERS[kind]
     key = identify(fields)
     record = None if _is_deleted(fields.pop("deleted", False)) else read(fields)
+    if isinstance(record, Review) and (record.published_at or "") > _tomorrow(received_ms // 60_000):
+        raise invalid("published_at", "lies in the future")
     return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record)
+
+
+@lru_cache(maxsize=16)
+def _tomorrow(minute: int) -> str:
+    return iso(datetime.fromtimestamp(minute * 60 + FUTURE_MS / 1000, UTC))
 
 
 def _is_deleted(value: object) -> bool:

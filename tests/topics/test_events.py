@@ -24,6 +24,7 @@ NOW = 1_750_000_000_000
         ("review", {"id": 1, "rating": 1, "published_at": "2024-02-30"}, "published_at"),
         ("review", {"id": 1, "rating": 1, "updated_at": "2999-01-01"}, "updated_at"),
         ("review", {"id": 1, "rating": 1, "object": {"city": "Oslo"}}, "object"),
+        ("review", {"id": 1, "rating": 1, "published_at": "2999-01-01"}, "published_at"),
         ("review", {"id": 1, "deleted": "perhaps"}, "deleted"),
         ("object", {"id": 1}, "name"),
         ("page", {"url": "ftp://a.test/", "html": "x"}, "url"),
