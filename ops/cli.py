@@ -10,7 +10,7 @@ from ops.files.progress import showing_progress
 from topics.discovery import modules
 from topics.errors import MolvaError, Refused, Unavailable
 
-_SERVERS = ("demo", "up", "worker", "serve")  # they run until stopped, and have logs
+_SELF_REPORTING = ("demo", "up", "worker", "serve", "rebuild", "archive", "bench")  # they print their own lines
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -45,7 +45,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         print(f"molva {version('molva')}" if args.version else parser.format_help())
         return 0
     try:
-        with nullcontext() if args.command_name in _SERVERS else showing_progress(f"molva {args.command_name}"):
+        with nullcontext() if args.command_name in _SELF_REPORTING else showing_progress(f"molva {args.command_name}"):
             status: int = args.run(args) or 0
         sys.stdout.flush()
     except (MolvaError, Refused, Unavailable) as error:

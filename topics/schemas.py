@@ -94,7 +94,7 @@ def asyncapi(kafka: KafkaSettings) -> Schema:
 def _fields(model: Schema, notes: dict[str, str]) -> Schema:
     fields = {}
     for name, strict in model["properties"].items():
-        if name == "_":  # the tag of the packed form
+        if name in ("_", "warnings"):  # Molva's own: the tag of the packed form, and what it could not read
             continue
         first = next((choice for choice in strict.get("anyOf", [strict]) if choice.get("type") != "null"), {})
         field = first | {"type": [first.get("type", "object"), "null"]}

@@ -18,13 +18,23 @@ REQUESTS = {
 }
 
 
+SEEDS = {
+    "trusted": ["city-eats.example", "spoke-weekly.example"],
+    "topics/food": ["city-eats.example", "crumb-diary.example"],
+    "topics/cycling": ["spoke-weekly.example"],
+}
+
+
 def load_sample(client: Client) -> None:
     rejections = Rejections()
     for kinds in ("objects", "reviews", "pages"):
         path = str(FOLDER / f"{kinds}.ndjson")
         publish_rows(client, kinds, read_rows(path, kinds, rejections), path, rejections)
+    for name, sites in SEEDS.items():
+        client.request("PUT", f"/v1/seeds/{name}", {"sites": sites})
     client.settle()
-    print("\nA made-up sample is loaded. From another terminal, try:\n")
+    client.request("POST", "/v1/ranks", b"")
+    print(f"\nA made-up sample is loaded. Open the console at {client.url}/ or, from another terminal, try:\n")
     for purpose, path in REQUESTS.items():
         address, _, query = path.partition("?")
         arguments = (

@@ -1,0 +1,65 @@
+// The top sites by topic, and one site's ranks and backlinks.
+
+import { find, get } from "./api.js";
+import { address, h, link } from "./dom.js";
+import { badge, bars, card, count, decimal, facts, faint, field, form, heading, nextPage, spaced, table, tile } from "./widgets.js";
+
+export const sites = (site, query) => (site ? oneSite(site, query) : topSites(query));
+
+async function topSites(query) {
+  const [found, ranks] = await Promise.all([
+    get("sites", { topic: query.topic, limit: 50, cursor: query.cursor }), find("ranks"),
+  ]);
+  const tab = (topic) => h("a.facet",
+    { href: address("sites", null, { topic }), "aria-current": topic === query.topic }, topic ?? "All topics");
+  const go = (values) => (location.hash = address("sites", values.site.trim()));
+  const row = (site) =>
+    [[link("sites", site.site), " ", site.spam && badge("link spam", "spam")], decimal(site.score), decimal(site.trust)];
+  return [
+    heading(query.topic ? `Top sites about ${query.topic}` : "Top sites", faint("Ranked by who links to whom.")),
+    form("form.row", go, field("site", "A site, such as example.com", { required: true }), h("button.primary", "Open")),
+    h("div.aside-left",
+      h("aside.card", [undefined, ...(ranks?.topics ?? [])].map(tab)),
+      card(null,
+        table(["Site", "Score", "Trust"], found.sites.map(row), "No ranks have been computed yet."),
+        nextPage("sites", null, query, found.next))),
+  ];
+}
+
+async function oneSite(name, query) {
+  const [site, links, referring] = await Promise.all([
+    get(["sites", name]),
+    get("backlinks", { site: name, limit: 50, cursor: query.cursor }),
+    get(["backlinks", "sites"], { site: name, limit: 15 }),
+  ]);
+  const topics = Object.entries(site.topics).toSorted((a, b) => b[1] - a[1]);
+  const topic = ([title, score]) =>
+    [h("a", { href: address("sites", null, { topic: title }) }, title), { accent: score / topics[0][1] }, decimal(score)];
+  const evidence = Object.entries(site.farm ?? {}).map(([what, value]) =>
+    [spaced(what), typeof value === "number" ? decimal(value) : [value].flat().join(", ")]);
+  return [
+    heading(site.site, site.spam && badge("link spam", "spam"),
+      h("a", { href: address("search", null, { type: "page", filter: `site:${site.site}` }) }, "Its pages")),
+    h("div.tiles",
+      tile("Backlinks", count(site.backlinks)),
+      tile("Referring sites", count(site.referring_sites)),
+      tile("Link rank", site.position ? `#${count(site.position)}` : "–", faint(decimal(site.rank) ?? "not ranked yet")),
+      tile("Trust", decimal(site.trust) ?? "–")),
+    h("div.aside-right",
+      card("Backlinks", backlinkTable(links.links), nextPage("sites", name, {}, links.next)),
+      h("div.stack",
+        evidence.length > 0 && card("Link farm", facts(Object.fromEntries(evidence))),
+        card("Topic ranks", topics.length ? bars(topics.map(topic)) : faint("It ranks in no topic.")),
+        card("Referring sites", table(["Site", "Links"],
+          referring.sites.map((from) => [link("sites", from.site), count(from.links)]), "None.")))),
+  ];
+}
+
+export function backlinkTable(links) {
+  const row = (found) => [
+    link("pages", found.source, found.source.replace(/^https?:\/\//, "")),
+    [found.anchor, " ", found.rel && badge(found.rel)],
+    found.target.replace(/^https?:\/\/[^/]*/, ""),
+  ];
+  return table(["From", "Anchor", "To"], links.map(row), "Nothing links here.");
+}
