@@ -253,3 +253,13 @@ def test_the_timer_ranks_and_a_replica_with_no_state_comes_to_the_same(tmp_path,
         system.start("replica", "serve")
         eventually(lambda: top() == before)
         assert {message.key() for message in system.read_topic("page-signals")} == {b"http://b.test/"}
+
+
+def test_a_page_is_found_by_the_words_that_other_sites_use_for_it(local):
+    local.publish("pages", [page("http://shop.test/")])
+    import_edges(local, [("blog.test", "shop.test", "samovar")])
+    rank(local)
+    assert local.search("samovar", "page") == ["http://shop.test/"]
+    local.publish("links", [{"source": "blog.test", "links": []}])
+    rank(local)
+    assert local.search("samovar", "page") == []
