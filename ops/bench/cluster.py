@@ -1,12 +1,15 @@
 """Clustering a file of companies, against Splink's batch; and the time of one further edit in the live stage."""
 
+import os
+import threading
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
+import psutil
 
 from ops.bench import Options
 from ops.bench._cluster_edits import time_edits
@@ -62,8 +65,20 @@ def _pairs(clusters: Iterable[Hashable]) -> int:
 
 
 def _molva(path: Path, out: Path) -> Cost:
+    """Its cost includes the processes that it starts."""
+    own, done, peaks = psutil.Process(), threading.Event(), [0]
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            with suppress(psutil.Error):
+                peaks.append(sum(process.memory_info().rss for process in (own, *own.children())))
+
+    threading.Thread(target=watch, daemon=True).start()
     with measure() as cost, out.open("w") as file, redirect_stdout(file):
         write_rows(cluster_rows(read_objects(str(path), Rejections()), RuleSet()), "ndjson")
+    done.set()
+    cost.cpu += os.times().children_user + os.times().children_system
+    cost.peak_mb = max(cost.peak_mb, max(peaks) / 2**20)
     return cost
 
 

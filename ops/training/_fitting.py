@@ -10,7 +10,7 @@ from processors.matching.rules import Model, Split
 
 Array = NDArray[Any]
 
-_TREES, _DEPTH, _RATE = 120, 4, 0.1
+_TREES, _DEPTH, _RATE = 150, 4, 0.1
 _FEW = 500  # with fewer examples, trees would only learn them by heart
 
 

@@ -81,10 +81,7 @@ class Shelf:
 class Batch:
     def __init__(self, records: Iterable[Object], rules: RuleSet) -> None:
         self.use(rules)
-        catalogs = defaultdict(list)
-        for given in records:
-            record = with_country(given, rules)
-            catalogs[catalog_of(record)].append(record)
+        catalogs = by_catalog(records, rules)
         self.shelves = {name: Shelf(found, self.matchers[name]) for name, found in sorted(catalogs.items())}
 
     def use(self, rules: RuleSet) -> None:
@@ -134,6 +131,14 @@ class Batch:
         return make_offer(matcher, item, found, lambda ids: [(shelf.items[key], heads[key]) for key in ids])
 
 
+def by_catalog(records: Iterable[Object], rules: RuleSet) -> dict[str, list[Object]]:
+    catalogs = defaultdict(list)
+    for given in records:
+        record = with_country(given, rules)
+        catalogs[catalog_of(record)].append(record)
+    return catalogs
+
+
 def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
     """New statistics of a catalog also replace those of its regions."""
     section = rules.sections.get("matching", {})
@@ -153,6 +158,9 @@ def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) 
         matches.update((pair, found) for pair, found in zip(pairs, score(pairs), strict=True) if found >= threshold)
     cannot = [pair for pair, same in decisions.items() if not same]
     for pairs in _components({*matches, *(pair for pair, same in decisions.items() if same)}):
+        if len(pairs) == 1 and pairs[0] not in decisions and matcher.rules.largest_cluster > 1:
+            yield list(pairs[0])  # by far the commonest component
+            continue
         members = {member for pair in pairs for member in pair}
         must = {pair for pair in pairs if decisions.get(pair)}
         apart = [pair for pair in cannot if pair[0] in members]

@@ -1,7 +1,7 @@
 """Catalogs: the sets of objects that are stored and matched apart."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,6 +34,7 @@ def catalog_of(record: Object | Cluster) -> str:
     return company_catalog(record.country) if record.kind == "company" else _escaped(record.kind)
 
 
+@lru_cache(maxsize=1000)
 def company_catalog(country: str | None) -> str:
     return f"company/{_escaped(country_code(country) or '')}"
 

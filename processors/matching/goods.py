@@ -17,7 +17,7 @@ _COLOURS = {latin(word): colour for colour, words in _DATA["colours"].items() fo
 
 _SIZE = re.compile(rf"(?<![\d.])(\d{{1,6}}(?:[.,]\d{{1,3}})?)[ -]?({'|'.join(_UNITS)})(?![a-zа-я\d])")
 _IN_CODE = re.compile(r"(?:^|[^a-z])[a-z]{1,4}-?$|\d-$").search
-_SEAM = re.compile(r"(?<=[а-яё])(?=[A-Za-zА-Я])|(?<=[A-Za-z]{2})(?=[а-яА-Я]{2})|(?<=[А-Я]{3})(?=[а-я]{3})")
+_SEAM = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[а-яё])(?=[A-Za-zА-Я])|(?<=[A-Za-z]{2})(?=[а-яА-Я]{2})|(?<=[А-Я]{3})(?=[а-я]{3})")
 _STRAY = re.compile(r"(?<![А-Я])[АВЕКМНОРСТХ](?=[a-z]{2})")
 _LOOK_ALIKES = str.maketrans("АВЕКМНОРСТХ", "ABEKMHOPCTX")
 _WORD = re.compile(rf"[{HAN}]+|[^\W\d_{HAN}]+|\d+(?:\.\d+)?")
@@ -35,6 +35,7 @@ class Product(msgspec.Struct, gc=False):
     words: tuple[str, ...]  # of the name
     other_words: tuple[str, ...]  # of the attributes
     codes: tuple[str, ...]  # of the name and the short attributes
+    stated: tuple[str, ...]  # those of the attributes, which are most likely the product's own
     numbers: tuple[str, ...]  # of the name, sizes aside
     all_numbers: frozenset[str]
     sizes: dict[str, set[float]]
@@ -45,7 +46,7 @@ class Product(msgspec.Struct, gc=False):
 
 def read_product(record: Mention) -> Product:
     name, sizes = _without_sizes((record.name or "")[:_LONGEST_NAME])
-    barcode, labels, texts, names = "", [name], list[str](), list[str]()
+    barcode, texts, labels, names = "", list[str](), list[str](), list[str]()
     for key, value in sorted(record.attributes.items()):
         if key.lower() in _DATA["barcodes"]:
             barcode = "".join(_NUMBER.findall(str(value)[:_LONGEST_LABEL])).lstrip("0")
@@ -57,14 +58,14 @@ def read_product(record: Mention) -> Product:
     rest, label = " ".join(texts)[: 2 * _LONGEST_TEXT], " ".join(labels)
     words = pieces(_WORD.findall(name))
     squeezed = _PUNCTUATION.sub("", name)
-    chunks = (_PUNCTUATION.sub("", chunk) for chunk in _CHUNK.findall(label))
     return Product(
         squeezed,
         f"{squeezed} {_PUNCTUATION.sub('', rest)}",
         tuple(_PUNCTUATION.sub("", _without_sizes(text)[0]) for text in names),
         words,
         pieces(_WORD.findall(rest)),
-        tuple(dict.fromkeys(chunk for chunk in chunks if _is_code(chunk)))[:12],
+        _codes(f"{label} {name}"),
+        _codes(label),
         tuple(dict.fromkeys(n.lstrip("0") for n in _NUMBER.findall(name))),
         frozenset(n.lstrip("0") for n in _NUMBER.findall(f"{name} {rest}")),
         sizes,
@@ -81,8 +82,9 @@ def _unglued(text: str) -> str:
     return _SEAM.sub(" ", _STRAY.sub(lambda found: found[0].translate(_LOOK_ALIKES), text))
 
 
-def _is_code(chunk: str) -> bool:
-    return 4 <= len(chunk) <= 24 and not chunk.isalpha()
+def _codes(text: str) -> tuple[str, ...]:
+    chunks = (_PUNCTUATION.sub("", chunk) for chunk in _CHUNK.findall(text))
+    return tuple(dict.fromkeys(chunk for chunk in chunks if 4 <= len(chunk) <= 24 and not chunk.isalpha()))[:12]
 
 
 def _without_sizes(name: str) -> tuple[str, dict[str, set[float]]]:
@@ -94,6 +96,10 @@ def _without_sizes(name: str) -> tuple[str, dict[str, set[float]]]:
             return found[0]
         measure, unit = _UNITS[found[2]]
         sizes.setdefault(measure, set()).add(round(float(found[1].replace(",", ".")) * unit, 3))
+        whole, _, fraction = found[1].partition(",")
+        if fraction and whole != "0" and text[: found.start()][-1:].strip():  # XM-11,10л may be 10 litres of XM-11
+            sizes[measure].add(int(fraction) * unit)
+            return f"{whole} "
         return " "
 
     return latin(_SIZE.sub(take, text)), sizes

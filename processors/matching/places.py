@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 
@@ -14,13 +13,14 @@ from topics.urls import site_of_host
 _LONGEST, _MOST = 300, 6
 _DIGITS = re.compile(r"\d+")
 _NOT_DIGITS = re.compile(r"\D+")
+_ONE_PHONE = re.compile(r"[0-9 ()+-]{5,30}").fullmatch
 _PHONES = re.compile(r"[;,|]|(?<=\d{7})/|\s/\s")
 _EXTENSION = re.compile(r"(?<=\d)[ ,(]*(?:ext|x|доб|dahili|转)\.? ?\d+\)?", re.IGNORECASE)
 _HOUSE = re.compile(r"([0-9]+)([^\W\d]?)").fullmatch
 _URL = re.compile(r"(?:[a-z]+://)?(?:www\d?\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?([^?#]*)").match
 
 
-class Address(NamedTuple):
+class Address(msgspec.Struct, frozen=True, gc=False):
     street: tuple[str, ...] = ()
     house: str = ""
     building: str = ""  # a letter, корпус or строение
@@ -72,7 +72,7 @@ def read_place(record: Mention, profile: Profile) -> Place:
         hotlines,
         sites,
         pages,
-        _label(" ".join(record.category[:_MOST]), profile)[0],
+        _label(" ".join(record.category[:_MOST]), profile)[0] if record.category else (),
         None if record.lat is None or record.lon is None else (record.lat, record.lon),
     )
 
@@ -144,7 +144,7 @@ def _phones(given: list[str], profile: Profile) -> tuple[tuple[str, ...], tuple[
     """Own numbers and hotlines, as digits. They compare by their ends, so 8 and +7 need no rule."""
     own, hotlines = list[str](), list[str]()
     for text in given[:_MOST]:
-        for part in _PHONES.split(_EXTENSION.sub("", lower(text[:_LONGEST]))):
+        for part in (text,) if _ONE_PHONE(text) else _PHONES.split(_EXTENSION.sub("", lower(text[:_LONGEST]))):
             if len(digits := _NOT_DIGITS.sub("", part)) >= 5 and digits.strip(digits[0]):
                 (hotlines if profile.hotline and profile.hotline.match(digits) else own).append(digits[-9:])
     return tuple(own[:_MOST]), tuple(hotlines[:_MOST])
@@ -154,7 +154,7 @@ def _sites(given: list[str], profile: Profile) -> tuple[tuple[str, ...], tuple[s
     sites, pages = list[str](), list[str]()
     for url in given[:_MOST]:
         if found := _URL(url[:_LONGEST].strip().lower()):
-            site, path = site_of_host(found[1]), found[2].rstrip("/")
+            site, path = found[1] if found[1].count(".") == 1 else site_of_host(found[1]), found[2].rstrip("/")
             if site not in profile.shared_sites:
                 sites.append(site)
                 pages += [path] if path else []

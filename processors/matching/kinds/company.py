@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import floor
 
 from processors.matching.evidence import RARE, Evidence
 from processors.matching.features import COMPANY
@@ -16,7 +17,7 @@ from topics.objects import Mention
 _COLUMN = {name: n for n, name in enumerate(COMPANY)}
 _STREET, _PHONE, _SITE, _NEAR = (_COLUMN[name] for name in ("street_same", "phone_same", "site_same", "near"))
 _WORDS, _SHARED, _EXTRA = (_COLUMN[name] for name in ("name_words", "name_shared", "name_extra_both"))
-_VENUES = _COLUMN["venue_differs"]
+_VENUES, _UNSPACED = _COLUMN["venue_differs"], _COLUMN["name_unspaced"]
 _CELLS = 300  # to a degree: about 370 metres
 _MOST_SHARED = 2000
 _SAME_NAME, _CLOSE_NAME = 0.95, 0.7  # the fit of a mention that gives nothing else to compare
@@ -76,8 +77,8 @@ class Companies(Matcher[Place]):
         if item.point and self._profile.trust_coordinates:
             # Two grids, half a cell apart, so that few neighbours are parted by both.
             y, x = item.point[0] * _CELLS, item.point[1] * _CELLS
-            for start in starts:
-                keys += f"cell {y // 1:.0f} {x // 1:.0f} {start}", f"cell+ {y:.0f} {x:.0f} {start}"
+            cells = f"cell {floor(y)} {floor(x)} ", f"cell+ {round(y)} {round(x)} "
+            keys += [cell + start for cell in cells for start in starts]
         return keys
 
     def link_keys(self, item: Place) -> list[str]:
@@ -103,6 +104,8 @@ class Companies(Matcher[Place]):
         distinctive = row[_WORDS] > 0.8 and row[_SHARED] > 0.4 and self.evidence(a, b).unique(a, b)
         if not (distinctive or row[_STREET] or row[_PHONE] > 0.5 or row[_SITE] > 0.5 or row[_NEAR] > 0.1):
             return "no address, coordinates, or phone or site of their own bears the names out"
+        if row[_EXTRA] >= max(0.3, row[_SHARED]) and not (row[_PHONE] or row[_SITE] or row[_UNSPACED]):
+            return "each name has a word of its own, and no phone or site is shared"
         if row[_VENUES]:
             return "the names give different sorts of venue, which may share a building and a phone"
         pinned = row[_PHONE] or (a.address.house and b.address.house)

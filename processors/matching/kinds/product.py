@@ -43,6 +43,7 @@ class Products(Matcher[Product]):
     def link_keys(self, item: Product) -> list[str]:
         words = item.words[:24]
         keys = [f"word {word[:7]}" for word in (*words, *item.other_words[:12]) if len(word) > 1]
+        keys += [f"word {word[n : n + 7]}" for word in words if len(word) > _GLUED for n in range(len(word) - 6)]
         keys += [f"words {a[:5]} {b[:5]}" for a, b in pairwise(words)]
         keys += [f"code {part}" for code in item.codes for part in (code, code[:5], code[-5:])]
         # The ends of a name find it even where its words are run together.
@@ -102,6 +103,10 @@ class Products(Matcher[Product]):
             max((_closeness(ours, code) for ours in mention.codes for code in record.codes), default=0),
             1 - len(found) / len(mention.codes) if mention.codes else 0,
             1 - len(stated) / len(record.codes) if record.codes else 0,
+            bool(mention.stated),
+            any(code in record.stated for code in mention.stated),
+            bool(mention.stated) and not any(code in found for code in mention.stated),
+            bool(mention.stated and record.stated) and not any(code in mention.text for code in record.stated),
             min(3, sum(n not in record.all_numbers for n in mention.numbers)) / 3,
             min(3, sum(n not in mention.all_numbers for n in record.numbers)) / 3,
             any(measure in record.sizes for measure in mention.sizes),
