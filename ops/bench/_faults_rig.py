@@ -1,0 +1,144 @@
+"""Three brokers, two workers and two replicas, all children of this process, and the faults that they suffer."""
+
+import json
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from confluent_kafka import KafkaException
+
+from ops.broker.cluster import local_cluster
+from ops.claims import free_port
+from ops.client import Client
+from ops.settings import HANDOVER, UpSettings, load_settings
+from ops.supervisor import Child, stop_children
+from topics import clients
+from topics.errors import MolvaError
+from topics.provision import ensure_topics
+from topics.settings import KafkaSettings, Settings
+
+PATIENCE = 240
+_FULL_DISK_SECONDS = 4
+
+
+class Rig:
+    def __init__(self, folder: Path, partitions: int) -> None:
+        self._folder, self._brokers = folder, local_cluster(folder, load_settings().get(UpSettings))
+        addresses = ",".join(broker.address for broker in self._brokers)
+        self.settings = Settings({"kafka": {"brokers": addresses, "partitions": partitions, "replication_factor": 3}})
+        self.kafka = self.settings.get(KafkaSettings)
+        ports = [free_port(), free_port()]
+        self.replicas = [Client(f"http://127.0.0.1:{port}", timeout=90) for port in ports]
+        self.roles = {
+            "broker": [broker.child for broker in self._brokers],
+            "worker": [self._child(f"worker-{n}", "worker", 0) for n in range(2)],
+            "replica": [self._child(f"replica-{n}", "serve", port) for n, port in enumerate(ports)],
+        }
+        self.unplanned_exits = 0
+        self._probes = 0
+
+    def _child(self, name: str, command: str, port: int) -> Child:
+        own = self.settings.overlay(storage={"data": name}, worker={"member": name}, service={"port": port})
+        log, environment = self._folder / f"{name}.log", {HANDOVER: json.dumps(own.values)}
+        return Child(name, [sys.executable, "-P", "-m", "ops", command], environment, log, folder=self._folder)
+
+    def start(self) -> None:
+        for broker in self._brokers:
+            broker.child.start()
+        for broker in self._brokers:
+            broker.wait_until_ready()
+        self._admin = clients.admin(self.kafka)
+        self.until(self.replicated, "the brokers to meet")
+        ensure_topics(self.kafka, PATIENCE)
+        for child in (*self.roles["worker"], *self.roles["replica"]):
+            child.start()
+        self.until(self.flowing, "the first write")
+        self.until(self.whole, "both workers to get partitions")
+
+    def stop(self) -> None:
+        stop_children([child for children in self.roles.values() for child in children], patience=0)
+
+    def until(self, condition: Callable[[], object], what: str) -> None:
+        """Wait, and meanwhile restart what has ended by itself, as a service manager would."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            with suppress(MolvaError, KafkaException):
+                if condition():
+                    return
+            children = [child for children in self.roles.values() for child in children if child.process]
+            if time.monotonic() > deadline:
+                for child in children:
+                    print(f"--- {child.name}\n{child.last_words()}", file=sys.stderr)
+                raise MolvaError(f"Waited {PATIENCE} seconds in vain for {what}; the logs' last lines are above.")
+            for child in children:
+                if not child.running:
+                    print(f"{child.name} ended by itself:\n{child.last_words()}", file=sys.stderr)
+                    self.unplanned_exits += 1
+                    child.start()
+            time.sleep(0.2)
+
+    def flowing(self) -> bool:
+        """A new write shows on both replicas."""
+        for replica in self.replicas:
+            replica.get("/readyz")
+        self._probes += 1
+        token = self.replicas[0].request("POST", "/v1/reviews", {"id": "probe", "rating": 1, "n": self._probes})[
+            "token"
+        ]
+        answers = [replica.get("/v1/reviews/probe", after=token) for replica in self.replicas]
+        return all(answer["attributes"]["n"] == self._probes for answer in answers)
+
+    def replicated(self) -> bool:
+        cluster = self._admin.list_topics(timeout=5)
+        partitions = [partition for topic in cluster.topics.values() for partition in topic.partitions.values()]
+        return len(cluster.brokers) == 3 and all(len(p.isrs) == len(p.replicas) for p in partitions)
+
+    def whole(self) -> bool:
+        """It could take the next fault: every copy is in step, and every worker has its share."""
+        names = {child.name for child in self.roles["worker"]}
+        return self.replicated() and all(owners == names for owners in self._owners())
+
+    def _owners(self) -> list[set[str]]:
+        steps = [step for step in self.replicas[0].get("/v1/status")["stages"] if step["role"] == "stage"]
+        return [{owner["name"] for owner in step["owners"] if owner["partitions"]} for step in steps]
+
+    # Each fault returns once its cause is gone. Signals go through the child's own handle, never to a bare pid.
+
+    def kill(self, child: Child) -> None:
+        stop_children([child], patience=None)
+        child.start()
+
+    def restart(self, child: Child) -> None:
+        stop_children([child], patience=60)
+        child.start()
+
+    def wipe(self, child: Child) -> None:
+        stop_children([child], patience=None)
+        shutil.rmtree(self._folder / child.name)
+        child.start()
+
+    def pause(self, child: Child) -> None:
+        """It wakes in the middle of its work, after the other worker has taken its partitions and committed."""
+        assert child.process
+        child.process.send_signal(signal.SIGSTOP)
+        self.until(lambda: all(owners and child.name not in owners for owners in self._owners()), "a take-over")
+        self.until(self.flowing, "the other worker")
+        child.process.send_signal(signal.SIGCONT)
+
+    def fill_disk(self, child: Child) -> None:
+        """A limit on the size of this child's files makes each of its writes fail, and leaves the real disk alone."""
+        assert child.process
+        process = psutil.Process(child.process.pid)
+        limits = process.rlimit(psutil.RLIMIT_FSIZE)
+        process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
+        time.sleep(_FULL_DISK_SECONDS)
+        if child.running:
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, limits)
+        else:  # a replica stops rather than serve answers that no longer move
+            child.start()
