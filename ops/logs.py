@@ -1,7 +1,9 @@
 """Logging for the long-running roles: a JSON object on each line, or plain lines on a terminal."""
 
+import faulthandler
 import json
 import logging
+import re
 import sys
 import traceback
 from datetime import UTC, datetime
@@ -11,7 +13,8 @@ from ops.settings import LogSettings
 from topics.errors import MolvaError, Unavailable
 from topics.settings import KafkaSettings, Settings
 
-_LONGEST = 2000
+_LONGEST, _QUIET_SECONDS = 2000, 30
+_ADDRESS = re.compile(r"[\w.-]+:\d{2,5}\b")
 _SECRET_PROPERTIES = ("password", "secret", "key.pem", "jaas", "oauthbearer.config", "passphrase")
 
 
@@ -48,6 +51,26 @@ class Formatter(logging.Formatter):
         return text
 
 
+class Repeats(logging.Filter):
+    """Every client reports every failed connection, again and again. One line for each kind and broker will do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._since, self._said = 0.0, set[tuple[str, ...]]()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno == logging.DEBUG:
+            return True
+        message = record.getMessage()
+        if record.created - self._since > _QUIET_SECONDS:
+            self._since, self._said = record.created, set()
+        topic = (message.partition(" ")[0], *_ADDRESS.findall(message)[:1])
+        # A broker that has just started makes every producer ask for its id a few times.
+        news = topic not in self._said and topic[0] != "GETPID"
+        self._said.add(topic)
+        return news
+
+
 def _described(error: BaseException) -> str:
     """The type and the stack. An arbitrary exception's own words may quote a review, so they are left out."""
     words = f": {error}" if isinstance(error, MolvaError | Unavailable | OSError | ImportError) else ""
@@ -66,8 +89,9 @@ def start_logging(role: str, settings: Settings | None = None) -> None:
     logging.raiseExceptions = False  # a full disk under the log is no reason for more output
     for name in ("faust", "mode", "streams.app", "numba", "aiohttp"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    # A broker that has just started makes every producer ask for its id a few times.
-    logging.getLogger("kafka").addFilter(lambda record: "GETPID" not in record.getMessage())
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)
+    logging.getLogger("kafka").addFilter(Repeats())
+    faulthandler.enable(2)  # a crash in a native library would leave no word
     sys.excepthook = _log_crash
 
 

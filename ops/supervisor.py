@@ -61,6 +61,11 @@ class Child:
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    @property
+    def status(self) -> int | None:
+        """Its exit status, or minus the signal that ended it."""
+        return self.process.poll() if self.process else None
+
     def last_words(self, lines: int = 12) -> str:
         text = self.log_file.read_text(errors="replace") if self.log_file else ""
         return "\n".join(line[:600] for line in text.splitlines()[-lines:])

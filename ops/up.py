@@ -27,15 +27,16 @@ from topics.settings import KafkaSettings, Settings
 
 log = logging.getLogger(__name__)
 
+_STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
 
 def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *, then_stop: bool = False) -> None:
     """Run until SIGTERM or SIGINT, or with `then_stop` until `when_ready` returns."""
     data, service = Path(settings.get(StorageSettings).data).resolve(), settings.get(ServiceSettings)
     Gate(settings)  # refuses an unsafe address before anything starts
-    start_logging("up", settings)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, _interrupt)
     with lock_directory(data, "up"):
+        start_logging("up", settings)
+        handlers = {number: signal.signal(number, _interrupt) for number in _STOPS}
         supervisor = Supervisor(data / "pids.json")
         try:
             with listen(service.host, service.port) as probe:
@@ -56,9 +57,11 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *
         except KeyboardInterrupt:
             log.info("Stopping")
         finally:
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            for number in _STOPS:
                 signal.signal(number, signal.SIG_IGN)
             supervisor.stop()
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
 
 def _interrupt(*_: object) -> None:

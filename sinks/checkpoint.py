@@ -15,7 +15,8 @@ _LAST = "complete"  # a tar stream that is cut between two files would look whol
 
 def write_checkpoint(stores: Sequence[Store], output: IO[bytes]) -> None:
     """Each store holds its own offsets, so they need not be copied at one instant."""
-    with tarfile.open(fileobj=output, mode="w|", bufsize=2**20) as archive:
+    # Without `dereference`, a file that reuses a deleted one's inode would be stored as a link to it.
+    with tarfile.open(fileobj=output, mode="w|", bufsize=2**20, dereference=True) as archive:
         for store in stores:
             # Beside the store, so that RocksDB links its files and copies none.
             with tempfile.TemporaryDirectory(prefix=".checkpoint-", dir=store.path.parent) as scratch:

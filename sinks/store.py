@@ -1,5 +1,6 @@
 """A RocksDB directory under the tables of one stage partition or sink."""
 
+import gc
 import shutil
 import threading
 import weakref
@@ -59,11 +60,15 @@ class Store:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             stamp_format(self.path)
-            self.db: Any = rocksdict.Rdict(str(self.path), _options(self._memory_mb))
+            # rocksdict gives the default column family its own options, with no cache or filter, unless it is named.
+            options = _options(self._memory_mb)
+            self.db: Any = rocksdict.Rdict(str(self.path), options, column_families={"default": options})
             # A deleted row's bytes stay in its file until that is compacted, which a quiet store would never do.
             self.db.set_options({"periodic_compaction_seconds": "86400"})
         except Exception as error:
-            if "/LOCK" in str(error) and "lock " in str(error):
+            if "by current process" in str(error):  # a scan that a failure left behind keeps the closed database open
+                gc.collect()
+            elif "/LOCK" in str(error) and "lock " in str(error):
                 raise MolvaError(f"The data directory {self.path} is in use by another process.") from None
             raise self._failure(error) from error
         _open_stores[id(self)] = self

@@ -5,11 +5,13 @@ channel of whole batches instead.
 """
 
 import asyncio
+import os
 import signal
+import sys
 import tempfile
-from collections.abc import AsyncIterable, Callable
+from collections.abc import AsyncIterable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 import faust
 
@@ -18,6 +20,20 @@ from topics.discovery import modules
 from topics.graph import Node
 
 T = TypeVar("T")
+
+
+def run_role(role: Coroutine[Any, Any, None]) -> NoReturn:
+    """Run a role, and end the process once it has closed its stores and clients.
+
+    Python would first wait for background threads, which may spend a minute compiling or ranking to no purpose.
+    """
+
+    async def run() -> NoReturn:
+        await role
+        sys.stdout.flush()
+        os._exit(0)
+
+    asyncio.run(run())
 
 
 class Feed(Protocol):

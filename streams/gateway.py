@@ -25,7 +25,7 @@ class KafkaGateway:
         self._publisher = Publisher(kafka)
         self.progress = Progress(kafka, timeout=3)
         self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher) for node in SINKS}
-        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher)
+        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher, self.progress)
         self._settler = Settler(self.progress, lambda name: self.feeds[name].positions)
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
 
@@ -45,6 +45,12 @@ class KafkaGateway:
             late = self._settler.waiting_for if self.monitor.connected else "Kafka does not answer, and the flow"
             raise TimeoutError(f"{late or 'The flow'} has not caught up after {timeout:g} seconds") from None
 
+    async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
+        try:
+            await asyncio.wait_for(self._settler.settle_hop(stage, sink), timeout)
+        except TimeoutError:
+            raise TimeoutError(f"{stage} and {sink} have not caught up after {timeout:g} seconds") from None
+
     async def check(self, writes: bool) -> None:
         if behind := [name for name, feed in self.feeds.items() if not feed.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
@@ -55,3 +61,4 @@ class KafkaGateway:
         self.monitor.close()
         self._senders.shutdown(wait=False, cancel_futures=True)
         self._publisher.close()
+        self.progress.close()

@@ -31,4 +31,5 @@ def declare(stage: str) -> None:
     """Start a stage's series at zero, so that their first rise shows in a rate."""
     for metric in (EVENTS_IN, EVENTS_OUT, ABORTS, RESTORED, BLOCKED):
         metric.labels(stage)
-    DEAD_LETTERS.labels(stage, "processor_error")
+    for reason in ("processor_error", "invalid_json", "invalid_event", "too_large", "unreadable"):
+        DEAD_LETTERS.labels(stage, reason)

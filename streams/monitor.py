@@ -21,10 +21,11 @@ from topics.catalogue import DEAD_LETTERS, INPUTS
 from topics.dead_letters import DeadLetter
 from topics.errors import Refused, Unavailable
 from topics.graph import SINKS, STAGES
+from topics.members import Membership
 from topics.progress import Progress
 from topics.publisher import Offsets, Publisher
 from topics.settings import KafkaSettings
-from topics.settling import Settler, reached
+from topics.settling import Settler, reached, within
 from topics.topic import Message
 
 
@@ -47,9 +48,11 @@ class Backlog:
 
 
 class KafkaMonitor(Monitor):
-    def __init__(self, kafka: KafkaSettings, feeds: Mapping[str, SinkFeed], publisher: Publisher) -> None:
+    def __init__(
+        self, kafka: KafkaSettings, feeds: Mapping[str, SinkFeed], publisher: Publisher, progress: Progress
+    ) -> None:
         self._kafka, self._feeds, self._publisher = kafka, feeds, publisher
-        self._progress = Progress(kafka, timeout=3)
+        self._progress, self._membership = progress, Membership(kafka, [stage.name for stage in STAGES])
         # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
         self._settler = Settler(self._progress, lambda name: feeds[name].positions)
         self._backlogs: dict[str, Backlog] = defaultdict(Backlog)
@@ -65,11 +68,11 @@ class KafkaMonitor(Monitor):
 
     async def steps(self) -> list[Step]:
         owners: dict[str, list[Member]] = {}
-        if self.connected and await self.measure():
+        if await self.measure():
             if self._walk:
                 await asyncio.wait([self._walk], timeout=0.3)
             with suppress(Unavailable):
-                found = await self._progress.owners(STAGES)
+                found = await self._membership.members()
                 owners = {name: [Member(*member) for member in members] for name, members in found.items()}
         return [replace(step, owners=owners.get(name, [])) for name, step in self._steps.items()]
 
@@ -95,14 +98,12 @@ class KafkaMonitor(Monitor):
     def _note(self, began: float, ends: Offsets, stages: Sequence[tuple[Offsets, bool]]) -> None:
         sinks = [(self._feeds[node.name].positions, False) for node in SINKS]
         for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
-            names, step = {topic.name for topic in node.reads}, self._steps[node.name]
-            own = {place: end for place, end in ends.items() if place[0] in names}
-            step.lag, seconds = self._backlogs[node.name].measure(began, own, positions)
+            step = self._steps[node.name]
+            step.lag, seconds = self._backlogs[node.name].measure(began, within(ends, node.reads), positions)
             step.lag_seconds, step.rescanning = round(seconds, 1), busy
             metrics.LAG.labels(node.name).set(step.lag)
             metrics.LAG_SECONDS.labels(node.name).set(seconds)
-        names = {topic.name for topic in INPUTS.values()}
-        inputs = {place: end for place, end in ends.items() if place[0] in names}
+        inputs = within(ends, INPUTS.values())
         if self._settler.covers(inputs):
             self._as_of = max(self._as_of, began)
         else:
@@ -164,6 +165,7 @@ class KafkaMonitor(Monitor):
         return reasons
 
     def close(self) -> None:
+        self._membership.close()
         if self._walk:
             self._walk.cancel()
 

@@ -1,12 +1,15 @@
 """The rights that Molva needs on a Kafka cluster, and naming the one that it was denied."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import NamedTuple
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, TopicPartition
-from confluent_kafka.admin import AclOperation, AdminClient, TopicDescription
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AclOperation, TopicDescription
 
+from topics import clients
 from topics.errors import MolvaError
-from topics.graph import STAGES
+from topics.graph import STAGES, Node
 from topics.settings import KafkaSettings
 
 
@@ -39,13 +42,16 @@ def check_topics(described: list[TopicDescription]) -> None:
                     raise denied(right.name.title(), "topic", topic.name)
 
 
-def check_groups(admin: AdminClient, kafka: KafkaSettings) -> None:
-    asked = {}
-    for stage in STAGES:
-        place = TopicPartition(kafka.name(stage.reads[0].name), 0)
-        group = ConsumerGroupTopicPartitions(kafka.name(stage.name), [place])
-        asked |= admin.list_consumer_group_offsets([group], request_timeout=10)
-    for name, answer in asked.items():
-        error = answer.exception()
-        if isinstance(error, KafkaException) and error.args[0].code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
-            raise denied("Read", "group", name)
+def check_groups(kafka: KafkaSettings) -> None:
+    def check(stage: Node) -> None:
+        with closing(clients.group_observer(kafka, stage.name)) as observer:
+            errors = []
+            try:
+                observer.committed([TopicPartition(kafka.name(stage.reads[0].name), 0)], 2)
+            except KafkaException as error:  # a denial makes it time out, and comes as an event
+                errors = [error.args[0], *(event.error() for event in observer.consume(100, 0))]
+        if any(error and error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED for error in errors):
+            raise denied("Read", "group", kafka.name(stage.name))
+
+    with ThreadPoolExecutor(len(STAGES)) as pool:
+        list(pool.map(check, STAGES))

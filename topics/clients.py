@@ -15,6 +15,7 @@ from topics.settings import KafkaSettings
 C = TypeVar("C")
 
 _log = logging.getLogger("kafka")
+_log.addHandler(logging.NullHandler())  # a tool reports a failure in its own words, once
 
 
 def partition_of(key: str, partitions: int) -> int:
@@ -61,6 +62,14 @@ def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None =
         "auto.offset.reset": "error",
     }
     return _make(Consumer, _config(kafka, defaults, fixed | (required or {})))
+
+
+def group_observer(kafka: KafkaSettings, group: str) -> Consumer:
+    """For reading a group's offsets without joining it, and without waiting for open transactions.
+
+    The admin client could do so too, but it crashes its process when the group's coordinator has moved.
+    """
+    return consumer(kafka, group, {"isolation.level": "read_uncommitted"})
 
 
 def _make(client: Callable[[dict[str, Any]], C], config: dict[str, Any]) -> C:

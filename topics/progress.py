@@ -1,10 +1,12 @@
 """How far the topics reach and how far the stages have come, as Kafka tells it."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
 from topics import clients
@@ -22,6 +24,8 @@ class Progress:
     def __init__(self, kafka: KafkaSettings, timeout: float = 5) -> None:
         self._kafka, self._timeout = kafka, timeout
         self._admin = clients.admin(kafka)
+        self._consumers: dict[str, Consumer] = {}
+        self._threads, self._opening = ThreadPoolExecutor(8, "progress"), threading.Lock()
 
     async def ends(self, topics: Iterable[Topic[Any]]) -> Offsets:
         """The high watermarks, open transactions included."""
@@ -34,18 +38,31 @@ class Progress:
 
     async def positions(self, stage: Node) -> tuple[Offsets, bool]:
         """A stage's committed offsets, and whether it is busy."""
-        group = ConsumerGroupTopicPartitions(self._kafka.name(stage.name), self._places(stage.reads))
-        futures = self._admin.list_consumer_group_offsets([group], request_timeout=self._timeout)
-        (found,) = await self._results(futures.values())
-        places = found.topic_partitions
+        places = await asyncio.get_running_loop().run_in_executor(self._threads, self._committed, stage)
         return {self._short(p): max(p.offset, 0) for p in places}, any(p.metadata == BUSY for p in places)
 
-    async def owners(self, stages: Sequence[Node]) -> dict[str, list[tuple[str, str, list[int]]]]:
-        """The name, host and partitions of each member of each stage's group."""
-        names = [self._kafka.name(stage.name) for stage in stages]
-        futures = self._admin.describe_consumer_groups(names, request_timeout=self._timeout)
-        groups = await self._results(futures[name] for name in names)
-        return {stage.name: sorted(map(_member, group.members)) for stage, group in zip(stages, groups, strict=True)}
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        for consumer in self._consumers.values():
+            consumer.close()
+
+    def _committed(self, stage: Node) -> list[TopicPartition]:
+        with self._opening:
+            if stage.name not in self._consumers:
+                self._consumers[stage.name] = clients.group_observer(self._kafka, stage.name)
+        consumer = self._consumers[stage.name]
+        try:
+            places: list[TopicPartition] = consumer.committed(self._places(stage.reads), self._timeout)
+            if failure := next((place.error for place in places if place.error), None):
+                raise KafkaException(failure)
+        except KafkaException as error:
+            raise self._silence(error) from None
+        finally:
+            consumer.consume(100, 0)  # its reports of lost connections would pile up
+        return places
+
+    def _silence(self, error: KafkaException) -> Unavailable:
+        return Unavailable(f"Kafka at {self._kafka.brokers} does not answer: {error.args[0].str()}")
 
     async def _results(self, futures: Iterable[Any]) -> list[Any]:
         # The client completes its futures from C and cannot cope with one that was cancelled, hence the shield.
@@ -53,7 +70,7 @@ class Progress:
         self._admin.poll(0)
         for result in results:
             if isinstance(result, KafkaException):
-                raise Unavailable(f"Kafka at {self._kafka.brokers} does not answer: {result.args[0].str()}")
+                raise self._silence(result)
             if isinstance(result, BaseException):
                 raise result
         return results
@@ -63,8 +80,3 @@ class Progress:
 
     def _short(self, place: TopicPartition) -> tuple[str, int]:
         return place.topic.removeprefix(self._kafka.name("")), place.partition
-
-
-def _member(member: Any) -> tuple[str, str, list[int]]:
-    places = member.assignment.topic_partitions if member.assignment else ()
-    return member.group_instance_id or member.client_id, member.host.lstrip("/"), sorted({p.partition for p in places})

@@ -55,7 +55,7 @@ def ensure_topics(kafka: KafkaSettings, patience: float = 15) -> dict[str, str]:
     described = _describe(admin, list(wanted), patience)
     check_topics(described)
     if clients.has_identity(kafka):
-        check_groups(admin, kafka)
+        check_groups(kafka)
     return {wanted[topic.name].name: str(topic.topic_id) for topic in described}
 
 

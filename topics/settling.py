@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import binascii
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from topics.graph import SINKS, STAGES, Node
 from topics.packing import pack, unpack
 from topics.progress import Progress
 from topics.publisher import Offsets
+from topics.topic import Topic
 
 T = TypeVar("T")
 
@@ -35,6 +36,11 @@ def reached(positions: Offsets, ends: Offsets) -> bool:
     return all(positions.get(place, 0) >= end for place, end in ends.items())
 
 
+def within(offsets: Offsets, topics: Collection[Topic[Any]]) -> Offsets:
+    names = {topic.name for topic in topics}
+    return {place: offset for place, offset in offsets.items() if place[0] in names}
+
+
 class Settler:
     """Walks the graph: takes the end of each topic once its writers are done, and waits for its reader to get there.
 
@@ -44,6 +50,7 @@ class Settler:
     def __init__(self, progress: Progress, sink_positions: Callable[[str], Offsets]) -> None:
         self._progress, self._sink_positions = progress, sink_positions
         self._settled: Offsets = {}
+        self._done: dict[str, Offsets] = {}  # by stage, where it was last seen with no rescan under way
         self._walk: asyncio.Task[None] | None = None
         self.waiting_for = ""
 
@@ -63,31 +70,63 @@ class Settler:
         """An earlier walk has shown the write to be in the sinks."""
         return write is not None and reached(self._settled, write)
 
+    async def settle_hop(self, stage_name: str, sink_name: str) -> None:
+        """Wait only for one stage that reads the inputs, and for what it sends straight to one sink."""
+        stage = next(node for node in STAGES if node.name == stage_name)
+        sink = next(node for node in SINKS if node.name == sink_name)
+        await self._pass(stage)
+        await _until(partial(self._sink_reached, sink, await self._ends(set(stage.writes) & set(sink.reads))))
+
     async def _walk_graph(self) -> None:
-        inputs = await _patiently(partial(self._progress.ends, INPUTS.values()))
-        for stage in STAGES:
-            self.waiting_for = stage.name
-            # Only a topic that the stage itself writes can grow through its work on the earlier ones.
-            hops: list[list[Any]] = [[]]
-            for topic in stage.reads:
-                hops += [[]] if topic in stage.writes else []
-                hops[-1].append(topic)
-            for topics in filter(None, hops):
-                ends = await _patiently(partial(self._progress.ends, topics))
-                await _until(partial(self._stage_reached, stage, ends))
-        ends = await _patiently(partial(self._progress.ends, {topic for sink in SINKS for topic in sink.reads}))
+        inputs, upstream = await self._ends(INPUTS.values()), _upstream_topics()
+        for _ in range(2):  # the second round is for what a stage sent back up, as normalize does with wrappers
+            passed: Offsets = {}
+            for stage in STAGES:
+                self.waiting_for = stage.name
+                passed = await self._pass(stage) | passed
+            ends = await self._ends({*upstream, *(topic for sink in SINKS for topic in sink.reads)})
+            if reached(passed, within(ends, upstream)):
+                break
         for sink in SINKS:
             self.waiting_for = sink.name
             await _until(partial(self._sink_reached, sink, ends))
         self._settled = inputs
 
+    async def _pass(self, stage: Node) -> Offsets:
+        """Wait for a stage to do all that its topics hold, and return how far that was."""
+        # Only a topic that the stage itself writes can grow through its work on the earlier ones.
+        hops: list[list[Topic[Any]]] = [[]]
+        for topic in stage.reads:
+            hops += [[]] if topic in stage.writes else []
+            hops[-1].append(topic)
+        passed: Offsets = {}
+        for topics in filter(None, hops):
+            passed |= (ends := await self._ends(topics))
+            if not reached(self._done.get(stage.name, {}), ends):
+                await _until(partial(self._stage_reached, stage, ends))
+        return passed
+
+    async def _ends(self, topics: Collection[Topic[Any]]) -> Offsets:
+        return await _patiently(partial(self._progress.ends, topics))
+
     async def _stage_reached(self, stage: Node, ends: Offsets) -> bool:
         positions, busy = await _patiently(partial(self._progress.positions, stage))
+        if not busy:
+            self._done[stage.name] = positions
         return not busy and reached(positions, ends)
 
     async def _sink_reached(self, sink: Node, ends: Offsets) -> bool:
-        names = {topic.name for topic in sink.reads}
-        return reached(self._sink_positions(sink.name), {p: end for p, end in ends.items() if p[0] in names})
+        return reached(self._sink_positions(sink.name), within(ends, sink.reads))
+
+
+def _upstream_topics() -> set[Topic[Any]]:
+    """The topics that a stage writes and an earlier one reads."""
+    return {
+        topic
+        for n, stage in enumerate(STAGES)
+        for topic in stage.writes
+        if any(topic in earlier.reads for earlier in STAGES[:n])
+    }
 
 
 async def _patiently(ask: Callable[[], Awaitable[T]]) -> T:

@@ -33,7 +33,7 @@ class Rig:
         self.settings = Settings({"kafka": {"brokers": addresses, "partitions": partitions, "replication_factor": 3}})
         self.kafka = self.settings.get(KafkaSettings)
         ports = [free_port(), free_port()]
-        self.replicas = [Client(f"http://127.0.0.1:{port}", timeout=90) for port in ports]
+        self.replicas = [Client(f"http://127.0.0.1:{port}", timeout=100) for port in ports]
         self.roles = {
             "broker": [broker.child for broker in self._brokers],
             "worker": [self._child(f"worker-{n}", "worker", 0) for n in range(2)],
@@ -43,7 +43,9 @@ class Rig:
         self._probes = 0
 
     def _child(self, name: str, command: str, port: int) -> Child:
-        own = self.settings.overlay(storage={"data": name}, worker={"member": name}, service={"port": port})
+        own = self.settings.overlay(
+            storage={"data": name}, worker={"member": name}, service={"port": port, "after_seconds": 80}
+        )
         log, environment = self._folder / f"{name}.log", {HANDOVER: json.dumps(own.values)}
         return Child(name, [sys.executable, "-P", "-m", "ops", command], environment, log, folder=self._folder)
 
@@ -77,7 +79,7 @@ class Rig:
                 raise MolvaError(f"Waited {PATIENCE} seconds in vain for {what}; the logs' last lines are above.")
             for child in children:
                 if not child.running:
-                    print(f"{child.name} ended by itself:\n{child.last_words()}", file=sys.stderr)
+                    print(f"{child.name} ended with {child.status}:\n{child.last_words()}", file=sys.stderr)
                     self.unplanned_exits += 1
                     child.start()
             time.sleep(0.2)

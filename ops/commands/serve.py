@@ -22,7 +22,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    import asyncio
     from pathlib import Path
 
     from ops.claims import listen, lock_directory
@@ -33,6 +32,7 @@ def run(args: Namespace) -> None:
     from sinks.api.access import Gate
     from sinks.api.settings import ServiceSettings
     from sinks.settings import StorageSettings
+    from streams.app import run_role
     from streams.serve import load_sinks, run_service
 
     settings = load_settings(args)
@@ -45,4 +45,4 @@ def run(args: Namespace) -> None:
         if service.checkpoint:
             start_from(service.checkpoint, data / "sinks")
         with listen(service.host, service.port) as port:
-            asyncio.run(run_service(settings, port))
+            run_role(run_service(settings, port))

@@ -20,7 +20,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    import asyncio
     from pathlib import Path
 
     from prometheus_client import start_http_server
@@ -31,6 +30,7 @@ def run(args: Namespace) -> None:
     from ops.supervisor import wait_for_go
     from sinks.api.settings import ServiceSettings
     from sinks.settings import StorageSettings
+    from streams.app import run_role
     from streams.settings import WorkerSettings
     from streams.worker import load_stages, run_worker
 
@@ -43,4 +43,4 @@ def run(args: Namespace) -> None:
             start_http_server(worker.metrics_port, host)
         load_stages(settings)
         wait_for_go()
-        asyncio.run(run_worker(settings))
+        run_role(run_worker(settings))

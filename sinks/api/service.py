@@ -28,6 +28,9 @@ class Gateway(Protocol):
     async def settle(self, write: Offsets | None, timeout: float) -> None:
         """Wait until one write, or every earlier one, shows in the sinks. Raises TimeoutError."""
 
+    async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
+        """Wait until all that was accepted has passed one first stage and reached one sink. Raises TimeoutError."""
+
     async def check(self, writes: bool) -> None:
         """Raise Unavailable unless reads work, and writes if asked."""
 
