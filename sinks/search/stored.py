@@ -1,11 +1,12 @@
 """The records that the index is made from, kept apart from it: for hits, for snippets and for new generations."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from processors.table import Tables
+from processors.table import Records, Tables
 from sinks.search.records import MODELS, LinkedPage, Type, key_of, row_of
 from topics.links import PageSignals
 from topics.objects import Cluster
@@ -27,7 +28,10 @@ class Stored:
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._signals = tables.records("signals", PageSignals)
+
+    @cached_property
+    def _signals(self) -> Records[PageSignals]:
+        return self._tables.records("signals", PageSignals)
 
     def get(self, kind: Type, keys: Sequence[int]) -> list[Any]:
         decode = decoder(MODELS[kind]).decode

@@ -77,4 +77,4 @@ def test_the_heap_keeps_what_a_sort_would(seed):
     order = sorted(range(200), key=lambda n: (-values[n], keys[n]))
     last, heap = int(rng.integers(200)), np.empty(rng.integers(1, 60), np.int64)
     size = best(values, np.arange(200), keys, values[order[last]], keys[order[last]], heap)
-    assert set(heap[:size]) == set(order[last + 1 :][: len(heap)])
+    assert heap[:size].tolist() == order[last + 1 :][: len(heap)]

@@ -63,14 +63,19 @@ def accumulate(sums: Array, hits: Array, count: int, documents: Array, values: A
 
 @njit(cache=True, nogil=True)
 def drain(sums: Array, hits: Array, scores: Array) -> None:
-    for n in range(len(hits)):
-        scores[n], sums[np.uint64(hits[n])] = sums[np.uint64(hits[n])], 0
+    for n in range(len(scores)):
+        scores[np.uint64(n)] = sums[np.uint64(hits[np.uint64(n)])]
+    if len(scores) * 8 > len(sums):  # clearing all in a row is then the faster
+        sums[:] = 0
+    else:
+        for n in range(len(scores)):
+            sums[np.uint64(hits[np.uint64(n)])] = 0
 
 
 @njit(cache=True, nogil=True)
 def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, heap: Array) -> int:
-    """Fill `heap` with the places of the first hits past a cursor: by value from the highest, then by key."""
-    size, floor = 0, -np.inf
+    """Fill `heap` with the places of the first hits past a cursor, in order: by value from the highest, then by key."""
+    size, floor = np.int64(0), -np.inf
     for n in range(len(values) - 1, -1, -1):  # the later a document came, the likelier it is among the newest
         value = values[np.uint64(n)]
         if value < floor or value > after_value:
@@ -82,21 +87,29 @@ def best(values: Array, documents: Array, keys: Array, after_value: float, after
             at, size = size, size + 1
             while at and _behind(value, key, values[heap[(at - 1) // 2]], keys[documents[heap[(at - 1) // 2]]]):
                 heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
-        elif _behind(value, key, floor, keys[documents[heap[0]]]):
-            continue
-        else:
-            at = 0
-            while 2 * at + 1 < size:
-                child = 2 * at + 1
-                left, right = heap[child], heap[min(child + 1, size - 1)]
-                child += _behind(values[right], keys[documents[right]], values[left], keys[documents[left]])
-                if _behind(value, key, values[heap[child]], keys[documents[heap[child]]]):
-                    break
-                heap[at], at = heap[child], child
-        heap[at] = n
+            heap[at] = n
+        elif not _behind(value, key, floor, keys[documents[heap[0]]]):
+            _replace_worst(values, documents, keys, heap, size, n)
         if size == len(heap):
             floor = values[heap[0]]
+    for end in range(size - 1, 0, -1):
+        worst = heap[0]
+        _replace_worst(values, documents, keys, heap, end, heap[end])
+        heap[end] = worst
     return size
+
+
+@njit(cache=True)
+def _replace_worst(values: Array, documents: Array, keys: Array, heap: Array, size: int, place: int) -> None:
+    at = 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        left, right = heap[child], heap[min(child + 1, size - 1)]
+        child += _behind(values[right], keys[documents[right]], values[left], keys[documents[left]])
+        if _behind(values[place], keys[documents[place]], values[heap[child]], keys[documents[heap[child]]]):
+            break
+        heap[at], at = heap[child], child
+    heap[at] = place
 
 
 @njit(cache=True)

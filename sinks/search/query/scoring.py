@@ -59,12 +59,13 @@ class Scorer:
         first = list(self._parts(makers[0])) if makers else []
         if len(first) == 1 and len(makers) == 1 and not raisers:
             part, holding = first[0]
-            return part.documents, self._boosted(part.documents, part.values * (part.weight * self._idf(holding)))
+            scores = np.multiply(part.values, part.weight * self._idf(holding), part.values)
+            return part.documents, self._boosted(part.documents, scores)
         size = len(self._index.states)
         # Taken from the thread, and given back only when it is all zeros again.
-        sums, hits = vars(_scratch).pop("arrays", (np.zeros(0), None))
-        if len(sums) <= size:
-            sums, hits = np.zeros(size * 5 // 4 + 1), np.empty(size * 5 // 4 + 1, np.int64)
+        room, hits = vars(_scratch).pop("sums", ()), np.empty(size + 1, np.int64)
+        room = room if len(room) > size else np.zeros(size * 5 // 4 + 1)
+        sums = room[:size]
         count, prefixes, holders = 0, [], []
         for place, clause in enumerate([*makers, *raisers]):
             parts, new = first if makers and not place else list(self._parts(clause)), place < len(makers)
@@ -78,9 +79,9 @@ class Scorer:
                 holders.append([part.documents for part, _ in parts if part.kind != "prefix"])
         for addend in prefixes:
             accumulate(sums, hits, count, *addend, False)
-        documents, scores = hits[:count].copy(), np.empty(count)
+        documents, scores = hits[:count], np.empty(count)
         drain(sums, documents, scores)
-        _scratch.arrays = sums, hits
+        _scratch.sums = room
         for held in holders:
             kept = self._flags(held)[documents]
             documents, scores = documents[kept], scores[kept]

@@ -41,6 +41,9 @@ class Request(NamedTuple):
     facets: Sequence[str] = ()
     explain: bool = False
 
+    def fingerprint(self) -> int:
+        return digest(pack(self[: self._fields.index("limit")]))
+
 
 class FacetValue(msgspec.Struct):
     value: str
@@ -67,8 +70,7 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     conditions = [c._replace(value=head_of(c.value)) if c.field == "object_id" else c for c in conditions]
     scored = any(clause.role != "not" for clause in clauses)
     sort = _check(index.schema, request, scored)
-    fingerprint = digest(pack(request[: request._fields.index("limit")]))
-    after = read_cursor(request.cursor, fingerprint, snapshot.rules.name) if request.cursor else START
+    after = read_cursor(request.cursor, request.fingerprint(), snapshot.rules.name) if request.cursor else START
 
     least = UNLISTED if request.any_status or any(one.field == "status" for one in conditions) else LISTED
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
@@ -93,7 +95,6 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
     places = np.empty(request.limit + 1, np.int64)
     places = places[: best(values, documents, index.columns.keys, *after, places)]
-    places = places[np.lexsort((index.columns.keys[documents[places]], -values[places]))]
     more, places = len(places) > request.limit, places[: request.limit]
     keys = index.columns.keys[documents[places]].tolist()
     return Found(
@@ -103,7 +104,7 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
         None if distances is None else distances[places].tolist(),
         scorer.explain(clauses, documents[places]) if request.explain else None,
         {name: _facet(index, name, documents) for name in request.facets},
-        write_cursor(values[places[-1]], keys[-1], fingerprint, snapshot.rules.name) if more else None,
+        write_cursor(values[places[-1]], keys[-1], request.fingerprint(), snapshot.rules.name) if more else None,
         clauses,
     )
 
