@@ -16,12 +16,12 @@ from sinks.search.extractors import FUNCTIONS, seconds
 
 def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost, float, dict[str, Answers]]:
     folder.mkdir()
-    index = tantivy.Index(_schema(), str(folder))
+    index = tantivy.Index(review_schema(), str(folder))
     with measure() as cost:
         writer = index.writer(256_000_000, 1)
         for batch in batches(work, cost):
             for review in batch:
-                writer.add_document(_document(review))
+                writer.add_document(review_document(review))
         writer.commit()
         writer.wait_merging_threads()
     index.reload()
@@ -36,7 +36,7 @@ def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost
     return cost, megabytes(folder), ask(answer, queries)
 
 
-def _schema() -> tantivy.Schema:
+def review_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in ("title", "text"):
         builder.add_text_field(name, stored=True, tokenizer_name="en_stem", index_option="position")
@@ -49,7 +49,7 @@ def _schema() -> tantivy.Schema:
     return builder.build()
 
 
-def _document(review: Any) -> tantivy.Document:
+def review_document(review: Any) -> tantivy.Document:
     document = tantivy.Document()
     for name in ("id", "title", "text", "object_id", "author_id", "source", "lang", "status"):
         if value := getattr(review, name):

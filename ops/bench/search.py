@@ -20,7 +20,8 @@ def run(options: Options) -> dict[str, float]:
         from ops.bench import _search_tantivy
 
         sides["tantivy"] = _search_tantivy.run
-    work, figures, totals = options.scratch / "reviews", {}, []
+    work, totals = options.scratch / "reviews", []
+    figures: dict[str, float] = {}
     queries = write_work(work, options.size, options.seed, 30 if options.quick else 1200)
     for side, function in sides.items():
         cost, disk, answers = isolated(function, work, options.scratch / side, queries)

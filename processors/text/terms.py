@@ -42,7 +42,7 @@ class _Letters(dict[int, str]):
         elif not (letter.isalnum() or unicodedata.category(letter) in ("Mn", "Mc")):
             folded = " "
         else:
-            base, *marks = unicodedata.normalize("NFKD", letter)
+            base, *marks = list(unicodedata.normalize("NFKD", letter))
             plain = (not marks or base.isascii()) and base.isalnum() and all(map(unicodedata.combining, marks))
             folded = (base if plain else letter).lower()[0].replace("ı", "i").replace("ё", "е")
         self[code] = folded

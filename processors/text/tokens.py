@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from processors.text.terms import ACCENT, IS_HAN, LETTERS, analyze, compose
 
 Array = NDArray[Any]
+signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an int
 
 VALUE_GAP = "\x1f"
 """Between the values of one field, so that no phrase spans two."""
@@ -88,14 +89,14 @@ def _scan(
         end, seed = ends[text], _mix(0x51ED270B, readings[text] << 32)
         first, position, length, pair_next = count, 0, 0, False
         while at < end:
-            letter = np.int64(letters[codes[np.uint64(at)]])
+            letter = signed(letters[codes[np.uint64(at)]])
             if letter <= _SPACE or letter == _ACCENT:
                 position += letter == _GAP
                 at += 1
                 continue
             start, stop, state, place = at, at + 1, _mix(seed, letter), position
             if pair_next:
-                state, stop, pair_next = _mix(state, np.int64(letters[codes[stop]])), stop + 1, False
+                state, stop, pair_next = _mix(state, signed(letters[codes[stop]])), stop + 1, False
                 at, position = at + 1, position + 1
             elif letter >= _HAN:
                 length += 1
@@ -104,7 +105,7 @@ def _scan(
                     at, position = stop, position + 1
             else:
                 while stop < end:
-                    letter = np.int64(letters[codes[np.uint64(stop)]])
+                    letter = signed(letters[codes[np.uint64(stop)]])
                     if letter <= _SPACE or letter >= _HAN:
                         break
                     state = _mix(state, letter)

@@ -24,7 +24,8 @@ def _element(name: str, attributes: str, value: object) -> Iterator[str]:
     yield f"<{name}{attributes}>"
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _element(*((key, "") if _NAME.fullmatch(key) else ("entry", f" key={quoteattr(key)}")), inner)
+            tag, own = (key, "") if _NAME.fullmatch(key) else ("entry", f" key={quoteattr(key)}")
+            yield from _element(tag, own, inner)
     elif isinstance(value, list):
         for inner in value:
             yield from _element("i", "", inner)

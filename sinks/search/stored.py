@@ -73,4 +73,5 @@ class Stored:
 
 def _linked(page: PageDocument, signals: PageSignals | None) -> LinkedPage:
     rank, anchors = (signals.rank, signals.anchors) if signals else (0.0, [])
-    return LinkedPage(**asdict(page) | {"rank": rank, "anchors": anchors})
+    fields: dict[str, Any] = asdict(page) | {"rank": rank, "anchors": anchors}
+    return LinkedPage(**fields)

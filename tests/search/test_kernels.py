@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from processors.text import tokens
-from processors.text.terms import IS_HAN, LETTERS, analyze, compose, spans
+from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_words, spans
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
 from sinks.search.query.kernels import best
 
@@ -78,3 +78,17 @@ def test_the_heap_keeps_what_a_sort_would(seed):
     last, heap = int(rng.integers(200)), np.empty(rng.integers(1, 60), np.int64)
     size = best(values, np.arange(200), keys, values[order[last]], keys[order[last]], heap)
     assert heap[:size].tolist() == order[last + 1 :][: len(heap)]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "ürün ürünü ürünlerin urunun",
+        "fiyat fiyatı FİYATLAR fiyata",
+        "oda odası odalarda odayı",
+        "servis servisi serviste",
+        "kitap kitabı kitaplardan",
+    ],
+)
+def test_the_forms_of_a_turkish_word_share_a_stem(forms):
+    assert len({analyze(word, 1).stem for word in folded_words(forms)}) == 1

@@ -16,10 +16,13 @@ def _stem(word: str) -> str:
 
 
 def _may_lose(word: str, letters: int) -> bool:
-    """The shorter an ending, the likelier it is part of the root, so the more must be left."""
-    return len(word) - letters >= (2 if word[-3:] in ("ler", "lar") and letters == 3 else 3) and (
-        word[-letters:] in _SUFFIXES
-    )
+    """Three letters must be left, or two before the plural, which is seldom part of a root."""
+    rest, suffix = word[:-letters], word[-letters:]
+    if suffix not in _SUFFIXES or len(rest) < (2 if suffix in ("ler", "lar") else 3):
+        return False
+    if suffix in ("n", "s", "y"):  # these join vowels, and odası cannot be told from servisi, so both lose them
+        return rest[-1] in "aeiou"
+    return suffix[0] != "t" or rest[-1] in "cfhkpst"  # fiyatı is fiyat-ı, since -tı follows no vowel
 
 
 ANALYZER = Analyzer(

@@ -21,6 +21,7 @@ from sinks.search.query.snippets import Highlighter
 from sinks.search.records import Type
 from sinks.search.rules import Schema
 from sinks.search.sink import SearchSink
+from sinks.search.warmup import warm_up
 
 MAX_QUERY = 4000
 
@@ -77,6 +78,8 @@ async def find(service: Service, query: Search) -> Hits:
 
     Only published records are found, unless `status` asks for others.
     """
+    if not warm_up.cache_info().currsize:  # the first start compiles, which is no query's fault
+        await asyncio.to_thread(warm_up)
     light = len(query.q) <= _LIGHT_QUERY and query.limit <= _LIGHT_LIMIT
     deadline = Deadline(service.sink(SearchSink).limits.seconds)
     answer = await asyncio.wrap_future((_LIGHT if light else _HEAVY).submit(_attempt, service, query, deadline))

@@ -9,14 +9,15 @@ A *slot* is a document's number times 16 plus the number of a field. A stream is
 A block holds up to 128 postings, so a phrase skips most of a common word's list.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-from processors.text.tokens import Array
+from processors.text.tokens import Array, signed
 
 FIELD_BITS = 4
 HEADER = 12
@@ -31,8 +32,7 @@ def _word_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
 
 
-@intrinsic
-def _load(_: Any, data: Any, at: Any) -> Any:
+def _loading(_: Any, data: Any, at: Any) -> Any:
     """Eight bytes from any place, as one machine instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -41,12 +41,15 @@ def _load(_: Any, data: Any, at: Any) -> Any:
     return types.int64(data, types.int64), generate
 
 
-@intrinsic
-def _store(_: Any, data: Any, at: Any, value: Any) -> Any:
+def _storing(_: Any, data: Any, at: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _word_at(context, builder, signature, arguments), align=1)
 
     return types.void(data, types.int64, types.int64), generate
+
+
+_load = cast(Callable[[Array, int], int], intrinsic(_loading))
+_store = cast(Callable[[Array, int, int], None], intrinsic(_storing))
 
 
 @njit(cache=True)
@@ -71,7 +74,7 @@ def _pack(out: Array, bit: int, values: Array, start: int, end: int) -> tuple[in
         width += 1
     pending = _bits(out, bit & ~7, bit & 7)
     for n in range(start, end):
-        pending |= np.int64(values[np.uint64(n)]) << (bit & 7)
+        pending |= signed(values[np.uint64(n)]) << (bit & 7)
         _store(out, bit >> 3, pending)
         pending >>= ((bit & 7) + width) & ~7
         bit += width
@@ -88,21 +91,21 @@ def encode(terms: Array, ends: Array, slots: Array, positions: Array) -> tuple[A
 
 @njit(cache=True, nogil=True)
 def _encode(terms: Array, ends: Array, slots: Array, positions: Array, out: Array, stops: Array, block: Array) -> None:
-    at = token = np.int64(0)
+    at = token = signed(0)
     for term in range(len(terms)):
         entry, last, end = at, 0, ends[term]
         if token < end:
             at += HEADER
         while token < end:
-            first, count = token, np.int64(0)
+            first, count = token, signed(0)
             while token < end and count < _BLOCK:
                 slot, start = slots[token], token
                 while token < end and slots[np.uint64(token)] == slot:
                     token += 1
                 block[count], block[_BLOCK + count], last = slot - last, token - start - 1, slot
                 count += 1
-            bit, step_bits = _pack(out, (at + HEADER) * 8, block, np.int64(0), count)
-            bit, count_bits = _pack(out, bit, block, np.int64(_BLOCK), count + _BLOCK)
+            bit, step_bits = _pack(out, (at + HEADER) * 8, block, signed(0), count)
+            bit, count_bits = _pack(out, bit, block, signed(_BLOCK), count + _BLOCK)
             bit, position_bits = _pack(out, bit, positions, first, token)
             size = ((bit + 7) >> 3) - at
             _store(out, at, last | size << 32)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from processors.text.tokens import Array
+from processors.text.tokens import Array, signed
 from sinks.search.index.columns import LISTED
 from sinks.search.index.postings import FIELD_BITS
 
@@ -24,8 +24,8 @@ def weigh(
     for n in range(len(slots)):
         document, field = np.uint64(slots[n] >> FIELD_BITS), np.uint64(slots[n] & _FIELD)
         if states[document] >= least and norms[field, 0]:
-            if np.int64(document) != last:
-                last, weighed = np.int64(document), 0.0
+            if signed(document) != last:
+                last, weighed = signed(document), 0.0
                 listed += states[document] == LISTED
                 found += 1
             weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, document])
@@ -75,7 +75,7 @@ def drain(sums: Array, hits: Array, scores: Array) -> None:
 @njit(cache=True, nogil=True)
 def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, heap: Array) -> int:
     """Fill `heap` with the places of the first hits past a cursor, in order: by value from the highest, then by key."""
-    size, floor = np.int64(0), -np.inf
+    size, floor = signed(0), -np.inf
     for n in range(len(values) - 1, -1, -1):  # the later a document came, the likelier it is among the newest
         value = values[np.uint64(n)]
         if value < floor or value > after_value:

@@ -77,7 +77,7 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     if scored:
         documents, scores = scorer.match(clauses)
         if wanted:
-            kept = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
+            kept: Array = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
             documents, scores = documents[kept], scores[kept]
     else:
         documents = _NONE if wordless else _filtered(index, wanted, least)

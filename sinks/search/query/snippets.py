@@ -1,5 +1,6 @@
 """The passage of a hit that best shows why it matched, as HTML."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from html import escape
 
@@ -26,11 +27,11 @@ class Highlighter:
         return max(passages, key=lambda passage: passage[0])[1] if passages else None
 
     def _passage(self, field: str, text: str, reading: int) -> tuple[int, str]:
-        marks = self._marks(field, text, reading)
+        marks = self._marks(field, text, reading) if self._clauses else []
         shown, start = 0, 0
         for n, (first, _, _) in enumerate(marks):
-            # No window holds more highlights than it has characters.
-            if (seen := len({c for _, end, c in marks[n : n + WIDTH] if end <= first + WIDTH - _LEAD})) > shown:
+            within = marks[n : bisect_left(marks, (first + WIDTH - _LEAD,))]
+            if (seen := len({clause for _, _, clause in within})) > shown:
                 shown, start = seen, first
         start = max(0, min(start - _LEAD, len(text) - WIDTH))
         end = start + WIDTH
@@ -49,12 +50,14 @@ class Highlighter:
 
     def _marks(self, field: str, text: str, reading: int) -> list[_Mark]:
         """Stemming keeps a word's first letter and all but always its second, so only such words are analysed."""
-        folded, marks = text.translate(LETTERS), []
+        folded = text.translate(LETTERS)
+        marks: list[_Mark] = []
         for which, (only, words) in enumerate(self._clauses):
             if only not in (None, field):
                 continue
             stems, lead, at = [terms_of(word, reading).stem for word in words], words[0][:2], -1
-            while len(marks) < _MARKS and (at := folded.find(lead, at + 1)) >= 0:
+            enough = len(marks) + _MARKS // len(self._clauses) + 1
+            while len(marks) < enough and (at := folded.find(lead, at + 1)) >= 0:
                 if at and folded[at - 1] != " " and not IS_HAN(lead) and not IS_HAN(folded[at - 1]):
                     continue
                 for n, (word, _, end) in enumerate(spans(folded, at)):
