@@ -86,6 +86,7 @@ def test_the_heap_keeps_what_a_sort_would(seed):
         "ürün ürünü ürünlerin urunun",
         "fiyat fiyatı FİYATLAR fiyata",
         "oda odası odalarda odayı",
+        "otel oteli otele oteller",
         "servis servisi serviste",
         "kitap kitabı kitaplardan",
     ],

@@ -22,6 +22,8 @@ def _may_lose(word: str, letters: int) -> bool:
         return False
     if suffix in ("n", "s", "y"):  # these join vowels, and odası cannot be told from servisi, so both lose them
         return rest[-1] in "aeiou"
+    if suffix in ("la", "le", "li", "lu"):  # oteli is otel-i
+        return rest[-1] not in "aeiou"
     return suffix[0] != "t" or rest[-1] in "cfhkpst"  # fiyatı is fiyat-ı, since -tı follows no vowel
 
 
