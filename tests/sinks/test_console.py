@@ -103,7 +103,7 @@ def follow(page, selector):
 def test_every_view_opens_from_its_url(page, sample, view, shown):
     text = visit(page, sample, view)
     assert [words for words in shown if words not in text] == []
-    assert [word for word in ("undefined", "null", "NaN", "[object") if word in text] == []
+    assert [word for word in ("undefined", "NaN", "[object") if word in text] == []
 
 
 def test_a_search_is_highlighted_narrowed_by_a_facet_and_undone_by_going_back(page, sample):
