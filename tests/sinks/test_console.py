@@ -119,9 +119,16 @@ def test_a_search_is_highlighted_narrowed_by_a_facet_and_undone_by_going_back(pa
     page.wait_for_selector(f"article >> nth={everything - 1}")
 
 
-@pytest.mark.parametrize(("key", "shared"), [("copycat:1", "on the second visit"), ("copycat:4", "下次还会带朋友来")])
-def test_a_duplicate_stands_beside_its_original_with_the_shared_words_marked(page, sample, key, shared):
-    visit(page, sample, f"reviews/{key}")
+@pytest.mark.parametrize(
+    ("view", "shared"),
+    [
+        ("reviews/copycat:1", "on the second visit"),
+        ("reviews/copycat:4", "下次还会带朋友来"),
+        ("pages/" + quote("https://mirror-of-everything.example/bakery"), "up the valley"),
+    ],
+)
+def test_a_duplicate_stands_beside_its_original_with_the_shared_words_marked(page, sample, view, shared):
+    visit(page, sample, view)
     copy, original = page.locator("mark").all_inner_texts()
     assert copy == original
     assert copy.endswith(shared)
