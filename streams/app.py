@@ -9,12 +9,14 @@ import os
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import faust
 
+from streams import metrics
 from streams.intake import Batch
 from topics.discovery import modules
 from topics.graph import Node
@@ -63,8 +65,15 @@ class App(faust.App):
         """Add an agent for a feed. It has a thread of its own, and one batch at a time."""
         thread, channel = ThreadPoolExecutor(1, feed.node.name), self.channel()
 
+        def timed(call: Callable[..., T], *args: object) -> T:
+            began = time.thread_time()
+            try:
+                return call(*args)
+            finally:
+                metrics.BATCH_CPU.labels(feed.node.name).inc(time.thread_time() - began)
+
         def in_thread(call: Callable[..., T], *args: object) -> "asyncio.Future[T]":
-            return asyncio.get_running_loop().run_in_executor(thread, call, *args)
+            return asyncio.get_running_loop().run_in_executor(thread, timed, call, *args)
 
         async def agent(batches: AsyncIterable[tuple[Batch, "asyncio.Future[None]"]]) -> None:
             async for batch, done in batches:

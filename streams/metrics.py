@@ -8,6 +8,7 @@ DEAD_LETTERS = Counter("molva_dead_letters", "Records sent to the dead-letter to
 ABORTS = Counter("molva_transaction_aborts", "Batches dropped after a failure, to be run again.", ["stage"])
 RESTORED = Counter("molva_restored_rows", "Rows replayed from a changelog.", ["stage"])
 BATCH_SECONDS = Histogram("molva_batch_seconds", "Time to compute and commit one batch.", ["stage"])
+BATCH_CPU = Counter("molva_batch_cpu_seconds", "CPU time of the thread that polls and runs batches.", ["stage"])
 LAG = Gauge("molva_lag_messages", "Messages that wait for a stage or sink.", ["stage"], multiprocess_mode="mostrecent")
 LAG_SECONDS = Gauge("molva_lag_seconds", "How long the oldest has waited.", ["stage"], multiprocess_mode="mostrecent")
 # These two have a label so that a worker, which never sets them, does not report a zero.

@@ -64,8 +64,9 @@ def tidy(data: Path) -> None:
         with suppress(Unavailable):  # its own writer meets the same failure, and deals with it
             store.flush()
     # A partition that moved to another worker left a store that no delete reaches, and that is too old to be of use.
-    for folder in set(data.glob("stages/*")) - {store.path for store in stores}:
+    # So did a checkpoint that a crash cut short.
+    for folder in {*data.glob("stages/*"), *data.glob("sinks/.checkpoint-*")} - {store.path for store in stores}:
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > TOMBSTONE_MS / 1000:
-                log.info("Removing %s, whose partition has long been elsewhere", folder)
+                log.info("Removing %s, which has long been out of use", folder)
                 shutil.rmtree(folder.rename(folder.with_name(f"{folder.name}.old")))
