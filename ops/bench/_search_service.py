@@ -15,7 +15,7 @@ from ops.bench._search_work import batches, objects_for, reviews
 from ops.claims import listen
 from sinks.api.server import make_app
 from sinks.api.service import Service
-from sinks.search.warmup import warm_up
+from sinks.search.warmup import prepare_to_serve
 from sinks.sink import Sink, make_sink, open_store
 from streams.local import LocalGateway, LocalRunner
 from topics.catalogue import CLUSTERS
@@ -34,7 +34,7 @@ def serve(work: Path, folder: Path, size: int, parent: Connection) -> None:
     for sink in sinks.values():
         sink.apply(CLUSTERS, [(h, Cluster(id=h, name=f"Place {h}", kind="company", members=[h])) for h in heads])
         sink.commit()
-    warm_up()
+    prepare_to_serve()
     service = Service(settings, LocalGateway(LocalRunner(settings, stages=(), sinks=())), sinks)
     stop, fed = threading.Event(), [0]
     writer = threading.Thread(target=_write, args=(list(sinks.values()), size, stop, fed))

@@ -1,6 +1,7 @@
 """Rated clusters in the order of their scores, by category and by city."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 
 from processors.table import Tables
@@ -32,5 +33,6 @@ class Leaders:
                 yield key[len(board) + 5 :], key[len(board) :]
 
 
+@lru_cache(maxsize=20_000)
 def _board(category: str, city: str) -> str:
     return f"{term_id(keyword(category) + chr(0) + keyword(city)):016x}"

@@ -1,7 +1,8 @@
 """Ratings and aspects per cluster, kept by adding and subtracting reviews."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from operator import add
 
 import msgspec
 
@@ -35,7 +36,7 @@ class AspectCount(msgspec.Struct):
 
 
 def star_of(stars: float) -> int:
-    return min(5, max(1, int(stars + 0.5)))
+    return 1 if stars < 1 else 5 if stars > 5 else int(stars + 0.5)
 
 
 class Ratings:
@@ -46,22 +47,20 @@ class Ratings:
 
     def count(self, versions: Iterable[tuple[ReviewDocument, int]]) -> dict[str, tuple[Rating, Rating]]:
         """Add reviews with the sign 1 and take back those with -1. Returns each changed rating, before and after."""
-        changes: dict[str, Counter[int]] = defaultdict(Counter)
+        changes: dict[str, list[int]] = defaultdict(lambda: [0] * 6)
         for review, sign in versions:
             if review.status != "published" or not (head := review.object_id):
                 continue
             if (stars := review.stars) is not None:
-                month = (review.published_at or "")[:7]
+                month, total, star = (review.published_at or "")[:7], sign * round(stars * _MICRO), star_of(stars)
                 for key in (head, f"{head}\0source\0{review.source or ''}", f"{head}\0month\0{month}"):
-                    changes[key][0] += sign * round(stars * _MICRO)
-                    changes[key][star_of(stars)] += sign
+                    changes[key][0] += total
+                    changes[key][star] += sign
             for name, polarity in {(aspect.name[:_NAME_LENGTH], aspect.polarity) for aspect in review.aspects}:
                 changes[f"{head}\0aspect\0{name}"][_POLARITIES.index(polarity)] += sign
-        changes, moved = {key: change for key, change in changes.items() if any(change.values())}, {}
+        changes, moved = {key: change for key, change in changes.items() if any(change)}, {}
         for (key, change), old in zip(changes.items(), self._sums.get_many(changes), strict=True):
-            sums = list(old or [0] * 6)
-            for place, amount in change.items():
-                sums[place] += amount
+            sums = list(map(add, old, change)) if old else change
             self._sums.put(key, sums if any(sums) else None)
             if "\0" not in key:
                 moved[key] = _rating(old), _rating(sums)

@@ -24,15 +24,32 @@ class Documents:
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self.reviews = tables.records("reviews", ReviewDocument)
-        self.pages = tables.records("pages", PageDocument)
         self.clusters = tables.records("clusters", Cluster)
         # A set, since the news of a member's old and new cluster may come in either order.
         self.heads = tables.sets("heads")
         self.ratings = Ratings(tables)
-        self.changes = Changes(tables)
-        self.leaders = Leaders(tables)
-        self.names = Names(tables)
+
+    # Every request makes its own Documents, so the tables that few of them need are opened on demand.
+
+    @property
+    def reviews(self) -> Records[ReviewDocument]:
+        return self._tables.records("reviews", ReviewDocument)
+
+    @property
+    def pages(self) -> Records[PageDocument]:
+        return self._tables.records("pages", PageDocument)
+
+    @property
+    def changes(self) -> Changes:
+        return Changes(self._tables)
+
+    @property
+    def leaders(self) -> Leaders:
+        return Leaders(self._tables)
+
+    @property
+    def names(self) -> Names:
+        return Names(self._tables)
 
     def head_of(self, member: str) -> str | None:
         return next(self.heads.members(member), None)
@@ -50,10 +67,10 @@ class Documents:
         versions = _signed(changed)
         self._count("review", [(review.status, sign) for review, sign in versions])
         self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
-        moved = self.ratings.count(versions)
+        moved, leaders = self.ratings.count(versions), self.leaders
         for (before, after), cluster in zip(moved.values(), self.clusters.get_many(moved), strict=True):
             if before.score != after.score:
-                self.leaders.move((cluster, before), (cluster, after))
+                leaders.move((cluster, before), (cluster, after))
 
     def put_pages(self, pages: Mapping[str, PageDocument | None]) -> None:
         changed = _replace(self.pages, pages)

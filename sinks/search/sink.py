@@ -41,6 +41,8 @@ class _State(msgspec.Struct):
 class SearchSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
+        # Most postings are merged away soon after they are written, and compacting them meanwhile is wasted work.
+        store.db.set_options({"level0_file_num_compaction_trigger": "10"})
         self.limits = settings.get(SearchSettings)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()

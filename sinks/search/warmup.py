@@ -1,5 +1,6 @@
 """Compiling the kernels before a user waits for them. Numba caches them, so later starts only load them."""
 
+import gc
 from functools import cache
 
 import numpy as np
@@ -23,3 +24,10 @@ def warm_up() -> None:
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
     search(snapshot, Request("page", 'warm "warm up"'), Deadline(np.inf))
     search(snapshot, Request("object"), Deadline(np.inf))
+
+
+def prepare_to_serve() -> None:
+    """Numba leaves so many lasting objects that each full collection would hold up every request to walk them."""
+    warm_up()
+    gc.collect()
+    gc.freeze()

@@ -3,7 +3,7 @@
 import asyncio
 
 from sinks.api.service import Service
-from sinks.search.warmup import warm_up
+from sinks.search.warmup import prepare_to_serve
 from streams.app import App
 from streams.gateway import KafkaGateway
 
@@ -11,4 +11,4 @@ ROLE = "serve"
 
 
 def install(app: App, service: Service, gateway: KafkaGateway) -> None:
-    asyncio.get_running_loop().run_in_executor(None, warm_up)
+    asyncio.get_running_loop().run_in_executor(None, prepare_to_serve)

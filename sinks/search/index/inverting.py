@@ -1,6 +1,7 @@
 """From a batch of records to the postings and columns of a new segment."""
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,9 +102,10 @@ def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> list[float]:
 
 
 def _codes(values: list[Any], labels: Labels) -> list[int]:
-    plain = [value if value is None or type(value) is str else tuple(_scalars(value)) for value in values]
-    codes = {value: labels.code(_label(value)) for value in set(plain)}
-    return list(map(codes.__getitem__, plain))
+    if not set(map(type, values)) <= {str, NoneType}:
+        values = [value if value is None or type(value) is str else tuple(_scalars(value)) for value in values]
+    codes = {value: labels.code(_label(value)) for value in set(values)}
+    return list(map(codes.__getitem__, values))
 
 
 def _label(value: str | tuple[str, ...] | None) -> Label:
