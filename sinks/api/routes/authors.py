@@ -1,0 +1,54 @@
+"""An author's own reviews."""
+
+import asyncio
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+
+from sinks.api.own_reviews import as_author_sees, catch_up
+from sinks.api.route import Limit, Query, Route
+from sinks.api.service import Service
+from sinks.documents.sink import DocumentSink
+from sinks.reviews.sink import ReviewSink
+from topics.reviews import ReviewDocument
+from topics.settling import read_token
+
+_COURTESY_SECONDS = 2
+
+
+class ByAuthor(Query, kw_only=True):
+    id: Annotated[str, msgspec.Meta(description="`source:author_id`, or `author_id` where there is no source.")]
+    limit: Limit = 100
+    cursor: str | None = None
+    # Under another name here, since the server makes `after` wait for every stage.
+    token: Annotated[str | None, msgspec.Meta(description="A write's token.")] = msgspec.field(
+        name="after", default=None
+    )
+
+
+class OwnReviews(msgspec.Struct):
+    items: list[ReviewDocument]
+    next: str | None
+
+
+async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
+    """An author's reviews in every status. One that the later stages have yet to judge is pending."""
+    if query.token:
+        read_token(query.token)
+        await catch_up(service)
+    else:
+        with suppress(TimeoutError):
+            await catch_up(service, _COURTESY_SECONDS)
+    return await asyncio.to_thread(_listing, service, query)
+
+
+def _listing(service: Service, query: ByAuthor) -> OwnReviews:
+    written = list(islice(service.sink(ReviewSink).read().written_by(query.id, query.cursor), query.limit + 1))
+    shown = written[: query.limit]
+    documents = service.sink(DocumentSink).read().reviews.get_many(review.id for review in shown)
+    return OwnReviews(list(map(as_author_sees, shown, documents)), shown[-1].id if len(written) > len(shown) else None)
+
+
+ROUTES = [Route("GET", "/v1/authors/{id}/reviews", own_reviews)]

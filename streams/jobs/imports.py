@@ -1,0 +1,31 @@
+"""A worker that runs normalize also reads the topics that mappings name, each in a thread of its own."""
+
+import asyncio
+import threading
+
+from sinks.reviews.mappings import all_mappings
+from streams.app import App
+from streams.imports import run_import
+from streams.settings import WorkerSettings
+from topics.settings import KafkaSettings, Settings
+
+ROLE = "worker"
+
+_watchers = set[asyncio.Task[None]]()
+
+
+def install(app: App, settings: Settings) -> None:
+    if (stages := settings.get(WorkerSettings).stages) and "normalize" not in stages:
+        return
+    stop, kafka = threading.Event(), settings.get(KafkaSettings)
+
+    async def stop_with_app() -> None:
+        try:
+            await app.stopping.wait()
+        finally:
+            stop.set()
+
+    if mappings := [mapping for mapping in all_mappings(settings) if mapping.topic]:
+        _watchers.add(asyncio.create_task(stop_with_app()))
+    for mapping in mappings:
+        threading.Thread(target=run_import, args=(mapping, kafka, stop), name=f"import-{mapping.source}").start()
