@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from processors.table import Tables
+from processors.table import Tables, Writes
 
 LEADERS = 6
 """A text is compared with these alone, which keeps the cost of a flood linear."""
@@ -26,15 +26,16 @@ class Buckets:
 
         A text that joins only empty buckets, as most do, is in neither.
         """
-        wanted = list(chain.from_iterable(keys for _, keys in chain(leaving, joining)))
-        rows = {key: row for key, row in zip(wanted, self._leaders.get_many(wanted), strict=True) if row}
+        # RocksDB reads and writes keys in order much faster than scattered ones.
+        wanted = sorted(chain.from_iterable(keys for _, keys in chain(leaving, joining)))
+        rows = dict(zip(wanted, self._leaders.get_many(wanted), strict=True))
         due, crowded = set[Member](), set[bytes]()
         for member, keys in leaving:
             for key in keys:
                 self._leave(rows, key, member, due, crowded)
         for member, keys in joining:
             for key in keys:
-                if key in rows:
+                if rows[key]:
                     self._join(rows, key, member, due, crowded)
                 else:
                     rows[key] = member
@@ -48,10 +49,8 @@ class Buckets:
     def followers(self, key: bytes, after: Member, limit: int) -> list[Member]:
         return [row[len(key) :] for row, _ in islice(self._followers.scan(key, key + after), limit)]
 
-    def _join(
-        self, rows: dict[bytes, bytes], key: bytes, member: Member, due: set[Member], crowded: set[bytes]
-    ) -> None:
-        leaders = rows[key].split(b"\n")
+    def _join(self, rows: Writes, key: bytes, member: Member, due: set[Member], crowded: set[bytes]) -> None:
+        leaders = (rows[key] or b"").split(b"\n")
         insort(leaders, member)
         due.update(leaders[leaders.index(member) :])
         if len(leaders) > LEADERS:
@@ -60,10 +59,8 @@ class Buckets:
                 crowded.add(key)
         rows[key] = b"\n".join(leaders)
 
-    def _leave(
-        self, rows: dict[bytes, bytes], key: bytes, member: Member, due: set[Member], crowded: set[bytes]
-    ) -> None:
-        leaders = rows[key].split(b"\n")
+    def _leave(self, rows: Writes, key: bytes, member: Member, due: set[Member], crowded: set[bytes]) -> None:
+        leaders = (rows[key] or b"").split(b"\n")
         if member not in leaders:
             self._followers.delete(key + member)
             return
@@ -74,8 +71,4 @@ class Buckets:
             crowded.add(key)
         del leaders[place]
         due.update(leaders[place:])
-        if leaders:
-            rows[key] = b"\n".join(leaders)
-        else:
-            del rows[key]
-            self._leaders.delete(key)
+        rows[key] = b"\n".join(leaders) or None

@@ -19,7 +19,8 @@ SLICE = 1000
 
 Answers = list[tuple[Part, Verdict | None]]
 
-_PRECEDENCE = 17
+_PRECEDENCE = 17  # characters
+_REMEMBERED = 500_000
 _key_bytes = Struct(">Q").pack
 _read_sketch = decoder(Sketch).decode
 
@@ -46,6 +47,7 @@ class Judge:
         self.verdicts = tables.records("verdicts", Verdict)
         self._sweeps = tables.table("sweeps")  # a bucket's key, and the last follower done
         self._buckets = Buckets(tables)
+        self._swept = set[Member]()  # since any leaders last changed; the copies of a text share all its buckets
 
     @property
     def sweeping(self) -> bool:
@@ -64,19 +66,23 @@ class Judge:
                 self.verdicts.put(text.part.key, None)
         for bucket in crowded:
             self._sweeps.put(bucket, b"")
+            self._swept.clear()
         changed = {part.key: (part, verdict) for part, verdict in self._judge(self._load(due, new), new)}
         return [*((part, None) for key, part in latest.items() if key not in changed), *changed.values()]
 
     def sweep(self) -> Answers:
         """Judge one slice of the followers whose leaders have changed."""
-        due, left = set[Member](), SLICE
-        for bucket, after in list(islice(self._sweeps.scan(), SLICE)):
-            members = self._buckets.followers(bucket, after, left)
-            due.update(members)
-            if not (left := left - len(members)):
-                self._sweeps.put(bucket, members[-1])
-                break
-            self._sweeps.delete(bucket)
+        due = set[Member]()
+        for bucket, member in islice(self._unswept(), 20 * SLICE):
+            self._sweeps.writes[bucket] = member
+            if member and member not in self._swept:
+                due.add(member)
+                if len(due) == SLICE:
+                    break
+        if len(self._swept) > _REMEMBERED or not self.sweeping:
+            self._swept.clear()
+        else:
+            self._swept |= due
         return list(self._judge(self._load(due, {}), {}))
 
     def rejudge(self, after: str) -> tuple[Answers, str | None]:
@@ -87,6 +93,14 @@ class Judge:
 
     def reindex(self, old: Iterable[bytes | None], new: Iterable[bytes | None]) -> None:
         self._buckets.move(*(_placings(_text(unpack(row, Part)) for row in rows if row) for rows in (old, new)))
+
+    def _unswept(self) -> Iterator[tuple[bytes, Member | None]]:
+        """Each follower that a sweep has yet to reach, and None at the end of its bucket."""
+        for bucket, after in self._sweeps.scan():
+            while members := self._buckets.followers(bucket, after, SLICE):
+                yield from ((bucket, member) for member in members)
+                after = members[-1]
+            yield bucket, None
 
     def _load(self, members: set[Member], at_hand: dict[Member, _Text]) -> dict[Member, _Text]:
         """Those of the members that still stand."""

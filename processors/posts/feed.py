@@ -26,7 +26,7 @@ class Feed:
         if mapping.envelope == "debezium":
             event = None if value is None else self._from_envelope(_row(value))  # a tombstone only follows a delete
         elif value is None:
-            event = mapping.event(_row(key), deleted=True) if _is_object(key) else self._delete_by_key(key)
+            event = self._from_tombstone(key or b"")
         else:
             event = mapping.event(_row(value))
         if event:
@@ -55,9 +55,11 @@ class Feed:
                 raise self.mapping.in_own_words(refusal)
         return self.mapping.event(row, updated_at=time)
 
-    def _delete_by_key(self, key: bytes | None) -> dict[str, Any]:
+    def _from_tombstone(self, key: bytes) -> dict[str, Any]:
+        if key.lstrip().startswith(b"{"):
+            return self.mapping.event(_row(key), deleted=True, updated_at=None)
         try:
-            return self.mapping.event({}, id=(key or b"").decode().strip('"'), deleted=True, updated_at=None)
+            return self.mapping.event({}, id=key.decode().strip('"'), deleted=True, updated_at=None)
         except UnicodeDecodeError:
             raise invalid("key", "a tombstone's key must be the id, as text") from None
 
@@ -71,13 +73,9 @@ class Feed:
         return iso(instant(time, "updated_at") + timedelta(microseconds=ties)) if ties else time
 
 
-def _is_object(data: bytes | None) -> bool:
-    return bool(data and data.lstrip().startswith(b"{"))
-
-
-def _row(data: bytes | None) -> dict[str, Any]:
+def _row(data: bytes) -> dict[str, Any]:
     """Without the wrapping that Kafka Connect's JSON converter adds when schemas are on."""
-    row = parse_json(data or b"")
+    row = parse_json(data)
     if isinstance(row, dict) and row.keys() == {"schema", "payload"}:
         row = row["payload"]
     if not isinstance(row, dict):

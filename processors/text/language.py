@@ -4,14 +4,19 @@ import re
 import tomllib
 from importlib.resources import files
 
-from processors.text.words import HAN
-
-_SAMPLE = 300
-_HAN = re.compile(f"[{HAN}]+")
-_CYRILLIC = re.compile("[\u0400-\u04ff]+")
-_LATIN = re.compile("[a-zA-Z\u00c0-\u024f]+")
-_FOREIGN = re.compile("[\u0370-\u03ff\u0530-\u1dff\u3040-\u30ff\uac00-\ud7af]+")  # Greek to Thai, kana, Hangul
+_SAMPLE = 240
 _SPACES = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256))
+_KANA = re.compile("[\u3040-\u30ff]")
+
+# A character's first byte in UTF-8 tells its script. Brand names put Latin letters into every language, and a Chinese
+# character says as much as several letters, so the scripts have weights.
+_SCRIPTS = {
+    "latin": (1, [*range(0x61, 0x7B), 0xC3, 0xC4, 0xC5]),
+    "cyrillic": (2, range(0xD0, 0xD4)),
+    "han": (5, range(0xE4, 0xEA)),
+    "other": (6, [0xCE, 0xCF, *range(0xD4, 0xE1), *range(0xEA, 0xEE)]),
+}
+_SCRIPT_OF = bytes(next((n for n, (_, leads) in enumerate(_SCRIPTS.values(), 1) if c in leads), 0) for c in range(256))
 
 _MARKERS = {
     script: [
@@ -28,16 +33,18 @@ _MARKERS = {
 
 def detect_language(text: str) -> str | None:
     """en, ru, tr or zh. None for a text with no letters, or one that is plainly in another language."""
-    sample, script = text[:_SAMPLE], "latin"
-    if not sample.isascii():
-        han, cyrillic, latin, foreign = (len("".join(p.findall(sample))) for p in (_HAN, _CYRILLIC, _LATIN, _FOREIGN))
-        # Brand names put Latin letters into every language, and a Chinese character says as much as several.
-        _, script = max((latin, "latin"), (2 * cyrillic, "cyrillic"), (5 * han, "han"), (6 * foreign, "other"))
-        if script not in _MARKERS:
-            return "zh" if script == "han" else None
-    elif not _LATIN.search(sample):
-        return None
-    words = set(sample.lower().encode(errors="replace").translate(_SPACES).split())
+    sample = text[:_SAMPLE]
+    data = sample.lower().encode(errors="replace")
+    scripts = data.translate(_SCRIPT_OF)
+    if sample.isascii():
+        count, script = scripts.find(1) + 1, "latin"
+    else:
+        count, script = max(
+            (weight * scripts.count(n), name) for n, (name, (weight, _)) in enumerate(_SCRIPTS.items(), 1)
+        )
+    if not count or script not in _MARKERS:
+        return "zh" if count and script == "han" and len(_KANA.findall(sample)) < 2 else None
+    words = set(data.translate(_SPACES).split())
     scores = {name: float(len(words & common)) for name, common, _, _ in _MARKERS[script]}
     if max(scores.values()) < 3 or sorted(scores.values())[-2] > 1:
         for name, _, marks, hints in _MARKERS[script]:

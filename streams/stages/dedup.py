@@ -28,7 +28,7 @@ class Dedup(Stage):
         for role, review, action in self._bursts.update([part for part in records if part.role != "sketch"]):
             context.send(PARTS, review, Part("review", review, role, context.partition, 0, action and pack(action)))
         if self._judge.sweeping:
-            self._keep_busy()
+            context.request_rescan(_SWEEP)
 
     def rescan(self, cursor: bytes) -> bytes | None:
         if cursor == _SWEEP:
@@ -47,11 +47,6 @@ class Dedup(Stage):
     def _answer(self, answers: Answers) -> None:
         for part, verdict in answers:
             self.context.send(PARTS, part.id, part.answer(self.context.partition, verdict))
-
-    def _keep_busy(self) -> None:
-        rules = self.context.tables.table("rules")
-        if rules.get(b"cursor") is None:
-            rules.put(b"cursor", _SWEEP)
 
 
 STAGE = Dedup
