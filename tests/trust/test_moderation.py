@@ -160,3 +160,19 @@ def test_erasures_and_decisions_give_one_outcome_in_any_order(tmp_path, seed):
         found = {r["id"]: r["duplicate_of"] for r in system.items("/v1/reviews")}
         assert found == {"anew": "passed", "passed": None, "copy": None}
         assert [r["id"] for r in system.items("/v1/authors/gone/reviews")] == ["anew"]
+
+
+def test_bursts_crowds_and_authors_come_back_from_the_logged_rows(local):
+    fields = {"text": TEXT, "author_id": 7, "published_at": "2024-01-01T10:00:00Z"}
+    send(local, *({"id": f"r{n:02}", **fields} for n in range(11)))
+    assert local.find("reviews", "r05")["flags"] == ["author_burst"]
+    derived = {b"buckets", b"followers", b"spans", b"span-counts", b"authored"}
+    for (stage, _), task in local.runner.tasks.items():
+        if stage in ("normalize", "dedup"):
+            rows = [row for row in task.store.scan(b"a", b"\xff") if row[0].partition(b"\0")[0] not in derived]
+            task.store.wipe()
+            task.restore(rows, {})
+    send(local, {"id": "r00", "deleted": True})
+    assert (state(local, "r10"), local.find("reviews", "r05")["flags"]) == (("duplicate", "r01", "cross_post"), [])
+    post(local, "/v1/authors/7/erasure")
+    assert list(local.items("/v1/reviews")) == []

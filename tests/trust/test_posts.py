@@ -15,10 +15,13 @@ from ops.client import ServiceError
 from processors.posts.feed import Feed
 from processors.posts.mapping import parse_mapping
 from processors.posts.values import TYPES, convert
+from sinks.api.own_reviews import as_author_sees
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
 from topics.errors import Refused
 from topics.events import read_event
+from topics.graph import STAGES
+from topics.reviews import Review, ReviewDocument
 
 CARS = """
 kind = "car"
@@ -91,17 +94,20 @@ def test_only_the_author_may_edit_or_delete(site):
     assert own(site, after=site.request("DELETE", "/v1/posts/cars/1", {"user": 7})["token"]) == []
 
 
-def test_an_author_sees_a_write_while_the_later_stages_lag(site):
+def test_an_author_lists_reviews_in_every_status(site):
     site.request("POST", "/v1/posts/cars", POST | {"review": 1, "body": "Buy now at https://pills.test"})
-    site.settle()
-    token = site.request("POST", "/v1/posts/cars", POST | {"review": 2})["token"]
-    assert [(r["status"], r["reasons"][-1]) for r in own(site, after=token)] == [
-        ("spam", "advertising"),
-        ("pending", "processing"),
-    ]
-    assert site.find("reviews", "cars:2") is None
+    site.request("POST", "/v1/posts/cars", POST | {"review": 2})
+    site.request("POST", "/v1/posts/cars", POST | {"review": 3, "user": 70})
     site.settle()
     assert [review["status"] for review in own(site)] == ["spam", "published"]
+    assert [review["id"] for review in own(site, cursor="cars:1")] == ["cars:2"]
+
+
+def test_an_author_sees_an_edit_and_not_the_verdict_on_the_old_text():
+    judged = ReviewDocument(id="r", text="old", lang="en", status="spam")
+    assert as_author_sees(Review(id="r", text="old"), judged) is judged
+    shown = as_author_sees(Review(id="r", text="new"), judged)
+    assert (shown.text, shown.status, shown.reasons) == ("new", "pending", ["processing"])
 
 
 def test_bad_input_is_refused_under_the_site_s_own_name(site):
@@ -187,7 +193,7 @@ def test_a_plain_topic_s_tombstone_deletes_at_the_message_s_time(key):
     assert (found.id, found.record, found.version.time) == ("shop:1", None, TIME * 1000)
 
 
-def test_a_worker_reads_the_user_s_own_topic(tmp_path, brokers):
+def test_on_kafka_a_topic_is_imported_and_an_author_waits_for_normalize_alone(tmp_path, brokers):
     topic, admin = f"shop-{uuid.uuid4().hex}", AdminClient({"bootstrap.servers": brokers})
     admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()
     producer = Producer({"bootstrap.servers": brokers})
@@ -196,12 +202,13 @@ def test_a_worker_reads_the_user_s_own_topic(tmp_path, brokers):
     assert producer.flush(30) == 0
     (tmp_path / "shop.toml").write_text(f'topic = "{topic}"{SHOP}')
     (tmp_path / "cars.toml").write_text(CARS)
-    with KafkaSystem(tmp_path / "data", brokers, partitions=2, posts={"mappings": str(tmp_path)}) as system:
+    sections = {"posts": {"mappings": str(tmp_path)}, "worker": {"stages": ["normalize"]}}
+    with KafkaSystem(tmp_path / "data", brokers, partitions=2, service={"after_seconds": 240}, **sections) as system:
+        token = system.request("POST", "/v1/posts/cars", POST)["token"]
+        assert [(r["status"], r["reasons"]) for r in own(system, after=token)] == [("pending", ["processing"])]
+        system.start("later", "worker", worker={"stages": [node.name for node in STAGES if node.name != "normalize"]})
         eventually(lambda: system.find("reviews", "shop:2"))
         system.settle()
-        assert system.find("reviews", "shop:1") is None
-        assert [(letter.stage, letter.topic, letter.offset) for letter in system.dead_letters()] == [
-            ("import", topic, 1)
-        ]
-        assert len(own(system, after=system.request("POST", "/v1/posts/cars", POST)["token"])) == 1
+        assert (system.find("reviews", "shop:1"), own(system)[0]["status"]) == (None, "published")
+        assert [(dead.stage, dead.topic, dead.offset) for dead in system.dead_letters()] == [("import", topic, 1)]
         assert own(system, after=system.request("POST", "/v1/authors/cars:7/erasure", b"")["token"]) == []
