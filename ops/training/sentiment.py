@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
     rules, rejections = read_rules(args.rules), Rejections()
     records = (change.record for change in read_newest(args.file, "reviews", rejections, args))
     rated = ((review.full_text, review.stars) for review in records if isinstance(review, Review))
-    examples = sorted({(text, stars > 3) for text, stars in rated if text.strip() and stars not in (None, 3)})  # type: ignore[operator]
+    examples = sorted({(text, stars > 3) for text, stars in rated if text.strip() and stars not in (None, 3)})
     good = sum(positive for _, positive in examples)
     counted = f"{good} positive and {len(examples) - good} negative texts"
     if min(good, len(examples) - good) < MIN_OF_EACH:

@@ -37,12 +37,13 @@ def nonsense(chars: Array, words: Array, table: NDArray[np.int8]) -> tuple[int, 
         size *= 2
     seen = np.zeros(size, np.int64)
     for n in range(words.shape[1]):
-        start, end = np.int64(words[START, n]), np.int64(words[END, n])
+        start, end = words[START, n], words[END, n]
         if words[WEIGHT, n] == 1:
             echo = n >= 2 and words[HASH, n] == words[HASH, n - 1] == words[HASH, n - 2]
             letters, bad = letters + 1, bad + (echo or table[chars[start], _RARE] == 1)
         elif chars[start] > ord("9"):
-            letters, bad = letters + end - start, bad + (end - start) * _implausible(chars[start:end], table)
+            word = chars[start:end]
+            letters, bad = letters + len(word), bad + len(word) * _implausible(word, table)
         pair = (np.int64(words[HASH, n]) * 31 + (words[HASH, n - 1] if n else 0)) * 2 + 1
         slot = (pair >> 8) & (size - 1)
         while seen[slot] and seen[slot] != pair:

@@ -18,7 +18,7 @@ def features(chars: Array, words: Array) -> tuple[Array, Array]:
     slots = np.empty(3 * len(chars) + 5 * words.shape[1], np.uint32)
     ends, count = np.empty(words.shape[1], np.uint32), 0
     for word in range(words.shape[1]):
-        value, start, end = 1, np.int64(words[START, word]), np.int64(words[END, word])
+        value, start, end = 1, _signed(words[START, word]), _signed(words[END, word])
         han = words[WEIGHT, word] == 1
         for other in range(word, min(word + (3 if han else 2), words.shape[1])):
             if other > word and words[PAUSE, other]:
@@ -27,14 +27,14 @@ def features(chars: Array, words: Array) -> tuple[Array, Array]:
             slots[count] = value % SLOTS
             count += 1
         # "Cheap!" is not "cheap?", and the mark may be an emoji.
-        mark = np.int64(chars[end]) if end < len(chars) else 0
+        mark = _signed(chars[end]) if end < len(chars) else 0
         if mark != 32 and (word + 1 == words.shape[1] or words[START, word + 1] > end):
             slots[count], slots[count + 1] = _join(3, mark) % SLOTS, _join(_join(3, mark), words[HASH, word]) % SLOTS
             count += 2
         for first in range(start - 1, end - 1 if end - start > 2 else 0):
             value = 2
             for at in range(first, min(first + _LONGEST, end + 1)):
-                value = _join(value, np.int64(chars[at]) if start <= at < end else 32)
+                value = _join(value, _signed(chars[at]) if start <= at < end else 32)
                 if at - first >= _SHORTEST - 1:
                     slots[count] = value % SLOTS
                     count += 1
@@ -52,6 +52,12 @@ def weigh(chars: Array, words: Array, weights: NDArray[np.int8]) -> tuple[float,
             total, at = total + weights[slots[at]], at + 1
         sums[0, word + 1], sums[1, word + 1] = total, at
     return total / max(at, 1) ** 0.5, sums
+
+
+@njit(cache=True, inline="always")
+def _signed(value: int) -> int:
+    """Numba turns a sum of signed and unsigned numbers into a float."""
+    return np.int64(value)  # type: ignore[return-value]
 
 
 @njit(cache=True, inline="always")

@@ -27,7 +27,7 @@ def fit(texts: Sequence[str], positive: Sequence[bool], prior: Model | None) -> 
     matrix = sparse.csr_array((values, columns, np.r_[0, sizes.cumsum()]), (len(rows), len(used)))
     matrix.sum_duplicates()
     labels = np.array(positive)
-    weights = prior.weights * prior.scale if prior else np.zeros(SLOTS)
+    weights: Vector = prior.weights.astype(np.float64) * prior.scale if prior else np.zeros(SLOTS)
     bias = prior.bias if prior else 0.0
     weights[used] /= 1 + np.bincount(matrix.indices) / _HALVING
     freedom = _freedom(matrix, labels)

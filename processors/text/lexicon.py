@@ -43,7 +43,7 @@ class Lexicon:
 
 
 def _forms(entries: str) -> list[str]:
-    forms = []
+    forms: list[str] = []
     for entry in filter(None, map(str.strip, entries.split(","))):
         listed = _ENDINGS.fullmatch(entry)
         forms += [listed[1] + ending for ending in listed[2].split("|")] if listed else [entry]
