@@ -1,7 +1,9 @@
 import random
+import threading
 
 import pytest
 
+from sinks.api.routes import search as route
 from tests.search.fed import FedSystem, cluster, review
 from topics.links import PageSignals
 from topics.pages import PageDocument
@@ -56,6 +58,7 @@ def shop(tmp_path_factory):
         ("title:soup", "title"),
         ("soup source:a", "cold title"),
         ("soup -source:a", "warm"),
+        ("soup -status:hidden", "cold title warm"),
         ("rating:4..", "title warm"),
         ("object_id:x2", "cold warm"),
         ("note:waiter", "cold"),
@@ -176,6 +179,27 @@ def test_a_cursor_belongs_to_its_query(shop):
 def test_a_search_that_runs_out_of_time_says_so(tmp_path):
     with FedSystem(tmp_path, search={"seconds": 1e-9}) as system, pytest.raises(Exception, match="took more than"):
         system.ask("soup")
+
+
+def test_short_searches_go_on_while_long_ones_queue(shop, monkeypatch):
+    began, released, search = threading.Event(), threading.Event(), route.search
+
+    def slow(snapshot, request, *rest):
+        if len(request.text) > 1000:
+            began.set()
+            released.wait(120)
+        return search(snapshot, request, *rest)
+
+    monkeypatch.setattr(route, "search", slow)
+    heavy = [threading.Thread(target=shop.ask, args=("soup " * 300,)) for _ in range(8)]
+    for thread in heavy:
+        thread.start()
+    began.wait(120)
+    assert shop.ids("waiter") == ["cold"]
+    assert all(thread.is_alive() for thread in heavy)
+    released.set()
+    for thread in heavy:
+        thread.join()
 
 
 def test_sorted_pages_neither_skip_nor_repeat_while_writes_go_on(fed):

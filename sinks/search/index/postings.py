@@ -207,17 +207,28 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
     return found
 
 
+@njit(cache=True)
+def _reaching(rows: Array, row: int, slot: int) -> int:
+    """The first block from `row` on that ends at or past a slot, by leaps that double and then halve."""
+    leap = 1
+    while row + leap < len(rows) and rows[row + leap - 1, 2] < slot:
+        row, leap = row + leap, leap * 2
+    while leap:
+        if row + leap < len(rows) and rows[row + leap - 1, 2] < slot:
+            row += leap
+        leap //= 2
+    return row
+
+
 @njit(cache=True, nogil=True)
 def follow(
     stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
 ) -> tuple[int, int]:
     """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
-    for row in range(len(rows)):
-        slot, last = rows[row, 1] + (base << FIELD_BITS), rows[row, 2] + (base << FIELD_BITS)
-        if token == len(slots):
-            break
-        if slots[np.uint64(token)] > last:
-            continue
+    row, offset = signed(0), base << FIELD_BITS
+    while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
+        row = _reaching(rows, row, slots[token] - offset)
+        slot, last = rows[row, 1] + offset, rows[row, 2] + offset
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
         steps, n, summed, count = (rows[row, 0] + HEADER) * 8, 0, 0, 0
         bit = steps + size * (step_bits + count_bits)

@@ -96,7 +96,7 @@ def best(values: Array, documents: Array, keys: Array, after_value: float, after
         worst = heap[0]
         _replace_worst(values, documents, keys, heap, end, heap[end])
         heap[end] = worst
-    return size
+    return int(size)
 
 
 @njit(cache=True)

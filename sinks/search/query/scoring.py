@@ -55,7 +55,7 @@ class Scorer:
         """The hits, in no order, and their scores. Sums are taken in the query's order, so they never vary."""
         required = [clause for clause in clauses if clause.role == "must"]
         makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
-        raisers = [clause for clause in clauses if clause.role != "not" and clause not in makers]
+        raisers = required[1:] + [c for c in clauses if c.role == "raises" or (required and c.role == "may")]
         first = list(self._parts(makers[0])) if makers else []
         if len(first) == 1 and len(makers) == 1 and not raisers:
             part, holding = first[0]

@@ -72,7 +72,11 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     sort = _check(index.schema, request, scored)
     after = read_cursor(request.cursor, request.fingerprint(), snapshot.rules.name) if request.cursor else START
 
-    least = UNLISTED if request.any_status or any(one.field == "status" for one in conditions) else LISTED
+    least = (
+        UNLISTED
+        if request.any_status or any(one.field == "status" and not one.negated for one in conditions)
+        else LISTED
+    )
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
     if scored:
         documents, scores = scorer.match(clauses)
