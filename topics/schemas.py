@@ -96,7 +96,7 @@ def _fields(model: Schema, notes: dict[str, str]) -> Schema:
     for name, strict in model["properties"].items():
         if name in ("_", "warnings"):  # Molva's own: the tag of the packed form, and what it could not read
             continue
-        first = next((choice for choice in strict.get("anyOf", [strict]) if choice.get("type") != "null"), {})
+        first: Schema = next((choice for choice in strict.get("anyOf", [strict]) if choice.get("type") != "null"), {})
         field = first | {"type": [first.get("type", "object"), "null"]}
         if name in ("id", "source", "author_id"):
             field |= {"type": ["string", "integer", "null"], "maxLength": MAX_ID}

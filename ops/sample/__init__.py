@@ -11,7 +11,7 @@ FOLDER = Path(__file__).parent
 REQUESTS = {
     "Search the reviews": "/v1/search?q=sourdough",
     "...in any word form": "/v1/search?q=пельменями",
-    "Two feeds' records as one company, with its rating": "/v1/objects/maps:101",
+    "Three feeds' records as one company, with its rating": "/v1/objects/maps:101",
     "A stolen review, and whose it is": "/v1/reviews/copycat:1",
     "Who links to a site": "/v1/backlinks?site=lantern-bakery.example",
     "What an SRE sees": "/metrics",
