@@ -14,6 +14,7 @@ Element = Any  # lxml ships no types
 
 MAX_TAGS = 400_000
 MAX_DEPTH = 2048  # libxml2's own limit
+_MAX_TEXT, _STEP = 200_000, 20  # of one element; each tag counts as a step of so many characters
 
 BLOCKS = words("tags", "blocks")
 UNSEEN = words("tags", "unseen")
@@ -48,22 +49,25 @@ def squeeze(text: str) -> str:
 
 
 def text_of(element: Element) -> str:
-    """The text that a reader sees in an element, on one line."""
+    """The text that a reader sees in an element, on one line. It is cut short, as elements can nest a huge one."""
     if not len(element):
-        return squeeze(element.text or "")
-    pieces = []
+        return squeeze((element.text or "")[:_MAX_TEXT])
+    pieces, size = list[str](), 0
     walk = etree.iterwalk(element, events=("start", "end"))
     for event, node in walk:
         if node.tag in _BREAKS:
             pieces.append(" ")
         if event == "end":
-            if node is not element:
-                pieces.append(node.tail or "")
+            text = None if node is element else node.tail
         elif node.tag in UNSEEN and node is not element:
             walk.skip_subtree()
+            continue
         else:
-            pieces.append(node.text or "")
-    return squeeze("".join(pieces))
+            text = node.text
+        pieces.append(text or "")
+        if (size := size + len(pieces[-1]) + _STEP) > _MAX_TEXT:
+            break
+    return squeeze("".join(pieces)[:_MAX_TEXT])
 
 
 def classes(element: Element) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import islice
 
 from processors.extraction.dom import Element, squeeze, text_of
 from topics.links import Link
@@ -55,5 +56,5 @@ def _anchor(node: Element) -> str:
         return squeeze(node.text or "")  # an unclosed link, which a browser ends where the next begins
     if text := text_of(node):
         return text
-    described = (part.get("alt") or part.get("aria-label") or part.get("title") for part in node.iter())
+    described = (part.get("alt") or part.get("aria-label") or part.get("title") for part in islice(node.iter(), 20))
     return squeeze(next(filter(None, described), ""))

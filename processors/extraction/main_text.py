@@ -137,7 +137,7 @@ def _hint(node: Element, tag: str) -> int:
     hint = _ASIDE if tag in _BOILERPLATE_TAGS else _PLAIN
     for name, value in node.items():
         if name in ("class", "id", "role", "itemprop"):
-            if not (name == "id" and tag == "section"):  # a section's id spells its heading
+            if name != "id" or tag != "section" or value in _FOREIGN:  # a section's id often spells its heading
                 hint = max(hint, _hint_of_names(value[:300]))
         elif name == "hidden" or (name == "style" and _HIDDEN.search(value)):
             hint = max(hint, _ASIDE)
@@ -146,14 +146,19 @@ def _hint(node: Element, tag: str) -> int:
 
 @lru_cache(maxsize=20_000)
 def _hint_of_names(value: str) -> int:
-    # Names such as "tag-social" or "has-sidebar" describe the content, not the element.
-    names = [name for name in value.split() if not name.startswith(("tag-", "category-", "has-", "with-", "no-"))]
-    found = [[word.lower() for word in _WORD.findall(name)] for name in names]
-    if any("".join(name) in _CONTENT for name in found):
+    hints = set(map(_hint_of_name, value.split()))
+    return _ARTICLE if _ARTICLE in hints else max(hints, default=_PLAIN)
+
+
+@lru_cache(maxsize=20_000)
+def _hint_of_name(name: str) -> int:
+    found = [word.lower() for word in _WORD.findall(name)]
+    # "tag-social" and "has-sidebar" describe the content, not the element, and a quoted post is part of the text.
+    if name.startswith(("tag-", "category-", "has-", "with-", "no-")) or _EMBEDDED.intersection(found):
+        return _PLAIN
+    if "".join(found) in _CONTENT:
         return _ARTICLE
-    found = [name for name in found if _EMBEDDED.isdisjoint(name)]  # a quoted post is part of the text
-    every = {word for name in found for word in name}
-    return _APART if every & _FOREIGN else _ASIDE if every & _BOILERPLATE else _PLAIN
+    return _APART if _FOREIGN.intersection(found) else _ASIDE if _BOILERPLATE.intersection(found) else _PLAIN
 
 
 def _set_aside(lines: list[_Line], boxes: list[_Box]) -> None:

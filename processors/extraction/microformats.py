@@ -1,6 +1,7 @@
 """Items from classic hReview and from h-review, under schema.org's names."""
 
 from functools import cache, partial
+from itertools import islice
 
 from lxml import etree
 
@@ -68,7 +69,7 @@ def _value(node: Element, name: str) -> str:
     if name == "url":
         return str(node.get("href") or text_of(node))
     if name != "reviewbody":
-        for part in node.iterdescendants():
+        for part in islice(node.iterdescendants(), 50):
             if "value-title" in classes(part) and part.get("title"):
                 return squeeze(part.get("title"))
             if name in _DATED and "value" in classes(part):

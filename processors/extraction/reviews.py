@@ -15,6 +15,7 @@ from topics.reviews import MAX_TEXT, Review, read_review
 from topics.urls import normalize_url, site_of
 
 MAX_REVIEWS = 2000
+_MAX_CHARACTERS = 4_000_000  # from one kind of markup, as nested or shared items can repeat a text without end
 _MAX_FIELD = 500
 _MAX_NOTES = 10_000
 _DISTINCTIVE = 60  # letters; two people may well write the same shorter text
@@ -74,8 +75,10 @@ def _merge(sources: Iterable[Iterable[Sighting]]) -> list[Sighting]:
     """A review that two kinds of markup hold is taken once, with the fields of both."""
     merged, by_start = list[Sighting](), dict[str, list[Sighting]]()
     for source in sources:
-        added = []
+        added, size = [], 0
         for seen in islice(source, 2 * MAX_REVIEWS):
+            if (size := size + sum(map(len, filter(None, (seen.text, seen.author, seen.title))))) > _MAX_CHARACTERS:
+                break
             start = letters((seen.text or "")[:400])[:_LIKENESS] or f"{letters(seen.author or '')}/{_rating(seen)[0]}"
             if same := next((other for other in by_start.get(start, ())[:20] if _agree(seen, other)), None):
                 text = max(same.text or "", seen.text or "", key=len)  # one of them is often an excerpt

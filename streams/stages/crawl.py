@@ -16,7 +16,7 @@ from prometheus_client import Counter
 from processors.crawl.frontier import Crawl
 from processors.crawl.visit import Visit, visit
 from processors.extraction.wrappers.shelf import Shelf
-from streams.crawl.fetcher import Job, fetcher_of
+from streams.crawl.fetcher import Fetcher, Job, fetcher_of
 from streams.crawl.settings import CrawlSettings
 from streams.isolation import NOT_THE_EVENTS_FAULT
 from streams.stage import Context, Output, Stage
@@ -40,9 +40,13 @@ class Crawler(Stage):
         self._pending = context.tables.records("pending", Fetch)
         self._alarms = context.tables.records("alarms", float)  # when each crawl is to be woken
         self._shelf, self._agent = Shelf(context.tables), context.settings.get(CrawlSettings).agent
-        self._fetcher, self._owner = fetcher_of(context.settings), uuid.uuid4().hex
+        self._owner = uuid.uuid4().hex
         if self._fetcher and (next(self._pending.scan(), None) or next(self._alarms.scan(), None)):
             self._fetcher.post(context.partition, Resume(self._owner))
+
+    @property
+    def _fetcher(self) -> Fetcher | None:
+        return fetcher_of(self.context.settings)
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:

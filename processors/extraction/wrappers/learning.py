@@ -15,7 +15,7 @@ from processors.extraction.dom import UNSEEN, Element, classes, text_of
 from processors.extraction.values import letters, parse_date, parse_rating
 from processors.extraction.vocabulary import words
 from processors.extraction.wrappers.candidates import names_of, selectors_of, tag_of
-from processors.extraction.wrappers.model import Field, ObjectField, ReviewField, Wrapper, listed
+from processors.extraction.wrappers.model import Field, ObjectField, ReviewField, Wrapper
 from processors.extraction.wrappers.reader import Reader
 from processors.extraction.wrappers.selectors import select_html
 from topics.errors import Refused
@@ -119,8 +119,11 @@ def _options(name: str, value: str, record: Element, shown: dict[Element, str]) 
                 if name == "text" and node.find("p") is not None:
                     yield Field(f"{selector}/p" if selector == "." or "/" in selector else f"{selector} > p")
                 if name != "text" and hit and (before or after):  # as in "by Ann on 3 May"
-                    lead, trail = (re.escape(" ".join(part)) for part in (before.split()[-1:], after.split()[:1]))
-                    yield Field(selector, match=rf"{lead}\s*(.+?)\s*{trail or '$'}")
+                    lead = [
+                        rf"^(.* )?{re.escape(word)}{' ' if before[-1] == ' ' else ''}" for word in before.split()[-1:]
+                    ]
+                    trail = [rf"{' ' if after[0] == ' ' else ''}{re.escape(word)}( .*)?$" for word in after.split()[:1]]
+                    yield Field(selector, remove="|".join(lead + trail))
             if name == "text" and len(node):  # bare text beside other elements
                 yield Field(list(selectors_of(node, record))[-1] + "/text()")
 
@@ -179,26 +182,34 @@ def _best(
 
     def merit(field: Field) -> tuple[float, ...]:
         values = [value for record in records if (value := reader.value(record, field, joined=joined))]
-        named = not str(field.select).startswith("./") and field.select != "."
+        named = bool(re.match(r"\.\w|\[", str(field.select)))
         if name == "rating":
             ratings = [parse_rating(value)[0] or 0 for value in values]
             sound = max(ratings, default=0) <= 2 * max(5, *(parse_rating(value)[0] or 0 for value, _ in given))
             # Where all reviews agree, counting every star looks as right as counting the full ones.
             sure = not field.count or bool(_FULL_WORDS.search(str(field.select)))
-            return sound, len(set(ratings)) > 1, sure, len(values), bool(field.attribute), named
+            return sound, len(set(ratings)) > 1, named, sure, len(values), bool(field.attribute), -len(field.select)
         if joined:
             return len(values), named, sum(map(len, values))
         if name == "published_at":
             values = [value for value in values if parse_date(value)]
             return len(values), named, bool(field.attribute), -sum(map(len, values))
-        return not field.match, named, len(values), -len(reader.value(given[0][1], Field(field.select)) or "")
+        return not field.remove, named, len(values), -len(reader.value(given[0][1], Field(field.select)) or "")
 
-    first, *others = sorted(tied, key=merit, reverse=True)
-    spare = [str(f.select) for f in others if replace(f, select=first.select) == first and str(f.select)[0] in ".["]
-    selectors = [*listed(first.select), *(selector for selector in spare if "/" not in selector and selector != ".")][
-        :3
-    ]
-    return top, replace(first, select=selectors if len(selectors) > 1 else selectors[0])
+    return top, _with_fallbacks(*sorted(tied, key=merit, reverse=True))
+
+
+def _with_fallbacks(best: Field, *others: Field) -> Field:
+    """Bare class names come first, as they are what outlives a change of template."""
+    bare = [field for field in others if re.fullmatch(r"\.[\w-]+", str(field.select))]
+    named = [field for field in others if str(field.select).startswith((".", "[")) and "/" not in field.select]
+    spare = [field for field in bare + named if field.select != "." and replace(field, select=best.select) == best]
+    spare = [] if best.count else spare[:2]  # finding nothing is an answer when stars are counted
+    # The name's own element may go, and leave the line around it, as in "Ann says:".
+    if best == Field(best.select) and (line := next((field for field in bare if field.remove), None)):
+        best, spare = replace(best, remove=line.remove), [*spare, line]
+    selectors = list(dict.fromkeys(str(field.select) for field in (best, *spare)))
+    return replace(best, select=selectors if len(selectors) > 1 else selectors[0])
 
 
 def _object(root: Element, shown: dict[Element, str], examples: Sequence[Example]) -> dict[ObjectField, str | Field]:
