@@ -1,6 +1,7 @@
 """The one URL normaliser, and what a site is."""
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from ipaddress import ip_address
 from string import ascii_letters, digits
@@ -62,11 +63,11 @@ def host_of(url: str) -> str:
 @lru_cache(maxsize=100_000)
 def site_of_host(host: str) -> str:
     """The registrable domain by the public suffix list; an IP address or a bare name is its own site."""
-    try:
-        ip_address(host.strip("[]"))
-    except ValueError:
-        return str(_suffixes().privatesuffix(host) or host)
-    return host
+    if host[-1:].isdigit() or ":" in host:
+        with suppress(ValueError):
+            ip_address(host.strip("[]"))
+            return host
+    return str(_suffixes().privatesuffix(host) or host)
 
 
 def site_of(url: str) -> str:

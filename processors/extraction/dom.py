@@ -21,7 +21,7 @@ UNSEEN = words("tags", "unseen")
 _BREAKS = BLOCKS | {"br", "td", "th"}
 _EARLY_END = re.compile(rb"</(?:body|html|BODY|HTML)\s*>")
 _ATTRIBUTE = rb"""[^\s<>=/"']++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]*+))?+[\s/]*+"""
-_CROWDED = re.compile(rb"<[a-zA-Z][^\s<>/]*+[\s/]++(?=[^<>]{2000})(?:%b){1000}" % _ATTRIBUTE)
+_CROWDED = re.compile(rb"<[a-zA-Z][^\s<>/]*+[\s/]++(?=[^<]{2000})(?:%b){1000}" % _ATTRIBUTE)
 
 
 def parse(html: str) -> Element:

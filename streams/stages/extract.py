@@ -72,7 +72,7 @@ class Extract(Stage):
             patterns = [subject] if part.body is not None else []
         for pattern in patterns:
             self._sweeps.put(pattern, "")
-            self.context.tables.table("rules").put(b"cursor", b"")  # has the task call rescan()
+            self.context.request_rescan()
 
     def _read_again(self, change: Change) -> None:
         try:

@@ -112,7 +112,7 @@ def test_links_are_limited_in_number_and_length():
         (lambda: b"%PDF-1.7 text", "binary"),
         (lambda: b"<div>" * 100_000, "too_deep"),
         (lambda: b"<br>" * 500_000, "too_many_tags"),
-        (lambda: b"<p " + b" ".join(b'a%d="1"' % n for n in range(50_000)) + b">", "too_many_attributes"),
+        (lambda: b'<p a=">" ' + b" ".join(b'a%d="1"' % n for n in range(50_000)) + b">", "too_many_attributes"),
         (lambda: b"x" * (16 * 2**20 + 1), "too_large"),
     ],
 )
