@@ -67,7 +67,7 @@ def _learn(args: Namespace) -> int:
     page = next((read_page(event) for _, event in read_named_pages(args.page, rejections)), None)
     if page is None:
         raise MolvaError(f"{args.page} holds no page.")
-    examples = [row for _, row in read_rows(args.examples, "reviews", rejections)]
+    examples = [row for _, row in read_rows(args.examples, "reviews", rejections, Namespace(make_ids=True))]
     root = parse(decode(page.body_base64 or b"", page.content_type))
     claimed = select_html(root, "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
     url = next(filter(None, map(normalize_url, claimed)), page.url)
