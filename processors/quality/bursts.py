@@ -4,28 +4,32 @@ Time is cut into spans by `published_at`, never by arrival. A review is in a bur
 two beside it hold more than the limit together.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 import msgspec
 
 from processors.quality.rules import Action, Rules
 from processors.table import Tables
-from topics.packing import digest, unpack
+from topics.packing import decoder, digest
 from topics.parts import Part
 from topics.reviews import Review
 
 ROLES = ("author_burst", "object_burst")
 
-_Span = tuple[str, int, int]
+_SPAN_BYTES = 15
+_Filed = dict[int, list[tuple[str, Action]]]
+"""Postings by span. A span is one number, of its subject, limit and time, so its neighbours differ from it by 1."""
 
 
 class Posting(msgspec.Struct, array_like=True, gc=False):
-    subject: str  # a digest of the author or the object, and of the rule, so that new rules count afresh
+    subject: int  # a digest of the author or the object, and of the rule, so that new rules count afresh
     span: int
     limit: int
     action: Action
+
+
+_read = decoder(Posting).decode
 
 
 def postings(review: Review, rules: Rules) -> Iterator[tuple[str, Posting]]:
@@ -38,7 +42,7 @@ def postings(review: Review, rules: Rules) -> Iterator[tuple[str, Posting]]:
         # A date with no time of day would put a whole day's reviews into one minute.
         if subject and rule.action != "off" and seconds % 86_400:
             name = digest(f"{role} {rule.reviews} {rule.minutes} {subject}".encode())
-            yield role, Posting(f"{name:016x}", seconds // (60 * rule.minutes), rule.reviews, rule.action)
+            yield role, Posting(name, seconds // (60 * rule.minutes), rule.reviews, rule.action)
 
 
 class Bursts:
@@ -47,73 +51,65 @@ class Bursts:
     def __init__(self, tables: Tables) -> None:
         self._postings = tables.records(self.POSTINGS, Posting)  # by role, a colon and the review's id
         self._members = tables.table("spans", logged=False)
-        self._counts = tables.records("span-counts", int, logged=False)
+        self._counts = tables.table("span-counts", logged=False)
 
     def update(self, parts: Sequence[Part]) -> Iterator[tuple[str, str, Action | None]]:
         """Yield role, review and action for each review that is in a burst now, or None if it no longer is."""
-        new = {f"{part.role}:{part.id}": unpack(part.body, Posting) if part.body else None for part in parts}
-        old = dict(zip(new, self._postings.get_many(new), strict=True))
-        for key, posting in new.items():
-            self._postings.put(key, posting)
-        before, after = self._move(old, new, reach=2)
-        answers: dict[str, Action | None] = {}
-        for key, posting in old.items():
-            if posting and _bursts(before, _span(posting)):
-                answers[key] = None
-        for span, count in after.items():
-            # At the edge of what was read a neighbour may be missing, but there nothing has changed either.
-            if count and (now := _bursts(after, span)) != _bursts(before, span):
-                keys = [row.partition(b"\0")[2].decode() for row, _ in self._members.scan(_row(span, ""))]
-                found = zip(keys, self._postings.get_many(keys), strict=True)
-                answers |= {key: posting.action if now else None for key, posting in found if posting}
-        for key, posting in new.items():
-            if posting and _bursts(after, _span(posting)):
-                answers[key] = posting.action
+        bodies = {f"{part.role}:{part.id}": part.body for part in parts}
+        old = _by_span(zip(bodies, self._postings.get_many(bodies), strict=True))
+        new = _by_span((key, _read(body)) for key, body in bodies.items() if body)
+        self._postings.table.writes.update(zip(map(str.encode, bodies), bodies.values(), strict=True))
+        before, after = self._move(old, new)
+        # At the edge of what was read a neighbour may be missing, but there nothing has changed either.
+        were, are = _bursting(before), _bursting(after)
+        answers: dict[str, Action | None] = {key: None for span in were for key, _ in old.get(span, ())}
+        for span in were ^ are:
+            keys = [row[_SPAN_BYTES:].decode() for row, _ in self._members.scan(span.to_bytes(_SPAN_BYTES))]
+            found = zip(keys, self._postings.get_many(keys), strict=True)
+            answers |= {key: posting.action if span in are else None for key, posting in found if posting}
+        answers |= {key: action for span in are for key, action in new.get(span, ())}
         for key, action in answers.items():
             role, _, review = key.partition(":")
             yield role, review, action
 
     def reindex(self, rows: Sequence[tuple[bytes, bytes | None, bytes | None]]) -> None:
-        old = {key.decode(): unpack(row, Posting) if row else None for key, row, _ in rows}
-        self._move(old, {key.decode(): unpack(row, Posting) if row else None for key, _, row in rows}, reach=0)
+        old = _by_span((key.decode(), _read(row)) for key, row, _ in rows if row)
+        self._move(old, _by_span((key.decode(), _read(row)) for key, _, row in rows if row))
 
-    def _move(
-        self, old: dict[str, Posting | None], new: dict[str, Posting | None], reach: int
-    ) -> tuple[Counter[_Span], Counter[_Span]]:
-        """Refile postings. Returns the counts before and after, of the spans within reach of theirs."""
-        change = Counter[_Span]()
-        for sign, given in ((-1, old), (1, new)):
-            for key, posting in given.items():
-                if posting:
-                    change[span := _span(posting)] += sign
-                    self._members.writes[_row(span, key)] = b"" if sign > 0 else None
-        before = Counter[_Span]()
-        asked, edge = set[_Span](), set(change)
-        for _ in range(reach + 1):  # an empty span ends a burst, so there is no need to look beyond it
-            spans = list(edge)
-            counts = self._counts.get_many([f"{subject}{n}" for subject, n, _ in spans])
-            before.update({span: count for span, count in zip(spans, counts, strict=True) if count})
-            asked |= edge
-            filled = (span for span in spans if span in change or span in before)
-            edge = {(subject, n + step, limit) for subject, n, limit in filled for step in (-1, 1)} - asked
-        after = before.copy()
-        after.update(change)
-        for span in change:
-            self._counts.put(f"{span[0]}{span[1]}", after[span] or None)
+    def _move(self, old: _Filed, new: _Filed) -> tuple[dict[int, int], dict[int, int]]:
+        """Refile postings. Returns the counts before and after, of their spans and those within two of them."""
+        changed = old.keys() | new.keys()
+        near = {span + step for span in changed for step in (-1, 0, 1)}
+        before = self._read_counts(near)
+        # An empty span ends a burst, so there is no need to look beyond it.
+        before |= self._read_counts({span + step for span in before for step in (-1, 1)} - near)
+        after = dict(before)
+        for sign, filed in ((-1, old), (1, new)):
+            for span in sorted(filed):
+                after[span] = count = after.get(span, 0) + sign * len(filed[span])
+                self._counts.writes[row := span.to_bytes(_SPAN_BYTES)] = count.to_bytes(4) if count else None
+                for key, _ in filed[span]:
+                    self._members.writes[row + key.encode()] = b"" if sign > 0 else None
         return before, after
 
-
-def _span(posting: Posting) -> _Span:
-    return posting.subject, posting.span, posting.limit
-
-
-def _row(span: _Span, key: str) -> bytes:
-    return f"{span[0]}{span[1]}\0{key}".encode()
+    def _read_counts(self, spans: set[int]) -> dict[int, int]:
+        rows = self._counts.get_many([span.to_bytes(_SPAN_BYTES) for span in spans])
+        return {span: int.from_bytes(row) for span, row in zip(spans, rows, strict=True) if row}
 
 
-def _bursts(counts: Counter[_Span], span: _Span) -> bool:
-    subject, n, limit = span
-    return (
-        counts.get(span, 0) + max(counts.get((subject, n - 1, limit), 0), counts.get((subject, n + 1, limit), 0))
-        > limit
-    )
+def _by_span(postings: Iterable[tuple[str, Posting | None]]) -> _Filed:
+    filed: _Filed = {}
+    for key, posting in postings:
+        if posting:
+            span = (posting.subject << 56 | posting.limit << 40) + 2**39 + posting.span
+            filed.setdefault(span, []).append((key, posting.action))
+    return filed
+
+
+def _bursting(counts: dict[int, int]) -> set[int]:
+    count = counts.get
+    return {
+        span
+        for span, own in counts.items()
+        if own and own + max(count(span - 1, 0), count(span + 1, 0)) > span >> 40 & 0xFFFF
+    }

@@ -19,7 +19,7 @@ def fan_out(review: Review, context: Context) -> Iterator[Share]:
     tokens, rules = tokenize(review.full_text), context.rules
     # A burst is not awaited: it is rare, and its first reviews are published before it is one anyway.
     for role, posting in postings(review, rules.get(QualityRules)):
-        yield Share(SKETCHES, context.partition_of(posting.subject), role, posting)
+        yield Share(SKETCHES, posting.subject % context.partitions, role, posting)
     yield from sketch_shares(sketch_review(review, tokens, rules), context)
     yield from mention_shares(review, context)
     yield to_assemble(context, review.id, analyze(review, tokens, rules))

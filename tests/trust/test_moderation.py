@@ -8,6 +8,8 @@ from prometheus_client import REGISTRY
 
 from ops.client import ServiceError
 from processors.duplicates import judge
+from processors.versions import Versions
+from streams.replay import change_messages
 from tests.support.prose import day, prose, state
 from tests.support.systems import LocalSystem
 
@@ -176,3 +178,15 @@ def test_bursts_crowds_and_authors_come_back_from_the_logged_rows(local):
     assert (state(local, "r10"), local.find("reviews", "r05")["flags"]) == (("duplicate", "r01", "cross_post"), [])
     post(local, "/v1/authors/7/erasure")
     assert list(local.items("/v1/reviews")) == []
+
+
+def test_decisions_and_erasures_outlast_a_rebuild(local, tmp_path):
+    send(local, *({"id": key, "text": prose(key), "updated_at": day(1)} for key in ("hidden", "erased", "kept")))
+    post(local, "/v1/reviews/hidden/moderation", {"action": "hide", "reason": "rude"})
+    post(local, "/v1/reviews/erased/erasure")
+    tasks = [task for (stage, _), task in local.runner.tasks.items() if stage == "normalize"]
+    truth = [entry.direct for task in tasks for _, entry in Versions(task.store.view()).entries.scan()]
+    with LocalSystem(tmp_path / "rebuilt", partitions=2) as rebuilt:
+        rebuilt.runner.send(change_messages(truth, 2))
+        send(rebuilt, {"id": "erased", "text": TEXT})
+        assert {r["id"]: r["status"] for r in rebuilt.items("/v1/reviews")} == {"hidden": "hidden", "kept": "published"}

@@ -133,7 +133,9 @@ def test_any_history_gives_the_bursts_of_a_plain_count(seed):
     for _ in range(200):
         batch = []
         for key in map(str, rng.choices(range(40), k=rng.choice((1, 1, 5)))):
-            standing[key] = Posting(rng.choice("ab"), rng.randrange(-4, 6), 3, "hold") if rng.random() < 0.8 else None
+            standing[key] = (
+                Posting(rng.choice((1, 2**64 - 1)), rng.randrange(-4, 6), 3, "hold") if rng.random() < 0.8 else None
+            )
             batch.append(Part("review", key, "author_burst", 0, 0, standing[key] and pack(standing[key])))
         told |= {key: action for _, key, action in bursts.update(batch)}
         live = {key: posting for key, posting in standing.items() if posting}
