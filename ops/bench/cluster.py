@@ -15,9 +15,10 @@ from ops.bench import Options
 from ops.bench._cluster_edits import time_edits
 from ops.bench._companies import labelled_companies
 from ops.bench._measure import Cost, agree, isolated, measure, require
+from ops.clustering import cluster_file
 from ops.files.reader import Rejections
 from ops.files.writer import write_rows
-from ops.matching import cluster_rows, read_objects
+from ops.matching import read_objects
 from processors.matching.evaluation import Tally
 from processors.rules import RuleSet
 
@@ -75,7 +76,7 @@ def _molva(path: Path, out: Path) -> Cost:
 
     threading.Thread(target=watch, daemon=True).start()
     with measure() as cost, out.open("w") as file, redirect_stdout(file):
-        write_rows(cluster_rows(read_objects(str(path), Rejections()), RuleSet()), "ndjson")
+        write_rows(cluster_file(str(path), RuleSet(), Rejections()), "ndjson")
     done.set()
     cost.cpu += os.times().children_user + os.times().children_system
     cost.peak_mb = max(cost.peak_mb, max(peaks) / 2**20)

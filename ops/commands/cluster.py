@@ -19,11 +19,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from ops.clustering import cluster_file
     from ops.files.reader import Rejections
     from ops.files.records import read_rules
     from ops.files.writer import write_rows
-    from ops.matching import cluster_rows, read_objects
 
     rules, rejections = read_rules(args.rules), Rejections()
-    write_rows(cluster_rows(read_objects(args.objects, rejections, args), rules), args.format)
+    write_rows(cluster_file(args.objects, rules, rejections, args), args.format)
     return rejections.status

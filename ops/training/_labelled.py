@@ -102,7 +102,7 @@ class LabelledLinks(Labelled):
         for key in filter(counts, self.mentions):
             (head, score), right = self.batch.link(self.mentions[key], heads), {heads[k] for k in self.truth[key]}
             links.append((head, right))
-            if head not in (right or {None}):
+            if head not in right and (head or right):
                 other = head or min(right)
                 mistakes.append(
                     {"mistake": "linked" if head else "unlinked", "score": score, "ids": [key, other]}

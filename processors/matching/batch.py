@@ -3,9 +3,10 @@
 import gc
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, combinations
 from typing import Any
 
 import msgspec
@@ -23,6 +24,8 @@ from processors.sources.rules import Rules as SourceRules
 from topics.identity import Offer
 from topics.objects import Mention, Object
 from topics.packing import pack
+
+Read = Callable[[Object], Any]
 
 _PAIRS_AT_ONCE = 20_000
 
@@ -42,10 +45,10 @@ def no_collection() -> Iterator[None]:
 class Shelf:
     """The records of one catalog in the order of their ids, as its matcher reads them."""
 
-    def __init__(self, records: list[Object], reader: Matcher[Any]) -> None:
+    def __init__(self, records: list[Object], reader: Matcher[Any], read: Read | None) -> None:
         self.records, self._reader = sorted(records, key=lambda record: record.id), reader
         self.ids = [record.id for record in self.records]
-        self.items = dict(zip(self.ids, map(reader.read, self.records), strict=True))
+        self.items = dict(zip(self.ids, map(read or reader.read, self.records), strict=True))
 
     def candidates(self, cap: int) -> Iterator[list[Pair]]:
         """Every pair that shares a block within the cap, once."""
@@ -79,10 +82,14 @@ class Shelf:
 
 
 class Batch:
-    def __init__(self, records: Iterable[Object], rules: RuleSet) -> None:
+    def __init__(self, records: Iterable[Object], rules: RuleSet, read: Read | None = None) -> None:
+        """`read` gives the records that have been read already."""
         self.use(rules)
-        catalogs = by_catalog(records, rules)
-        self.shelves = {name: Shelf(found, self.matchers[name]) for name, found in sorted(catalogs.items())}
+        catalogs = defaultdict(list)
+        for given in records:
+            record = with_country(given, rules)
+            catalogs[catalog_of(record)].append(record)
+        self.shelves = {name: Shelf(found, self.matchers[name], read) for name, found in sorted(catalogs.items())}
 
     def use(self, rules: RuleSet) -> None:
         self.rules, self.matchers = rules, Matchers(rules)
@@ -105,7 +112,7 @@ class Batch:
 
     def heads(self, decisions: Mapping[Pair, bool] | None = None) -> dict[str, str]:
         """The head of every record. A decision is true for a must-link and false for a cannot-link."""
-        heads, sources = {}, self.rules.get(SourceRules)
+        heads, sources = dict[str, str](), self.rules.get(SourceRules)
         for name, shelf in self.shelves.items():
             heads.update(zip(shelf.ids, shelf.ids, strict=True))
             records = dict(zip(shelf.ids, shelf.records, strict=True))
@@ -131,14 +138,6 @@ class Batch:
         return make_offer(matcher, item, found, lambda ids: [(shelf.items[key], heads[key]) for key in ids])
 
 
-def by_catalog(records: Iterable[Object], rules: RuleSet) -> dict[str, list[Object]]:
-    catalogs = defaultdict(list)
-    for given in records:
-        record = with_country(given, rules)
-        catalogs[catalog_of(record)].append(record)
-    return catalogs
-
-
 def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
     """New statistics of a catalog also replace those of its regions."""
     section = rules.sections.get("matching", {})
@@ -153,18 +152,26 @@ def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) 
     def score(pairs: Sequence[Pair]) -> list[float]:
         return matcher.scores([(items[a], items[b]) for a, b in pairs])
 
+    def recall(pairs: Sequence[Pair]) -> list[float]:
+        return [others[pair] for pair in pairs] if all(pair in others for pair in pairs) else score(pairs)
+
     matches: dict[Pair, float] = {}
     for pairs in shelf.candidates(matcher.settings.block_cap):
         matches.update((pair, found) for pair, found in zip(pairs, score(pairs), strict=True) if found >= threshold)
     cannot = [pair for pair, same in decisions.items() if not same]
-    for pairs in _components({*matches, *(pair for pair, same in decisions.items() if same)}):
+    components = _components({*matches, *(pair for pair, same in decisions.items() if same)})
+    # Grouping will ask about the other pairs of each component, and scoring costs far less in bulk.
+    small = (sorted(set(chain(*pairs))) for pairs in components if 1 < len(pairs) < 20)
+    unscored = [pair for ids in small for pair in combinations(ids, 2) if pair not in matches]
+    others = dict(zip(unscored, score(unscored), strict=True))
+    for pairs in components:
         if len(pairs) == 1 and pairs[0] not in decisions and matcher.rules.largest_cluster > 1:
             yield list(pairs[0])  # by far the commonest component
             continue
         members = {member for pair in pairs for member in pair}
         must = {pair for pair in pairs if decisions.get(pair)}
         apart = [pair for pair in cannot if pair[0] in members]
-        yield from group(members, {p: matches[p] for p in pairs if p in matches}, score, matcher.rules, must, apart)
+        yield from group(members, {p: matches[p] for p in pairs if p in matches}, recall, matcher.rules, must, apart)
 
 
 def _components(pairs: set[Pair]) -> Iterable[list[Pair]]:

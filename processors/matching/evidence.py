@@ -35,11 +35,11 @@ class Evidence:
         if metres is not None and metres <= _SAME_SPOT:
             return None
         x, y = a.address, b.address
-        own_phone = self._phone(a, b) == 1
+        own_phone = self._profile.lenient_addresses and self._phone(a, b) == 1
         if x.house and y.house and x.house != y.house:
             if not ((own_phone and self._street(a, b) >= 0.5) or self._neighbours(a, b)):
                 return "the addresses differ"
-        elif own_phone:
+        elif own_phone and not (x.house and y.house and self._street(a, b) == 0):
             return None
         elif x.building and y.building and not (x.building in y.building or y.building in x.building):
             return "the buildings differ"
@@ -59,7 +59,7 @@ class Evidence:
     def _neighbours(self, a: Place, b: Place) -> bool:
         """Two addresses in one postcode may be a corner house or a move, unless there is a sign of a chain."""
         same = a.address.postcode and a.address.postcode == b.address.postcode
-        return bool(same and self._profile.lenient_in_postcode and self.unique(a, b) and self._phone(a, b) in (0, 1))
+        return bool(same and self._profile.lenient_addresses and self.unique(a, b) and self._phone(a, b) in (0, 1))
 
     def features(self, a: Place, b: Place) -> tuple[float, ...]:
         """In the order of features.COMPANY. A field that either lacks gives 0 both for and against."""

@@ -17,10 +17,15 @@ _COLOURS = {latin(word): colour for colour, words in _DATA["colours"].items() fo
 
 _SIZE = re.compile(rf"(?<![\d.])(\d{{1,6}}(?:[.,]\d{{1,3}})?)[ -]?({'|'.join(_UNITS)})(?![a-zа-я\d])")
 _IN_CODE = re.compile(r"(?:^|[^a-z])[a-z]{1,4}-?$|\d-$").search
-_SEAM = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[а-яё])(?=[A-Za-zА-Я])|(?<=[A-Za-z]{2})(?=[а-яА-Я]{2})|(?<=[А-Я]{3})(?=[а-я]{3})")
+_SEAM = re.compile(
+    r"(?<=[a-z]{3})(?=[A-Z])|(?<=[а-яё])(?=[A-Za-zА-Я])"
+    r"|(?<=[A-Za-z]{2})(?=[а-яА-Я]{2})|(?<=[А-Я]{3})(?=[а-я]{3})"
+)
 _STRAY = re.compile(r"(?<![А-Я])[АВЕКМНОРСТХ](?=[a-z]{2})")
 _LOOK_ALIKES = str.maketrans("АВЕКМНОРСТХ", "ABEKMHOPCTX")
 _WORD = re.compile(rf"[{HAN}]+|[^\W\d_{HAN}]+|\d+(?:\.\d+)?")
+_LATIN = re.compile("[a-z]+")
+_OTHER_SCRIPT = re.compile(f"[а-я{HAN}]").search
 _CHUNK = re.compile(r"[a-z\d]+(?:[-/.][a-z\d]+)*")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"\d+")
@@ -33,6 +38,7 @@ class Product(msgspec.Struct, gc=False):
     text: str  # the same of the name with all attributes
     labels: tuple[str, ...]  # the same of each attribute that could be another name
     words: tuple[str, ...]  # of the name
+    line: tuple[str, ...]  # its Latin words, if the rest is in another script: the brand and the product line
     other_words: tuple[str, ...]  # of the attributes
     codes: tuple[str, ...]  # of the name and the short attributes
     stated: tuple[str, ...]  # those of the attributes, which are most likely the product's own
@@ -45,7 +51,8 @@ class Product(msgspec.Struct, gc=False):
 
 
 def read_product(record: Mention) -> Product:
-    name, sizes = _without_sizes((record.name or "")[:_LONGEST_NAME])
+    given = (record.name or "")[:_LONGEST_NAME]
+    name, sizes = _without_sizes(given)
     barcode, texts, labels, names = "", list[str](), list[str](), list[str]()
     for key, value in sorted(record.attributes.items()):
         if key.lower() in _DATA["barcodes"]:
@@ -63,6 +70,7 @@ def read_product(record: Mention) -> Product:
         f"{squeezed} {_PUNCTUATION.sub('', rest)}",
         tuple(_PUNCTUATION.sub("", _without_sizes(text)[0]) for text in names),
         words,
+        tuple(dict.fromkeys(_LATIN.findall(_unglued(given).lower()))) if _OTHER_SCRIPT(given) else (),
         pieces(_WORD.findall(rest)),
         _codes(f"{label} {name}"),
         _codes(label),

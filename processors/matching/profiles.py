@@ -34,7 +34,7 @@ class Profile:
         self.name, self.names = name, list[str](data["names"])
         self.trust_coordinates: bool = data["trust_coordinates"]
         self.house_comes_last: bool = data["house_comes_last"]
-        self.lenient_in_postcode: bool = data["lenient_in_postcode"]
+        self.lenient_addresses: bool = data["lenient_addresses"]
         self._letters = _PLAIN | str.maketrans(data["letters"])
         self._known: dict[str, tuple[str, ...]] = {}
         self._short = {self._fold(k): tuple(map(self._fold, v.split())) for k, v in data["abbreviations"].items()}

@@ -120,7 +120,9 @@ def test_a_broken_rule_set_is_refused_with_its_key(text, named):
         parse_rules(text.encode())
 
 
-@pytest.mark.parametrize("fields", [{"lat": 0, "lon": 0}, {"lat": "north", "lon": 3}, {"lat": 91, "lon": 3}, {"lat": 5}])
+@pytest.mark.parametrize(
+    "fields", [{"lat": 0, "lon": 0}, {"lat": "north", "lon": 3}, {"lat": 91, "lon": 3}, {"lat": 5}]
+)
 def test_bad_coordinates_are_ignored_with_a_warning(fields):
     record = shop(1, phone=["n/a", "503 555 0142"], **fields)
     assert (record.lat, record.lon, record.phone) == (None, None, ["503 555 0142"])
@@ -130,7 +132,20 @@ def test_bad_coordinates_are_ignored_with_a_warning(fields):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_text_can_be_clustered_and_linked(seed):
     rng = random.Random(seed)
-    pieces = [*"()-/#.,№'İß²٣号市路 \t\u0301\0", "12", "0", "д.", "к2", "Mah.", "No:", "ooo", "5 л", "ste", "2015", "II"]
+    pieces = [
+        *"()-/#.,№'İß²٣号市路 \t\u0301\0",
+        "12",
+        "0",
+        "д.",
+        "к2",
+        "Mah.",
+        "No:",
+        "ooo",
+        "5 л",
+        "ste",
+        "2015",
+        "II",
+    ]
 
     def text():
         return "".join(rng.choices(pieces, k=rng.randint(1, 6)))

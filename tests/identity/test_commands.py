@@ -5,6 +5,9 @@ import pytest
 
 from ops.bench._companies import labelled_companies
 from ops.cli import run
+from ops.files.reader import Rejections
+from ops.matching import fitted, read_objects
+from processors.rules import RuleSet
 
 
 @pytest.fixture
@@ -30,11 +33,27 @@ def test_cluster_gives_each_record_its_head_and_refuses_one_with_no_name(molva):
     assert molva("cluster", "objects.csv", status=1) == [{"id": "b", "cluster": "a"}, {"id": "a", "cluster": "a"}]
 
 
+def test_workers_give_the_clusters_of_one_process(molva, tmp_path, monkeypatch):
+    events = [event for _, event in labelled_companies(200, 1)]
+    events += [event | {"country": "DE"} for event in events[:30]] + [e | {"deleted": True} for e in events[20:40]]
+    (tmp_path / "objects.ndjson").write_text("".join(json.dumps(event) + "\n" for event in events))
+    alone = molva("cluster", "objects.ndjson")
+    monkeypatch.setattr("ops.clustering._WORTH_PROCESSES", 10)
+    monkeypatch.setattr("ops.clustering._CHUNK", 7)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    assert molva("cluster", "objects.ndjson") == alone
+    expected = fitted(read_objects("objects.ndjson", Rejections()), RuleSet())[1]
+    assert {row["id"]: row["cluster"] for row in alone} == expected
+
+
 def test_link_and_evaluate_agree_on_products(molva):
     write("catalog.csv", ("id", "name", "model"), ("k", "Heron Kettle", "HK-2040"), ("t", "Heron Toaster", "HT-7715"))
     write("mentions.csv", ("id", "name", "text"), ("1", "Heron kettle, steel", "HK2040"), ("2", "Orbit Phone", ""))
     write("truth.csv", ("id", "link"), ("1", "k"), ("2", "t"))
-    assert [row["object_id"] for row in molva("link", "catalog.csv", "mentions.csv", "--kind", "product")] == ["k", None]
+    assert [row["object_id"] for row in molva("link", "catalog.csv", "mentions.csv", "--kind", "product")] == [
+        "k",
+        None,
+    ]
     (report,) = molva("evaluate", "--links", "catalog.csv", "mentions.csv", "truth.csv", "--kind", "product")
     assert (report["precision"], report["recall"], report["worst"][0]["ids"]) == (1, 0.5, ["2", "t"])
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ops.matching import cluster_rows
+from ops.matching import fitted
 from processors.matching.catalog import with_country
 from processors.matching.places import read_place
 from processors.matching.profiles import profile_of
@@ -56,7 +56,7 @@ def record(key, country, line, **fields):
 
 
 def clusters(*records):
-    return len({row["cluster"] for row in cluster_rows(records, RuleSet())})
+    return len(set(fitted(records, RuleSet())[1].values()))
 
 
 @pytest.mark.parametrize("case", SAME)

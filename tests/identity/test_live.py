@@ -148,7 +148,9 @@ def test_after_a_run_the_live_clusters_are_those_of_the_file_command(local, caps
     publish(local, "objects", *events)
     region = next(event["region"] for event in events if event["country"] == "RU")
     molva(local, capsys, "rules", "run", "--country", "ru", "--region", region)
-    assert list(local.get("/v1/rule-sets/active")["rules"]["matching"]["statistics"]) == [f"company/RU/{region.lower()}"]
+    assert list(local.get("/v1/rule-sets/active")["rules"]["matching"]["statistics"]) == [
+        f"company/RU/{region.lower()}"
+    ]
     assert molva(local, capsys, "rules", "run", "--country", "BR")[0] == 1
     done = json.loads(molva(local, capsys, "rules", "run")[1])
     batch, expected = fitted(list(map(read_object, events)), RuleSet())

@@ -85,6 +85,8 @@ class Products(Matcher[Product]):
         dice = _dice(ngrams, record.name)
         covered, extra = self._cover(mention.words, record)
         record_covered, record_extra = self._cover(record.words, mention)
+        line_covered, line_missing = self._cover(mention.line, record)
+        line_mentioned, line_unmentioned = self._cover(record.line, mention)
         found = [code for code in mention.codes if code in record.text]
         stated = [code for code in record.codes if code in mention.text]
         colours = bool(mention.colours and record.colours)
@@ -98,6 +100,9 @@ class Products(Matcher[Product]):
             extra,
             record_extra,
             any(word[:5] in record.text for word in mention.words[:1]),
+            (line_covered + line_mentioned) / 2,
+            line_missing,
+            line_unmentioned,
             self._cover(mention.other_words[:30], record)[0],
             max((min(10, len(c)) / (10 if c in found and c in stated else 14) for c in found + stated), default=0),
             max((_closeness(ours, code) for ours in mention.codes for code in record.codes), default=0),
