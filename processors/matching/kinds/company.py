@@ -104,7 +104,8 @@ class Companies(Matcher[Place]):
         distinctive = row[_WORDS] > 0.8 and row[_SHARED] > 0.4 and self.evidence(a, b).unique(a, b)
         if not (distinctive or row[_STREET] or row[_PHONE] > 0.5 or row[_SITE] > 0.5 or row[_NEAR] > 0.1):
             return "no address, coordinates, or phone or site of their own bears the names out"
-        if row[_EXTRA] >= max(0.3, row[_SHARED]) and not (row[_PHONE] or row[_SITE] or row[_UNSPACED]):
+        # In pairs of characters one changed letter looks like a word, so there a shared spot outweighs it.
+        if row[_EXTRA] >= 0.25 and not (row[_PHONE] or row[_SITE] or (row[_UNSPACED] and row[_NEAR] > 0.1)):
             return "each name has a word of its own, and no phone or site is shared"
         if row[_VENUES]:
             return "the names give different sorts of venue, which may share a building and a phone"
