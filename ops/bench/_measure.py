@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from topics.errors import MolvaError
@@ -33,7 +34,7 @@ def measure(cost: Cost | None = None) -> Iterator[Cost]:
     yield cost
     cost.cpu += time.process_time() - cpu
     cost.wall += time.perf_counter() - wall
-    cost.peak_mb = _peak_mb()
+    cost.peak_mb = peak_mb()
 
 
 def isolated(function: Callable[..., T], *arguments: object) -> T:
@@ -52,8 +53,8 @@ def agree(condition: bool, what: str) -> None:
         raise MolvaError(f"The benchmark's answers are wrong: {what}.")
 
 
-def _peak_mb() -> float:
+def peak_mb(pid: int | str = "self") -> float:
     if sys.platform == "linux":  # getrusage() would include the parent's peak from before exec
-        with open("/proc/self/status") as status:  # noqa: PTH123
+        with Path(f"/proc/{pid}/status").open() as status:
             return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

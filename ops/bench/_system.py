@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from ops.bench._measure import peak_mb
 from ops.claims import free_port
 from ops.client import Client
 from topics.errors import MolvaError
@@ -33,6 +34,12 @@ class System(Client):
 
     def memory_mb(self) -> dict[str, float]:
         return {name: process.memory_info().rss / 2**20 for name, process in self.processes().items()}
+
+    def peak_mb(self) -> dict[str, float]:
+        """Outside Linux, the present size."""
+        if sys.platform != "linux":
+            return self.memory_mb()
+        return {name: peak_mb(process.pid) for name, process in self.processes().items()}
 
 
 @contextmanager

@@ -1,0 +1,83 @@
+"""The time from publish to searchable, at half the top rate.
+
+The first half of the reviews goes in at once and gives the top rate. The second goes in on a schedule, ten requests a
+second. One review of each request holds a word of its own, and is timed from its place in the schedule until a search
+finds it.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
+
+import numpy as np
+import orjson
+
+from ops.bench import Options
+from ops.bench._flow import chunks, make_work, post
+from ops.bench._measure import agree
+from ops.bench._system import System, running
+from ops.bench._text import texts
+
+SIZE, QUICK_SIZE = 60_000, 600
+
+_PERIOD, _PATIENCE = 0.1, 300
+
+
+def run(options: Options) -> dict[str, object]:
+    work = make_work(options)
+    lines = list(chain.from_iterable(chunks(work.reviews, 10_000)))
+    burst, steady = lines[: len(lines) // 2], lines[len(lines) // 2 :]
+    with running(options.scratch / "data") as system:
+        for chunk in chunks(work.objects, 2000):
+            post(system, "objects", chunk)
+        system.settle()
+        started = time.perf_counter()
+        for start in range(0, len(burst), 2000):
+            post(system, "reviews", burst[start : start + 2000])
+        system.settle()
+        top = len(burst) / (time.perf_counter() - started)
+        size = max(1, round(top / 2 * _PERIOD))
+        requests = [[*steady[start : start + size], _probe(n)] for n, start in enumerate(range(0, len(steady), size))]
+        with ThreadPoolExecutor(1) as pool:
+            started = time.perf_counter()
+            sending = pool.submit(_send, system, requests, started)
+            delays = _watch(system, len(requests), started)
+            sending.result()
+    median, tail = np.percentile(delays, (50, 99)).tolist()
+    return {
+        "top_reviews_per_s": top,
+        "reviews_per_s": size / _PERIOD,
+        "probes": len(delays),
+        "median_s": median,
+        "p99_s": tail,
+    }
+
+
+def _word(n: int) -> str:
+    return f"probe{n}x"
+
+
+def _probe(n: int) -> bytes:
+    """Long enough to pass through dedup, and with a mention, so that it waits for every stage."""
+    text = f"{next(texts(1, 1_000_000 + n, median_words=80))} {_word(n)}"
+    event = {"id": n, "source": "probe", "text": text, "object": {"name": "The Probe"}}
+    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _send(system: System, requests: list[list[bytes]], started: float) -> None:
+    for n, lines in enumerate(requests):
+        time.sleep(max(0, started + n * _PERIOD - time.perf_counter()))
+        post(system, "reviews", lines)
+
+
+def _watch(system: System, count: int, started: float) -> list[float]:
+    waiting, delays = dict.fromkeys(range(count)), []
+    while waiting:
+        agree(time.perf_counter() - started < count * _PERIOD + _PATIENCE, "a review never became searchable")
+        time.sleep(0.05)
+        hits = system.get("/v1/search", q=" ".join(map(_word, islice(waiting, 40))), type="review", limit=40)["hits"]
+        for n in (int(hit["id"].partition(":")[2]) for hit in hits if hit["id"].startswith("probe:")):
+            if n in waiting:
+                del waiting[n]
+                delays.append(time.perf_counter() - started - n * _PERIOD)
+    return delays

@@ -1,0 +1,40 @@
+"""Reviews and a tenth as many companies, from publish to searchable on real Kafka, beside a plain script."""
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from ops.bench import Options
+from ops.bench._flow import chunks, flow, make_work
+from ops.bench._measure import agree, isolated, require
+from ops.bench._system import System, running
+
+SIZE, QUICK_SIZE = 1_000_000, 1000
+
+
+def run(options: Options) -> dict[str, object]:
+    if options.peer:
+        require("tantivy")
+    work = make_work(options)
+    with running(options.scratch / "data") as system:
+        figures = flow(system, work) | _shares(system)
+        stats = system.get("/v1/stats")
+    reviews, duplicates = stats["reviews"]["total"], stats["reviews"]["by_status"]["duplicate"]
+    if not options.files:
+        agree(reviews == sum(map(len, chunks(work.reviews, 10_000))), "some reviews are missing")
+    figures |= {"duplicates": duplicates, "clusters": stats["objects"]["total"]}
+    if options.peer:
+        from ops.bench import _plain_script
+
+        cost, totals = isolated(_plain_script.run, work, options.scratch / "tantivy")
+        agree(totals["clusters"] == figures["clusters"], "the two sides find other clusters")
+        agree(options.files != [] or abs(totals["duplicate"] - duplicates) <= 0.1 * duplicates, "the duplicates differ")
+        rate = work.events / cost.cpu
+        figures |= {"peer_events_per_cpu_s": rate, **cost.figures("peer"), "ratio": figures["events_per_cpu_s"] / rate}
+    return dict(figures)
+
+
+def _shares(system: System) -> dict[str, float]:
+    """Each stage's and sink's share of the CPU time spent in batches."""
+    families = text_string_to_metric_families(system.get("/metrics"))
+    samples = (s for family in families for s in family.samples if s.name == "molva_batch_cpu_seconds_total")
+    seconds = {sample.labels["stage"]: sample.value for sample in samples}
+    return {f"percent_in_{stage}": 100 * spent / sum(seconds.values()) for stage, spent in seconds.items()}
