@@ -10,6 +10,12 @@ from argparse import ArgumentParser, Namespace
 from ops.files.options import add_format
 from ops.options import KINDS, add_url
 
+_IN_A_TABLE = {
+    "reviews": ("id", "status", "rating", "object_id", "published_at", "text"),
+    "pages": ("id", "lang", "duplicate_of", "title", "text"),
+    "objects": ("id", "name", "kind", "city", "address", "members"),
+}
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("type", choices=KINDS)
@@ -20,9 +26,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from ops.client import Client
     from ops.files.progress import activity
-    from ops.files.writer import write_rows
+    from ops.files.writer import chosen_format, write_rows
 
     client = Client(args.url)
     with activity(lambda: "waiting for the flow to settle"):
         client.settle()
-    write_rows(client.items(f"/v1/{args.type}"), args.format)
+    rows = client.items(f"/v1/{args.type}")
+    if chosen_format(args.format) == "table":
+        rows = ({name: row[name] for name in _IN_A_TABLE[args.type]} for row in rows)
+    write_rows(rows, args.format)

@@ -25,20 +25,31 @@ _WORD = re.compile(r"[^\W\d_]+")
 _RUSSIAN = re.compile("(?:[А-ЯЁ]?[а-яё]+)+|[А-ЯЁ]+")
 
 
-def read_lines(source: Input, encoding: str | None) -> Iterator[str]:
-    """Lines with their ends. The encoding is chosen at the first byte outside ASCII, however late that comes."""
+def read_text(source: Input, encoding: str | None) -> Iterator[str]:
+    """Blocks of text. The encoding is chosen at the first byte outside ASCII, however late that comes."""
     encoding = _known(encoding) if encoding else _marked(source.head)
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape") if encoding else None
-    stream, rest, first = io.BufferedReader(source), "", True
+    stream, mark = io.BufferedReader(source), "\ufeff"
     while block := stream.read(_BLOCK):
         if decoder is None and not block.isascii():
             block += stream.read(_BLOCK)
             decoder = codecs.getincrementaldecoder(guess_encoding(block))("surrogateescape")
-        text = decoder.decode(block) if decoder else block.decode()
-        lines = io.StringIO(rest + (text.removeprefix("\ufeff") if first else text), newline="").readlines()
-        rest, first = lines.pop() if lines else "", False
-        yield from lines
-    yield from io.StringIO(rest + (decoder.decode(b"", True) if decoder else ""), newline="")
+        yield (decoder.decode(block) if decoder else block.decode()).removeprefix(mark)
+        mark = ""
+    if decoder:
+        yield decoder.decode(b"", True)
+
+
+def split_lines(blocks: Iterator[str]) -> Iterator[str]:
+    """Lines with their ends, whichever those are."""
+    rest: list[str] = []
+    for block in blocks:
+        rest.append(block)
+        if "\n" in block or "\r" in block:
+            *lines, last = io.StringIO("".join(rest), newline="")
+            rest = [last]
+            yield from lines
+    yield from io.StringIO("".join(rest), newline="")
 
 
 def guess_encoding(data: bytes) -> str:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, count
 from typing import Any
 
 import orjson
 
 from ops.files.columns import Columns
+from ops.files.decoding import split_lines
 from ops.files.tables import Entry, Reject
 from ops.files.vocabulary import fold, words
 from topics.errors import MolvaError, Refused
@@ -16,21 +17,31 @@ from topics.events import parse_json
 
 _ENVELOPES = words("envelope")
 _REMARKS = ("//", "#", "```")
+_OPENING = re.compile(r"^[ \t]*(\{|\[\s*[{\]])", re.MULTILINE)
+_TOKEN = 16  # an error this near the end of what has been read may be only a word cut in two
 _BETWEEN = re.compile(r"[\s,\]]*")
 _LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)  # Python's own json writes NaN
 
 
-def is_json(line: str) -> bool:
-    return bool(re.match(r"\s*(\{|\[\s*(\{|\]|$))", line))
+def is_json(start: str, path: str) -> bool:
+    """A file named as JSON may open with a remark or a broken line."""
+    named = re.search(r"\.(nd)?jsonl?(\.gz)?$", path, re.IGNORECASE)
+    return bool(_OPENING.match(start.lstrip()) or (named and _OPENING.search(start)))
 
 
-def json_entries(lines: Iterator[str], columns: Columns, reject: Reject) -> Iterator[Entry]:
-    lines = ("\n" if line.startswith(_REMARKS) else line for line in lines)
-    top = list(islice(lines, 20))
-    filled = [line for line in top if line.strip()]
-    spread = filled and not filled[0].rstrip().endswith("}") and not any(re.match(r'\{\s*"', x) for x in filled[1:])
-    whole = spread or (filled and filled[0].lstrip().startswith("["))
-    found = _documents(chain(top, lines), reject) if whole else _lines(chain(top, lines), reject)
+def json_entries(start: str, rest: Iterator[str], columns: Columns, reject: Reject) -> Iterator[Entry]:
+    """Records that have no line of their own are numbered from 1 instead."""
+    blocks = chain([start], rest)
+    top = [line for line in start.split("\n", 20)[:20] if line.strip() and not line.startswith(_REMARKS)]
+    lines = ("\n" if line.startswith(_REMARKS) else line for line in split_lines(blocks))
+    if len(top) == 1 and start.lstrip().startswith("["):
+        numbers = count(1)
+        documents = _documents(blocks, lambda _, reason: reject(next(numbers), reason))
+        found: Iterator[tuple[int, Any]] = ((next(numbers), value) for _, value in documents)
+    elif top and (top[0].lstrip().startswith("[") or not _one_on_each(top)):
+        found = _documents(lines, reject)
+    else:
+        found = _lines(lines, reject)
     needed = columns.needs[0][0]
     for line, value in found:
         if not isinstance(value, dict):
@@ -38,7 +49,11 @@ def json_entries(lines: Iterator[str], columns: Columns, reject: Reject) -> Iter
         elif needed in value or (inner := _unwrap(value, columns)) is None:
             yield line, tuple(value), value.values()
         else:
-            yield from ((line, tuple(record), record.values()) for record in inner)
+            yield from ((n, tuple(record), record.values()) for n, record in enumerate(inner, 1))
+
+
+def _one_on_each(lines: list[str]) -> bool:
+    return len(lines) == 1 or lines[0].rstrip().endswith("}") or any(re.match(r'\{\s*"', line) for line in lines[1:])
 
 
 def _unwrap(value: dict[str, Any], columns: Columns) -> list[dict[str, Any]] | None:
@@ -61,7 +76,7 @@ def _lines(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
                     reject(number, refusal.detail)
 
 
-def _documents(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+def _documents(pieces: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
     """The values of a top-level array, or those that follow one another, without holding them all."""
     text, position, number, ended, opened = "", 0, 1, False, False
     while True:
@@ -81,11 +96,11 @@ def _documents(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]
         except RecursionError:
             raise MolvaError(f"the JSON on line {number} is nested too deep") from None
         except json.JSONDecodeError as error:
-            if ended or (error.pos < len(text.rstrip()) and not error.msg.startswith("Unterminated")):
+            if ended or (error.pos < len(text) - _TOKEN and not error.msg.startswith("Unterminated")):
                 line = number + text.count("\n", position, error.pos)
                 raise MolvaError(f"line {line} is not JSON: {error.msg.removesuffix(' at')}") from None
-            more = list(islice(lines, max(1000, text.count("\n", position))))
-            text, position, ended = text[position:] + "".join(more), 0, not more
+            more = _take(pieces, max(65_536, len(text) - position))
+            text, position, ended = text[position:] + more, 0, not more
             continue
         try:
             yield number, _encodable(value)
@@ -93,6 +108,15 @@ def _documents(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]
             reject(number, f"not JSON that can be published: {error}")
         number += text.count("\n", position, end)
         position = end
+
+
+def _take(pieces: Iterator[str], size: int) -> str:
+    taken = []
+    for piece in pieces:
+        taken.append(piece)
+        if (size := size - len(piece)) <= 0:
+            break
+    return "".join(taken)
 
 
 def _encodable(value: Any) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 
 from ops.files.columns import Columns
 from ops.files.dates import AmbiguousDate, Dates
-from ops.files.decoding import read_lines
+from ops.files.decoding import read_text, split_lines
 from ops.files.delimited import delimited_rows
 from ops.files.json_text import is_json, json_entries
 from ops.files.opening import Input, open_input
@@ -108,13 +108,13 @@ def _entries(
     elif advice := next((text for magic, text in _OTHER_FORMATS.items() if re.match(magic, source.head)), None):
         raise MolvaError(advice)
     else:
-        lines = read_lines(source, encoding)
-        top = list(islice(lines, 20))
-        named = re.search(r"\.(nd)?jsonl?(\.gz)?$", path.lower()) and any(map(is_json, top))
-        if named or is_json(next(filter(str.strip, top), "")):
-            yield from json_entries(chain(top, lines), maker.columns, reject)
+        blocks = read_text(source, encoding)
+        start = next(blocks, "")
+        if is_json(start, path):
+            yield from json_entries(start, blocks, maker.columns, reject)
         else:
-            yield from table_entries(delimited_rows(chain(top, lines), maker.columns, reject), maker, reject)
+            rows = delimited_rows(split_lines(chain([start], blocks)), maker.columns, reject)
+            yield from table_entries(rows, maker, reject)
 
 
 def _rows(entries: Iterator[Entry], maker: RowMaker, reject: Reject) -> Iterator[tuple[int, Row]]:

@@ -105,6 +105,16 @@ def test_any_text_survives_any_dialect(read, seed):
     assert read(json.dumps(rows * 5, indent=rng.choice((None, 0, 2)))) == rows * 5
 
 
+@pytest.mark.parametrize("block", [7, 64, 1001])
+def test_records_may_be_cut_anywhere_between_blocks(tmp_path, monkeypatch, block):
+    monkeypatch.setattr("ops.files.decoding._BLOCK", block)
+    rows = [{"id": str(n), "name": "面😀" * (n % 5 + 1), "open": n % 2 == 0, "size": n / 7} for n in range(3000)]
+    (tmp_path / "one-line").write_text(json.dumps(rows))
+    assert list(read_rows(str(tmp_path / "one-line"), "objects", Rejections())) == list(enumerate(rows, 1))
+    (tmp_path / "crlf").write_bytes(("id,name\r\n" + "1,面\r\n" * 500).encode("utf-16"))
+    assert [line for line, _ in read_rows(str(tmp_path / "crlf"), "objects", Rejections())] == list(range(2, 502))
+
+
 def test_rejected_rows_are_listed_by_the_line_on_which_they_start(tmp_path, capsys):
     path = tmp_path / "r.csv"
     path.write_text('id,text,rating\n1,"two\nlines",9\n2,"unclosed,4\n3,a,b,c\n4,fine,many\n1.2E+11,x,1\n6,"ok",5\n')

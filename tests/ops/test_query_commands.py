@@ -14,3 +14,12 @@ def test_search_pages_up_to_the_limit_and_shows_plain_text_in_a_table(local, cap
     assert capsys.readouterr().out.splitlines()[2].endswith("Fish & chips 7")
     assert run(["search", "--filter", "colour:red", "--url", local.url]) == 2
     assert "colour" in capsys.readouterr().err
+
+
+def test_export_shows_the_telling_columns_in_a_table(local, capsys):
+    local.publish("reviews", [{"id": "a", "text": "Fine bread"}])
+    local.publish("objects", [{"id": "b", "name": "Lantern"}])
+    local.publish("pages", [{"url": "https://a.example/", "title": "Hours", "text": "From seven"}])
+    for kinds, shown in ("reviews", "published"), ("objects", "Lantern"), ("pages", "From seven"):
+        assert run(["export", kinds, "--format", "table", "--url", local.url]) == 0
+        assert shown in capsys.readouterr().out
