@@ -39,7 +39,7 @@ class Table:
         self.prefix, self.logged = name.encode() + b"\0", logged
         self.writes: Writes = {}
         self._base = base
-        self._order: SortedList[bytes] = SortedList()
+        self._order: SortedList[bytes] | None = None  # made by the first scan that meets a write
 
     def get(self, key: bytes) -> bytes | None:
         return self.writes[key] if key in self.writes else self._base.get(self.prefix + key)
@@ -67,9 +67,13 @@ class Table:
         return heapq.merge(kept, ((key, value) for key, value in written.items() if value is not None))
 
     def reset(self, writes: Writes) -> None:
-        self.writes, self._order = writes, SortedList()
+        self.writes, self._order = writes, None
 
     def _written(self, start: bytes, prefix: bytes) -> Writes:
+        if not self.writes:
+            return {}
+        if self._order is None:
+            self._order = SortedList()
         # A dict keeps its keys in the order of first insertion, so the unsorted ones are its last.
         if missing := len(self.writes) - len(self._order):
             newest = reversed(self.writes)
