@@ -33,7 +33,7 @@ def test_the_examples_run(page, local, tmp_path):
     (tools := tmp_path / "tools").mkdir()
     (tools / "molva").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m ops "$@"\n')
     (tools / "molva").chmod(0o755)
-    (tools / ".curlrc").write_text('fail-with-body\nnoproxy = "*"\n')  # an answer of 400 or more fails the example
+    (tools / ".curlrc").write_text('fail\nshow-error\nnoproxy = "*"\n')  # an answer of 400 or more fails the example
     (work := tmp_path / "work").mkdir()
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MOLVA_")} | {
         "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
