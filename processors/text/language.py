@@ -5,6 +5,7 @@ import tomllib
 from importlib.resources import files
 
 _SAMPLE = 240
+_NEVER = r"\A(?!)"
 _SPACES = bytes(c if c > 127 or chr(c).isalpha() else 32 for c in range(256))
 _KANA = re.compile("[\u3040-\u30ff]")
 
@@ -18,15 +19,13 @@ _SCRIPTS = {
 }
 _SCRIPT_OF = bytes(next((n for n, (_, leads) in enumerate(_SCRIPTS.values(), 1) if c in leads), 0) for c in range(256))
 
+
+def _markers(name: str, given: dict[str, str]) -> tuple[str, set[bytes], re.Pattern[str], re.Pattern[str]]:
+    return name, set(given["words"].encode().split()), re.compile(given["marks"]), re.compile(given["hints"])
+
+
 _MARKERS = {
-    script: [
-        (
-            name,
-            set(given["words"].encode().split()),
-            *(re.compile(given.get(key, "(?!)")) for key in ("marks", "hints")),
-        )
-        for name, given in languages.items()
-    ]
+    script: [_markers(name, {"marks": _NEVER, "hints": _NEVER} | given) for name, given in languages.items()]
     for script, languages in tomllib.loads((files("processors.text") / "languages.toml").read_text("utf-8")).items()
 }
 
