@@ -27,7 +27,7 @@ def examples(page):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="the examples use curl")
-@pytest.mark.parametrize("page", filter(examples, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)])
 def test_the_examples_run(page, local, tmp_path):
     load_sample(local)
     (tools := tmp_path / "tools").mkdir()
