@@ -1,6 +1,7 @@
 """The one URL normaliser, and what a site is."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from ipaddress import ip_address
@@ -16,6 +17,7 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+_PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*+)++/?", re.ASCII)
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 
@@ -40,6 +42,19 @@ def normalize_url(url: str, base: str | None = None) -> str | None:
     if query and (kept := [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]):
         address = f"{address}?{'&'.join(kept)}"
     return address if len(address) <= MAX_URL else None
+
+
+def resolver(base: str) -> Callable[[str], str | None]:
+    """normalize_url() for the links of one page. Most are plain paths on its own host, which need no parsing."""
+    origin = "/".join(base.split("/", 3)[:3])
+
+    def resolve(href: str) -> str | None:
+        path = href.removeprefix(origin)
+        if _PLAIN_PATH.fullmatch(path) and len(origin) + len(path) <= MAX_URL:
+            return origin + path
+        return normalize_url(href, base)
+
+    return resolve
 
 
 def _unescape(match: re.Match[str]) -> str:

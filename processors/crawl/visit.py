@@ -15,7 +15,7 @@ from processors.extraction.wrappers.model import Wrapper
 from processors.extraction.wrappers.reader import Reader
 from topics.crawls import Done, Failure, Fetch, Fetched, Outcome, Target
 from topics.errors import Refused
-from topics.urls import normalize_url, site_of
+from topics.urls import normalize_url, resolver, site_of
 
 MAX_TARGETS = 50_000
 _PAGE_RELATIONS = words("crawl", "page_relations")
@@ -116,7 +116,7 @@ def _read(fetch: Fetch, root: Element, wrapper: Wrapper | None) -> Visit:
             continue
         if href and "nofollow" not in rel:
             hrefs[href.partition("#")[0]] = None
-    urls = dict.fromkeys(normalize_url(href, base) for href in hrefs)
+    urls = dict.fromkeys(map(resolver(base), hrefs))
     targets = [Target(target) for target in urls if target and target != url]
     if wrapper and wrapper.format == "html" and (following := Reader(wrapper, root).next_page(base)):
         targets.insert(0, Target(following, "next"))

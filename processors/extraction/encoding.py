@@ -31,6 +31,8 @@ def decode(body: bytes, content_type: str | None = None) -> str:
         return body.decode(in_header, "replace")
     declared = [name for name in (in_header, in_meta) if name and not name.startswith("utf-16")]
     text = body.decode("utf-8", "replace")
+    if text.isascii():
+        return text
     broken = text.count("\ufffd") - body.count("\ufffd".encode())
     foreign = len(text) - len(text.encode("ascii", "ignore"))
     if declared and declared[0] not in ("utf-8", "cp1252"):

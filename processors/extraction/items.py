@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from processors.extraction.dom import Element
@@ -48,6 +48,7 @@ class Item:
         return name or (self.own_text() if self.own_text else None)
 
 
+@lru_cache(maxsize=4096)
 def local_name(name: str) -> str:
     """`Review` from `https://schema.org/Review` or `schema:Review`, in lower case."""
     return re.split("[/#:]", name[-200:].strip().rstrip("/"))[-1].lower()

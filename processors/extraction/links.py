@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 from itertools import islice
 
-from processors.extraction.dom import Element, squeeze, text_of
+from processors.extraction.dom import UNSEEN, Element, squeeze, text_of
 from topics.links import Link
-from topics.urls import normalize_url
+from topics.urls import normalize_url, resolver
 
 MAX_LINKS = 5000
 MAX_ANCHOR = 200
@@ -31,16 +30,17 @@ def robots_directives(root: Element, agent: str = "molva") -> set[str]:
 def find_links(root: Element, url: str, skipped: Counter[str]) -> list[Link]:
     """Distinct links in the page's order. `skipped` counts the others: malformed, not_http and over_limit."""
     base, links, size = base_of(root, url), dict[Link, None](), 0
-    resolve = lru_cache(maxsize=None)(lambda href: normalize_url(href, base))
-    nofollow = ["nofollow"] if "nofollow" in robots_directives(root) else []
+    resolve = resolver(base)
+    nofollow = "nofollow" if "nofollow" in robots_directives(root) else ""
     for node in root.iter("a", "area"):
         if (href := node.get("href")) is None:
             continue
         if len(links) >= MAX_LINKS or size > MAX_LINK_BYTES:
             skipped["over_limit"] += 1
         elif target := resolve(href.partition("#")[0]):
-            rel = dict.fromkeys(node.get("rel", "")[:MAX_REL].lower().replace(",", " ").split() + nofollow)
-            link = Link(target, _anchor(node)[:MAX_ANCHOR], " ".join(rel))
+            if rel := node.get("rel"):
+                rel = " ".join(dict.fromkeys(f"{rel[:MAX_REL].lower()} {nofollow}".replace(",", " ").split()))
+            link = Link(target, _anchor(node)[:MAX_ANCHOR], rel or nofollow)
             if link not in links:
                 links[link] = None
                 size += len(target) + len((link.anchor + link.rel).encode()) + 10
@@ -52,7 +52,12 @@ def find_links(root: Element, url: str, skipped: Counter[str]) -> list[Link]:
 
 
 def _anchor(node: Element) -> str:
-    if len(node) and node.find(".//a") is not None:
+    inner = node
+    if len(node) == 1 and not node.text and not node[0].tail and node[0].tag not in UNSEEN:
+        inner = node[0]
+    if not len(inner) and (text := " ".join((inner.text or "").split())):
+        return text
+    if next(node.iterdescendants("a"), None) is not None:
         return squeeze(node.text or "")  # an unclosed link, which a browser ends where the next begins
     if text := text_of(node):
         return text

@@ -22,6 +22,7 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _SENTENCE_END = tuple(".!?…\"”»'’)。！？:")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_SUBSTANCE = ("p", "br", "h1", "pre", "td", "article", "main")
 _PLAIN, _ARTICLE, _ASIDE, _APART = range(4)
 
 _PROSE = 50  # bytes; a shorter line is a label, unless it stands among prose
@@ -62,10 +63,12 @@ class _Line:
 
 
 def main_text(root: Element) -> str:
-    lines, boxes = _cut(root)
-    _set_aside(lines, boxes)
-    prose = [line.prose for line in lines]
-    if not any(prose):
+    for skim in (True, False):
+        lines, boxes = _cut(root, skim)
+        _set_aside(lines, boxes)
+        if any(prose := [line.prose for line in lines]):
+            break
+    else:
         kept = [line for line in lines if not line.aside]
         kept = [line for line in kept if line.linked < 1] or kept or lines
         return "\n".join(line.text for line in kept) or text_of(root)
@@ -83,8 +86,8 @@ def _is_link_list(line: _Line) -> bool:
     return line.linked > 0.7 and not (line.box.tag == "p" and line.linked < 0.95 and line.text.endswith("."))
 
 
-def _cut(root: Element) -> tuple[list[_Line], list[_Box]]:
-    """The lines, and the boxes with each child before its parent."""
+def _cut(root: Element, skim: bool) -> tuple[list[_Line], list[_Box]]:
+    """The lines, and the boxes with each child before its parent. Skimming passes over menus, half of most pages."""
     lines, boxes, pieces = list[_Line](), list[_Box](), list[str]()
     box, opened, links, linked = _Box("", "", None, _PLAIN, 0), list[Element](), 0, 0
 
@@ -101,6 +104,10 @@ def _cut(root: Element) -> tuple[list[_Line], list[_Box]]:
         if event == "start":
             links += tag == "a" and "href" in node.attrib
             hint = _APART if tag in UNSEEN else _hint(node, tag)
+            if skim and hint > _ARTICLE and tag in BLOCKS and next(node.iter(*_SUBSTANCE), None) is None:
+                end_line()
+                walk.skip_subtree()
+                continue
             # A marked span inside a sentence is part of it; one that starts a line is a caption or a button.
             if tag in BLOCKS or (tag == "td" and len(node) > 2) or (hint > _PLAIN and not "".join(pieces[-3:]).strip()):
                 if pieces:

@@ -2,19 +2,17 @@
 
 from functools import cache, partial
 
-from lxml import etree
-
 from processors.extraction.dom import Element, text_of
 from processors.extraction.items import Item, local_name
 from processors.extraction.values import clean
 
-_MARKED = etree.XPath("descendant-or-self::*[@itemprop or @itemscope or @itemtype or @typeof or @property]")
+_MARKED = frozenset({"itemprop", "itemscope", "itemtype", "typeof", "property"})
 _ADDRESSES = frozenset({"url", "sameas"})
 _MAX_REFERENCES = 20
 
 
 def embedded_items(root: Element) -> list[Item]:
-    nodes = _MARKED(root)
+    nodes = [node for node in root.iter() if not _MARKED.isdisjoint(node.keys())]
     items, owners = dict[Element, Item](), dict[Element, Item | None]()
     loose: dict[str, list[tuple[str, Element]]] = {}
     for node in nodes:

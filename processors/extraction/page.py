@@ -27,6 +27,12 @@ from topics.reviews import Review
 MAX_TITLE = 500
 MAX_TEXT = 200_000
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]{])')
+# Searching the source for a markup's signs costs far less than searching the tree.
+_MARKUP = (
+    (json_ld_items, (b"json",)),
+    (embedded_items, (b"itemscope", b"itemtype", b"typeof=", b"typeof =")),
+    (microformat_items, (b"hreview", b"h-review")),
+)
 _OWN_LANGUAGES = ("en", "ru", "tr", "zh")
 
 
@@ -63,7 +69,8 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
         read.title = read.title or _title(document)[:MAX_TITLE] or None
         read.text = read.text or main_text(document)[:MAX_TEXT] or None
         content.links = find_links(document, page.url, content.skipped_links)
-        sources += [sightings(find(document)) for find in (json_ld_items, embedded_items, microformat_items)]
+        lowered = source.encode(errors="replace").lower()
+        sources += [sightings(find(document)) for find, signs in _MARKUP if any(sign in lowered for sign in signs)]
     read.lang = page.lang or _language(read.text or read.title or "", declared)
     month_first = read.lang == "en" and declared in ("", "en", "en-us")
     if wrapper and source and (wrapper.format == "json") == is_json(source):

@@ -17,6 +17,7 @@ _RATING = re.compile(rf"(%)?(-?{_NUMBER})\s*(%)?")
 _SPELT = {word: float(n) for n, word in enumerate(VOCABULARY["ratings"]["numbers"].split())}
 _TAG = re.compile(r"</?(?:a|b|i|u|p|br|em|strong|span|div|ul|ol|li|h\d|img|font|blockquote)(?:\s[^<>]*)?/?>", re.I)
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 _DATES = VOCABULARY["dates"]
 _MONTHS = {stem: n for n, stems in enumerate(_DATES["months"], 1) for stem in stems.split()}
@@ -29,6 +30,8 @@ _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?:\s*[+-]\d{4})?")
 
 def letters(text: str) -> str:
     """A text without case, spacing and punctuation, which differ between two markups of one review."""
+    if text.isascii():
+        return text.encode().lower().translate(None, _ASCII_NOT_LETTERS).decode()
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 

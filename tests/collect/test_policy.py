@@ -11,7 +11,7 @@ from processors.crawl.robots import parse_robots
 from processors.crawl.scope import Scope
 from processors.table import Tables
 from topics.crawls import CrawlRequest, Done, Found, Target
-from topics.urls import matches, normalize_url
+from topics.urls import matches, normalize_url, resolver
 
 NOW = datetime(2025, 1, 1, tzinfo=UTC)
 
@@ -38,6 +38,14 @@ def test_normalising_twice_changes_nothing():
     for _ in range(5000):
         once = normalize_url("http://a.test/" + "".join(rng.choices(pieces, k=8)))
         assert normalize_url(once) == once
+
+
+def test_the_short_cut_for_plain_links_agrees_with_the_normaliser():
+    rng, base = random.Random(3), "http://a.test:81/x/y?z"
+    pieces = [*"////ab.~_-?%\n", "..", "http://a.test:81", "http://a.test"]
+    for _ in range(5000):
+        href = "".join(rng.choices(pieces, k=rng.randrange(6)))
+        assert resolver(base)(href) == normalize_url(href, base)
 
 
 def test_patterns_match_as_their_regular_expressions_do():
