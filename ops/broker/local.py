@@ -101,5 +101,5 @@ def _format(folder: Path, config: Path, settings: UpSettings, cluster: str) -> N
     )
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise MolvaError(f"Kafka's storage in {folder} cannot be made: {(done.stderr or done.stdout).strip()[-300:]}")
+        raise MolvaError(f"Kafka's storage in {folder} cannot be made: {(done.stderr or done.stdout).strip()[:300]}")
     (folder / "formatted").touch()

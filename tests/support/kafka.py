@@ -1,13 +1,14 @@
 """A real broker for the tests, and plain clients of it."""
 
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from ops.broker.local import LocalBroker
 from ops.settings import UpSettings, load_settings
 from ops.supervisor import stop_children
+from topics.errors import MolvaError
 
 
 @contextmanager
@@ -68,3 +69,13 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.1)
     return value
+
+
+def eventually_answers(ask, seconds=120):
+    """The first true answer of a process that may not be listening yet."""
+
+    def attempt():
+        with suppress(MolvaError):
+            return ask()
+
+    return eventually(attempt, seconds)

@@ -1,9 +1,13 @@
 """`molva demo`, as a user runs it."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 import urllib.parse
+from contextlib import suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -11,40 +15,70 @@ import pytest
 from ops.claims import free_port, listen
 from ops.cli import run
 from ops.sample import REQUESTS
-from tests.support.kafka import eventually
+from tests.support.kafka import eventually, eventually_answers
+from tests.support.prometheus import dashboard_queries, prometheus
 from tests.support.systems import ROOT, Api
 
 
-@pytest.mark.kafka
-def test_the_demo_answers_revives_a_child_and_leaves_no_process(tmp_path, capsys):
-    port, data, log = free_port(), tmp_path / "data", tmp_path / "log"
-    command = [sys.executable, "-m", "ops", "demo", "--data", str(data), "--port", str(port)]
-    with log.open("w") as output:
-        demo = subprocess.Popen(command, stdout=output, cwd=ROOT)
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("demo"), free_port()
+    command = [sys.executable, "-m", "ops", "demo", "--data", str(folder / "data"), "--port", str(port)]
+    with (folder / "log").open("w") as output:
+        process = subprocess.Popen(command, stdout=output, cwd=ROOT)
     try:
-        eventually(lambda: "Ctrl-C" in log.read_text() or demo.poll() is not None, 300)
-        api = Api(f"http://127.0.0.1:{port}")
-        assert all(api.get(urllib.parse.quote(path, safe="/?=&")) for path in REQUESTS.values())
-        assert [api.find("reviews", f"copycat:{n}")["status"] for n in range(1, 5)] == ["duplicate"] * 4
-        assert api.find("objects", "registry:7001")["members"] == ["maps:101", "registry:7001"]
-        assert 'molva_events_in_total{stage="normalize"}' in api.get("/metrics")
-        eventually(lambda: 'molva_lag_messages{stage="dedup"}' in api.get("/metrics"))
-
-        assert run(["up", "--data", str(data), "--port", "0"]) == 2
-        assert "Another `molva up` is using" in capsys.readouterr().err
-
-        psutil.Process(json.loads((data / "pids.json").read_text())["worker-0"][0]).kill()
-        api.publish("reviews", [{"id": "later", "text": "kumquat"}])
-        api.settle()
-        assert api.search("kumquat") == ["later"]
-
-        family = psutil.Process(demo.pid).children(recursive=True)
-        demo.terminate()
-        assert demo.wait(90) == 0
-        assert family
-        assert not [process for process in family if process.is_running()]
+        eventually(lambda: "Ctrl-C" in (folder / "log").read_text() or process.poll() is not None, 300)
+        yield SimpleNamespace(process=process, data=folder / "data", api=Api(f"http://127.0.0.1:{port}"))
     finally:
-        demo.kill()
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.kafka
+def test_the_demo_answers(demo, capsys):
+    assert all(demo.api.get(urllib.parse.quote(path, safe="/?=&")) for path in REQUESTS.values())
+    assert [demo.api.find("reviews", f"copycat:{n}")["status"] for n in range(1, 5)] == ["duplicate"] * 4
+    assert demo.api.find("objects", "registry:7001")["members"] == ["maps:101", "registry:7001"]
+    assert 'molva_events_in_total{stage="normalize"}' in demo.api.get("/metrics")
+
+    assert run(["up", "--data", str(demo.data), "--port", "0"]) == 2
+    assert "Another `molva up` is using" in capsys.readouterr().err
+
+
+@pytest.mark.kafka
+@pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")
+def test_every_dashboard_query_returns_data_and_every_alert_reads_real_metrics(demo, tmp_path):
+    api, empty = demo.api, dashboard_queries()
+    wrapper = {"url": "http://wrapped.test/*", "review": "li", "fields": {"text": "p"}}
+    api.request("PUT", "/v1/wrappers/wrapped", wrapper)
+    api.publish("pages", [{"url": "http://wrapped.test/1", "html": "<ul><li><p>Fine quinces</p></li></ul>"}])
+    api.search("quinces")
+    with prometheus(tmp_path, api.url.removeprefix("http://")) as server:
+
+        def all_answer():
+            empty.difference_update([q for q in empty if server.get("/api/v1/query", query=q)["data"]["result"]])
+            return not empty
+
+        with suppress(AssertionError):
+            eventually_answers(all_answer, 90)
+        assert not empty
+        (group,) = server.get("/api/v1/rules")["data"]["groups"]
+        read = {name for rule in group["rules"] for name in re.findall(r"molva_\w+", rule["query"])}
+        assert read <= set(server.get("/api/v1/label/__name__/values")["data"])
+
+
+@pytest.mark.kafka
+def test_the_demo_revives_a_child_and_leaves_no_process(demo):
+    psutil.Process(json.loads((demo.data / "pids.json").read_text())["worker-0"][0]).kill()
+    demo.api.publish("reviews", [{"id": "later", "text": "kumquat"}])
+    demo.api.settle()
+    assert demo.api.search("kumquat") == ["later"]
+
+    family = psutil.Process(demo.process.pid).children(recursive=True)
+    demo.process.terminate()
+    assert demo.process.wait(90) == 0
+    assert family
+    assert not [process for process in family if process.is_running()]
 
 
 def test_a_taken_port_gives_one_sentence(tmp_path, capsys):

@@ -1,0 +1,155 @@
+"""Keys, scopes and limits, and the guards of a service that has no keys."""
+
+import http.client
+import json
+import logging
+from contextlib import closing
+
+import pytest
+
+from ops.cli import run
+from ops.logs import Formatter, Repeats
+from sinks.api import keys
+from sinks.api.access import Gate
+from sinks.api.server import all_routes
+from tests.support.systems import LocalSystem
+from topics.errors import MolvaError
+from topics.settings import Settings
+
+REVIEW = {"id": "1", "source": "maps", "text": "kumquat"}
+
+
+def call(system, method, path, body=None, key=None, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    with closing(http.client.HTTPConnection(system.url.removeprefix("http://"))) as connection:
+        data = None if body is None else json.dumps(body)
+        connection.request(method, path, data, headers | ({"Authorization": f"Bearer {key}"} if key else {}))
+        response = connection.getresponse()
+        response.data = response.read()
+        return response
+
+
+@pytest.fixture
+def key_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(keys, "_RELOAD_SECONDS", 0)
+    return tmp_path / "keys.json"
+
+
+@pytest.fixture
+def add_key(key_file, capsys):
+    def add(name, *flags):
+        assert run(["keys", "add", name, "--file", str(key_file), *flags]) == 0
+        return capsys.readouterr().out.strip()
+
+    return add
+
+
+@pytest.fixture
+def guarded(tmp_path, key_file):
+    key_file.write_text("[]")
+    with LocalSystem(tmp_path / "data", partitions=1, access={"keys_file": str(key_file)}) as system:
+        yield system
+
+
+def test_every_route_asks_for_its_scope(guarded, add_key):
+    secrets = {scope: add_key(scope, "--scope", scope) for scope in ("read", "write")}
+    for route in all_routes():
+        path = route.path.replace("{", "").replace("}", "")
+        if route.scope != "open":
+            assert call(guarded, route.method, path).status == 401, route.path
+            assert call(guarded, route.method, path, key="molva_made-up").status == 401
+            for scope in secrets.keys() - {route.scope} if route.path != "/v1/settle" else ():
+                assert call(guarded, route.method, path, key=secrets[scope]).status == 403, route.path
+    assert call(guarded, "GET", "/healthz").status == 200
+    assert call(guarded, "POST", "/v1/reviews", REVIEW, secrets["write"]).status == 202
+    assert call(guarded, "POST", "/v1/settle", key=secrets["write"]).status == 200
+    assert call(guarded, "GET", "/v1/reviews/maps:1", key=secrets["read"]).status == 200
+    assert call(guarded, "GET", "/v1/reviews/maps:1", key=add_key("boss", "--scope", "admin")).status == 200
+
+
+def test_a_route_that_changes_something_is_never_open():
+    assert [route.path for route in all_routes() if route.method != "GET" and route.scope == "open"] == []
+
+
+def test_a_key_writes_only_for_its_sources(guarded, add_key):
+    key = add_key("feed", "--scope", "write", "--source", "maps", "--source", "shop.test")
+    events = [REVIEW, REVIEW | {"source": "rival"}, {"id": "maps:1", "text": "x"}, REVIEW | {"source": "maps:x"}]
+    receipt = json.loads(call(guarded, "POST", "/v1/reviews", events, key).data)
+    assert [rejected["line"] for rejected in receipt["rejected"]] == [2, 3, 4]
+    pages = [{"url": f"http://www.{site}/", "text": "x", "source": "maps"} for site in ("shop.test", "rival.test")]
+    assert [r["line"] for r in json.loads(call(guarded, "POST", "/v1/pages", pages, key).data)["rejected"]] == [2]
+    deletes = [call(guarded, "DELETE", f"/v1/reviews/{it}", key=key).status for it in ("maps:1", "rival:1", "maps")]
+    assert deletes == [202, 403, 403]
+
+
+def test_rates_and_bodies_are_limited_for_each_key(guarded, add_key):
+    slow, small = (
+        add_key("slow", "--scope", "read", "--rate", "0.001"),
+        add_key("small", "--scope", "admin", "--body-bytes", "99"),
+    )
+    first, second = (call(guarded, "GET", "/v1/status", key=slow) for _ in range(2))
+    assert (first.status, second.status) == (200, 429)
+    assert int(second.headers["Retry-After"]) > 1
+    assert call(guarded, "POST", "/v1/reviews", REVIEW, small).status == 202
+    assert call(guarded, "POST", "/v1/reviews", [REVIEW] * 9, small).status == 413
+
+
+def test_only_hashes_are_kept_and_losing_the_file_opens_nothing(guarded, add_key, key_file):
+    kept, gone = add_key("kept", "--scope", "read"), add_key("gone", "--scope", "read")
+    assert kept not in key_file.read_text()
+    assert run(["keys", "revoke", "gone", "--file", str(key_file)]) == 0
+    assert [call(guarded, "GET", "/v1/status", key=key).status for key in (kept, gone)] == [200, 401]
+    for mishap in (lambda: key_file.write_text("{"), key_file.unlink):
+        mishap()
+        assert [call(guarded, "GET", "/v1/status", key=key).status for key in (kept, None)] == [200, 401]
+
+
+def test_listening_beyond_loopback_needs_keys_or_consent(tmp_path, monkeypatch, add_key, key_file):
+    monkeypatch.chdir(tmp_path)
+    wide = Settings({"service": {"host": "0.0.0.0"}})
+    with pytest.raises(MolvaError, match="no API keys"):
+        Gate(wide)
+    with pytest.raises(MolvaError, match="cannot be read"):
+        Gate(wide.overlay(access={"keys_file": "mistyped.json", "open": True}))
+    add_key("ops", "--scope", "admin")
+    assert Gate(wide.overlay(access={"open": True}))
+    assert Gate(wide.overlay(access={"keys_file": str(key_file)}))
+
+
+def test_another_page_in_the_browser_cannot_write(local):
+    def post(**headers):
+        return call(local, "POST", "/v1/reviews", REVIEW, Content_Type="text/plain", **headers).status
+
+    assert post(Origin="http://elsewhere.test") == post(Origin="null") == post(Origin="http://127.0.0.1:1") == 403
+    assert post(Sec_Fetch_Site="same-site") == 403
+    assert post(Host="renamed.test", Origin="http://renamed.test", Sec_Fetch_Site="same-origin") == 403
+    assert call(local, "GET", "/v1/reviews", Host="renamed.test").status == 403
+    local.settle()
+    assert local.find("reviews", "maps:1") is None
+    assert post(Origin=local.url, Sec_Fetch_Site="same-origin") == post() == 202
+
+
+def test_request_metrics_hold_patterns_and_no_ids(local):
+    local.find("reviews", "private-id")
+    call(local, "GET", "/private-path")
+    metrics = local.get("/metrics")
+    assert 'molva_requests_total{route="GET /v1/reviews/{id}",status="404"}' in metrics
+    assert "private-" not in metrics
+
+
+def test_a_log_line_is_json_without_secrets_or_an_exceptions_words():
+    try:
+        float("The soup was cold")
+    except ValueError as error:
+        cause = (ValueError, error, error.__traceback__)
+    record = logging.LogRecord("kafka", logging.ERROR, "", 0, "login with %s\nfailed", ("hunter2",), cause)
+    line = Formatter("serve", True, ["hunter2"]).format(record)
+    assert json.loads(line)["message"] == "login with ***\nfailed"
+    assert json.loads(line)["error"].startswith("ValueError\n")
+    assert "soup" not in line
+
+
+def test_clients_that_lose_one_broker_make_one_line():
+    lines = [f"FAIL [client-{n}] 127.0.0.1:{port}/1: refused" for n in range(5) for port in (9092, 9093)]
+    records = [logging.LogRecord("kafka", logging.ERROR, "", 0, line, (), None) for line in lines]
+    assert list(filter(Repeats().filter, records)) == records[:2]

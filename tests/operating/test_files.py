@@ -1,0 +1,130 @@
+"""Backups, checkpoints, stores and replayed letters, with no broker."""
+
+import gzip
+import io
+import os
+import random
+from contextlib import closing
+
+import pytest
+
+from ops.cli import run
+from ops.recovery.backup import read_backup, write_backup
+from ops.recovery.replica import start_from
+from sinks.checkpoint import read_checkpoint
+from sinks.store import FORMAT_FILE, Store
+from streams.jobs.stores import tidy
+from streams.monitor import Backlog
+from streams.replay import letter_messages
+from tests.support import world
+from tests.support.systems import LocalSystem
+from topics.catalogue import CHANGES, PARTS
+from topics.dead_letters import DeadLetter
+from topics.errors import MolvaError
+from topics.events import read_event
+from topics.packing import FORMAT
+from topics.parts import Part
+from topics.topic import Message
+
+NOW = 1_800_000_000_000
+
+
+@pytest.fixture
+def backup(tmp_path):
+    changes = [read_event(kinds[:-1], event, NOW) for kinds, event in world.history(1)]
+    changes.append(read_event("page", {"url": "http://a.test/", "body_base64": "/wA=", "n": {"a": [1.5]}}, NOW, 7))
+    changes.append(read_event("decision", {"id": "rules/active", "value": {"a": {"b": 1}}}, NOW))
+    write_backup(tmp_path / "backup", changes)
+    return tmp_path / "backup", changes
+
+
+def test_a_backup_gives_back_every_change_with_its_version(backup):
+    assert list(read_backup(backup[0])) == backup[1]
+
+
+def test_a_cut_or_altered_backup_is_refused(backup):
+    path, rng = backup[0], random.Random(1)
+    whole = path.read_bytes()
+    lines = gzip.decompress(whole).splitlines(keepends=True)
+    flips = [
+        whole[:at] + bytes([whole[at] ^ 16]) + whole[at + 1 :] for at in rng.sample(range(20, len(whole) - 12), 20)
+    ]
+    cuts = [whole[:at] for at in (0, len(whole) - 1, *rng.sample(range(len(whole)), 20))]
+    for damaged in (*flips, *cuts, gzip.compress(b"".join(lines[:-1])), gzip.compress(b"".join(lines[:3] + lines[4:]))):
+        path.write_bytes(damaged)
+        with pytest.raises(MolvaError):
+            list(read_backup(path))
+    path.write_bytes(gzip.compress(b'{"molva_backup": 99, "time": ""}\n'))
+    with pytest.raises(MolvaError, match="upgrade Molva"):
+        list(read_backup(path))
+
+
+def test_a_replica_filled_from_a_checkpoint_gives_the_same_answers(tmp_path, local):
+    world.publish(local, world.history(2))
+    expected = world.answers(local)
+    start_from(local.url, tmp_path / "second" / "sinks")
+    with LocalSystem(tmp_path / "second") as second:
+        assert world.answers(second) == expected
+
+    with local.open("GET", "/v1/checkpoint") as response:
+        whole = response.read()
+    for size in (0, 512, len(whole) // 1024 * 512 // 2):
+        with pytest.raises(MolvaError, match="damaged"):
+            read_checkpoint(io.BytesIO(whole[:size]), tmp_path / "third" / "sinks")
+        assert not list((tmp_path / "third").glob("*"))
+
+
+@pytest.mark.parametrize("command", ["up", "worker", "serve"])
+@pytest.mark.parametrize("where", [".", "worker-0/stages/dedup-1"])
+def test_a_directory_from_a_later_format_is_refused_untouched(tmp_path, capsys, command, where):
+    (tmp_path / where).mkdir(parents=True, exist_ok=True)
+    (tmp_path / where / FORMAT_FILE).write_text(f"{FORMAT + 1}\n")
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.rglob("*"))}
+    assert run([command, "--data", str(tmp_path)]) == 2
+    assert "upgrade Molva" in capsys.readouterr().err
+    assert {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.rglob("*"))} == before
+
+
+def test_only_a_long_abandoned_store_is_removed(tmp_path):
+    held, left, recent = (Store(tmp_path / "stages" / f"dedup-{n}") for n in range(3))
+    left.close()
+    recent.close()
+    for store in (held, left):
+        os.utime(store.path, (0, 0))
+    tidy(tmp_path)
+    held.close()
+    assert sorted(tmp_path.glob("stages/*")) == [held.path, recent.path]
+
+
+def test_lag_in_seconds_dates_the_oldest_waiting_message():
+    backlog, place = Backlog(), ("reviews", 0)
+    seen = [(0, 5, 5), (3, 9, 5), (6, 20, 5), (9, 20, 9), (12, 20, 20)]
+    lags = [backlog.measure(now, {place: end}, {place: position}) for now, end, position in seen]
+    assert lags == [(0, 0), (4, 0), (15, 3), (11, 3), (0, 0)]
+
+
+def letter(stage, topic, payload, truncated=False):
+    origin = {"topic": topic, "partition": 0, "offset": 4, "timestamp": NOW}
+    return DeadLetter(stage=stage, reason="", detail="", payload=payload, truncated=truncated, **origin)
+
+
+def test_a_replayed_event_keeps_the_version_that_it_arrived_with():
+    letters = [letter("normalize", "reviews", it) for it in (b'{"id": "1", "text": "old"}', b'{"id": "1"}')]
+    messages, reasons = letter_messages([*letters, letter("extract", "pages", b"{", truncated=True)], 1, None)
+    assert [change.version.time for message in messages for change in CHANGES.decode(message)] == [NOW * 1000]
+    assert reasons[0] is None
+    assert "needs a text" in reasons[1]
+    assert "only the start" in reasons[2]
+
+
+def test_a_part_is_replayed_unless_a_later_one_replaced_it():
+    stale, alone, later = (Part("review", key, "record", 0, n, b"x") for n, key in enumerate("aba"))
+    log = [Message("parts", 0, None, PARTS.encode(part)) for part in (stale, alone, later)]
+    letters = [letter("assemble", "parts", message.value) for message in log[:2]]
+    assert letter_messages(letters, 1, lambda *_: log) == (log[1:2], ["a later message has replaced it", None])
+
+
+def test_a_store_uses_the_shared_cache_even_when_opened_again(tmp_path):
+    for _ in range(2):
+        with closing(Store(tmp_path, memory_mb=100)) as store:
+            assert store.db.property_int_value("rocksdb.block-cache-capacity") == 50 * 2**20

@@ -1,0 +1,60 @@
+"""A data directory that an earlier commit made, opened by the present code. It uses only the public interface.
+
+Each release adds its tag to RELEASES. MOLVA_UPGRADE_FROM names other commits to try, with commas.
+"""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+from contextlib import contextmanager
+
+import pytest
+
+from ops.claims import free_port
+from ops.cli import run
+from ops.supervisor import Child, stop_children
+from tests.support import world
+from tests.support.kafka import eventually
+from tests.support.systems import ROOT, Api
+
+RELEASES = "HEAD"
+
+
+@contextmanager
+def running(source, data):
+    port = free_port()
+    command = [sys.executable, "-m", "ops", "up", "--data", str(data), "--port", str(port), "--partitions", "1"]
+    child, api = Child("up", command, {"PYTHONPATH": str(source)}, folder=source), Api(f"http://127.0.0.1:{port}")
+    child.start()
+    try:
+        eventually(lambda: api.ready() or not child.running, 300)
+        yield api
+    finally:
+        stop_children([child], patience=60)
+
+
+def exports(api):
+    api.settle()
+    fields = {"reviews": ("id", "text", "rating"), "pages": ("id", "title"), "objects": ("members",)}
+    return {kinds: [[row[f] for f in names] for row in api.items(f"/v1/{kinds}")] for kinds, names in fields.items()}
+
+
+@pytest.mark.kafka
+@pytest.mark.parametrize("commit", os.environ.get("MOLVA_UPGRADE_FROM", RELEASES).split(","))
+def test_the_present_code_takes_over_an_earlier_data_directory(tmp_path, commit):
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs the git history")
+    packed = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    events = world.history(5, size=20)
+    with running(tmp_path / "old", tmp_path / "data") as old:
+        world.publish(old, events[::2])
+        before = exports(old)
+    with running(ROOT, tmp_path / "data") as new:
+        assert exports(new) == before
+        world.publish(new, events[1::2])  # edits and deletes have to undo what the old code did
+        assert {review[0] for review in exports(new)["reviews"]} >= world.newest(events)["reviews"].keys()
+        assert run(["verify", "--url", new.url]) == 0
