@@ -31,6 +31,14 @@ RULES_SECONDS = 5.0
 BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
 
 
+_ROCKSDB = {
+    # Most postings are merged away soon after they are written, and compacting them meanwhile is wasted work.
+    "level0_file_num_compaction_trigger": "8",
+    # A search reads scattered rows, and unpacks a whole block for each.
+    "block_based_table_factory": "{block_size=4096}",
+}
+
+
 class _State(msgspec.Struct):
     generations: list[Manifest]  # the one that serves, then any that is being built
     last_generation: int = 0
@@ -41,8 +49,7 @@ class _State(msgspec.Struct):
 class SearchSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        # Most postings are merged away soon after they are written, and compacting them meanwhile is wasted work.
-        store.db.set_options({"level0_file_num_compaction_trigger": "10"})
+        store.db.set_options(_ROCKSDB)
         self.limits = settings.get(SearchSettings)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()

@@ -22,8 +22,8 @@ def warm_up() -> None:
     generation = Generation(tables, Manifest(0, rules))
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
-    search(snapshot, Request("page", 'warm "warm up"'), Deadline(np.inf))
-    search(snapshot, Request("object"), Deadline(np.inf))
+    for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), Request("object")):
+        search(snapshot, request, Deadline(np.inf))
 
 
 def prepare_to_serve() -> None:

@@ -49,27 +49,39 @@ def count_runs(slots: Array, counts: Array) -> int:
 
 
 @njit(cache=True, nogil=True)
-def accumulate(sums: Array, hits: Array, count: int, documents: Array, values: Array, factor: float, new: bool) -> int:
-    """Add to the scores of the `count` hits so far, and with `new` make more. Returns their number."""
-    for n in range(len(documents)):
-        document = np.uint64(documents[n])
-        old = sums[document]
-        if new or old:
-            hits[np.uint64(count)] = document
-            count += old == 0
-            sums[document] = old + factor * values[n]
+def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: float, out: Array, sums: Array) -> int:
+    """Merge hits with more documents, both in order, adding factor * value to their scores. Returns how many."""
+    at = first = count = 0
+    if len(hits) < 6 * len(documents) and len(documents) < 6 * len(hits):
+        # Lists of like length interleave at random, where arithmetic is cheaper than mispredicted branches.
+        while at < len(hits) and first < len(documents):
+            hit, document = hits[np.uint64(at)], documents[np.uint64(first)]
+            old, new = hit <= document, document <= hit
+            out[np.uint64(count)] = min(hit, document)
+            sums[np.uint64(count)] = old * scores[np.uint64(at)] + new * (factor * values[np.uint64(first)])
+            at, first, count = at + old, first + new, count + 1
+    for n in range(first, len(documents)):
+        document, score = documents[np.uint64(n)], factor * values[np.uint64(n)]
+        while at < len(hits) and hits[np.uint64(at)] < document:
+            out[np.uint64(count)], sums[np.uint64(count)] = hits[np.uint64(at)], scores[np.uint64(at)]
+            at, count = at + 1, count + 1
+        if at < len(hits) and hits[np.uint64(at)] == document:
+            score, at = scores[np.uint64(at)] + score, at + 1
+        out[np.uint64(count)], sums[np.uint64(count)], count = document, score, count + 1
+    for n in range(at, len(hits)):
+        out[np.uint64(count)], sums[np.uint64(count)], count = hits[np.uint64(n)], scores[np.uint64(n)], count + 1
     return count
 
 
 @njit(cache=True, nogil=True)
-def drain(sums: Array, hits: Array, scores: Array) -> None:
-    for n in range(len(scores)):
-        scores[np.uint64(n)] = sums[np.uint64(hits[np.uint64(n)])]
-    if len(scores) * 8 > len(sums):  # clearing all in a row is then the faster
-        sums[:] = 0
-    else:
-        for n in range(len(scores)):
-            sums[np.uint64(hits[np.uint64(n)])] = 0
+def raise_scores(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> None:
+    """Add factor * value to the scores of those documents that are hits."""
+    at = 0
+    for n in range(len(documents)):
+        while at < len(hits) and hits[np.uint64(at)] < documents[np.uint64(n)]:
+            at += 1
+        if at < len(hits) and hits[np.uint64(at)] == documents[np.uint64(n)]:
+            scores[at] += factor * values[n]
 
 
 @njit(cache=True, nogil=True)

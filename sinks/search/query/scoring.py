@@ -1,7 +1,6 @@
 """BM25F: a word's counts in all fields are weighted, normalised by length and added before they saturate."""
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,13 +14,13 @@ from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import accumulate, count_runs, drain, weigh
+from sinks.search.query.kernels import count_runs, raise_scores, unite, weigh
 from sinks.search.query.syntax import Clause
 
 K1 = 1.2
 COMMON_WEIGHT = 0.1
 
-_scratch = threading.local()
+_NO_HITS, _NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
 
 
 class Reason(msgspec.Struct):
@@ -52,40 +51,31 @@ class Scorer:
         self._index, self._table, self._least, self._deadline = index, table, least, deadline
 
     def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
-        """The hits, in no order, and their scores. Sums are taken in the query's order, so they never vary."""
+        """The hits in order, and their scores. Sums are taken in the query's order, so they never vary."""
         required = [clause for clause in clauses if clause.role == "must"]
         makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
         raisers = required[1:] + [c for c in clauses if c.role == "raises" or (required and c.role == "may")]
-        first = list(self._parts(makers[0])) if makers else []
-        if len(first) == 1 and len(makers) == 1 and not raisers:
-            part, holding = first[0]
-            scores = np.multiply(part.values, part.weight * self._idf(holding), part.values)
-            return part.documents, self._boosted(part.documents, scores)
-        size = len(self._index.states)
-        # Taken from the thread, and given back only when it is all zeros again.
-        room, hits = vars(_scratch).pop("sums", ()), np.empty(size + 1, np.int64)
-        room = room if len(room) > size else np.zeros(size * 5 // 4 + 1)
-        sums = room[:size]
-        count, prefixes, holders = 0, [], []
-        for place, clause in enumerate([*makers, *raisers]):
-            parts, new = first if makers and not place else list(self._parts(clause)), place < len(makers)
-            for part, holding in parts:
-                addend = (part.documents, part.values, part.weight * self._idf(holding))
-                if part.kind == "prefix":
-                    prefixes.append(addend)
-                else:
-                    count = accumulate(sums, hits, count, *addend, new)
-            if clause.role == "must" and not new:
-                holders.append([part.documents for part, _ in parts if part.kind != "prefix"])
+        hits, scores, prefixes = _NO_HITS, _NO_SCORES, []
+        for part, holding in (found for clause in makers for found in self._parts(clause)):
+            addend = (part.documents, part.values, part.weight * self._idf(holding))
+            if part.kind == "prefix":
+                prefixes.append(addend)
+            else:
+                hits, scores = _united(hits, scores, *addend)
         for addend in prefixes:
-            accumulate(sums, hits, count, *addend, False)
-        documents, scores = hits[:count], np.empty(count)
-        drain(sums, documents, scores)
-        _scratch.sums = room
-        for held in holders:
-            kept = self._flags(held)[documents]
-            documents, scores = documents[kept], scores[kept]
-        return documents, self._boosted(documents, scores)
+            raise_scores(hits, scores, *addend)
+        for clause in raisers:
+            if not len(hits):
+                break
+            parts = list(self._parts(clause))
+            if clause.role == "must":
+                kept = self._flags([part.documents for part, _ in parts if part.kind != "prefix"])[hits]
+                hits, scores = hits[kept], scores[kept]
+            for part, holding in parts:
+                raise_scores(hits, scores, part.documents, part.values, part.weight * self._idf(holding))
+        for _, factors in self._boosts(hits):
+            scores *= factors
+        return hits, scores
 
     def excluded(self, clauses: Sequence[Clause]) -> Array | None:
         """For each document, whether it holds something that the query rules out."""
@@ -163,13 +153,18 @@ class Scorer:
         for name, boost in self._index.schema.boosts.items():
             yield name, 1 + boost * np.fmax(self._index.column(name)[documents], 0)
 
-    def _boosted(self, documents: Array, scores: Array) -> Array:
-        for _, factors in self._boosts(documents):
-            scores *= factors
-        return scores
-
     def _flags(self, lists: list[Array]) -> Array:
         flags = np.zeros(len(self._index.states), np.bool_)
         for documents in lists:
             flags[documents] = True
         return flags
+
+
+def _united(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> tuple[Array, Array]:
+    if not len(hits):
+        return documents, np.multiply(values, factor, values)
+    if not len(documents):
+        return hits, scores
+    out, sums = np.empty(len(hits) + len(documents), np.int64), np.empty(len(hits) + len(documents))
+    count = unite(hits, scores, documents, values, factor, out, sums)
+    return out[:count], sums[:count]
