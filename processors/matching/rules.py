@@ -70,6 +70,7 @@ class ModelRules(KindRules, frozen=True):
 
 
 class CompanyRules(ModelRules, frozen=True, kw_only=True):
+    doubts: bool
     personal_threshold: Threshold
     thresholds: dict[str, Threshold]
 

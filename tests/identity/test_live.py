@@ -20,7 +20,7 @@ from topics.objects import read_mention, read_object
 
 BAKERY = {"name": "Lantern Bakery", "address": "12 Quarry St", "city": "Portland", "country": "US"}
 HERONS = {"name": "Two Herons", "address": "480 Alder Ave", "city": "Portland", "country": "US"}
-ANYTHING_MATCHES = {"matching": {"company": {"model": {"bias": 5}}}}
+ANYTHING_MATCHES = {"matching": {"company": {"model": {"bias": 5}, "doubts": False}}}
 
 
 def publish(system, kinds, *events):

@@ -101,6 +101,8 @@ class Companies(Matcher[Place]):
 
     def _doubt(self, a: Place, b: Place, row: Row, score: float) -> str | None:
         """Why a pair is held under the threshold, for a person to decide."""
+        if not self.settings.doubts:
+            return None
         distinctive = row[_WORDS] > 0.8 and row[_SHARED] > 0.4 and self.evidence(a, b).unique(a, b)
         if not (distinctive or row[_STREET] or row[_PHONE] > 0.5 or row[_SITE] > 0.5 or row[_NEAR] > 0.1):
             return "no address, coordinates, or phone or site of their own bears the names out"
