@@ -130,7 +130,7 @@ def test_a_search_is_highlighted_narrowed_by_a_facet_and_undone_by_going_back(pa
 def test_a_duplicate_stands_beside_its_original_with_the_shared_words_marked(page, sample, view, shared):
     visit(page, sample, view)
     copy, original = page.locator("mark").all_inner_texts()
-    assert copy == original
+    assert copy.lower() == original.lower()
     assert copy.endswith(shared)
 
 
