@@ -32,19 +32,22 @@ class Rig:
         addresses = ",".join(broker.address for broker in self._brokers)
         self.settings = Settings({"kafka": {"brokers": addresses, "partitions": partitions, "replication_factor": 3}})
         self.kafka = self.settings.get(KafkaSettings)
-        ports = [free_port(), free_port()]
-        self.replicas = [Client(f"http://127.0.0.1:{port}", timeout=100) for port in ports]
+        self._ports = {f"{role}-{n}": free_port() for role in ("worker", "replica") for n in range(2)}
+        self.replicas = [Client(f"127.0.0.1:{self._ports[f'replica-{n}']}", timeout=100) for n in range(2)]
         self.roles = {
             "broker": [broker.child for broker in self._brokers],
-            "worker": [self._child(f"worker-{n}", "worker", 0) for n in range(2)],
-            "replica": [self._child(f"replica-{n}", "serve", port) for n, port in enumerate(ports)],
+            "worker": [self._child(f"worker-{n}", "worker") for n in range(2)],
+            "replica": [self._child(f"replica-{n}", "serve") for n in range(2)],
         }
         self.unplanned_exits = 0
         self._probes = 0
 
-    def _child(self, name: str, command: str, port: int) -> Child:
+    def _child(self, name: str, command: str) -> Child:
+        port = self._ports[name]
         own = self.settings.overlay(
-            storage={"data": name}, worker={"member": name}, service={"port": port, "after_seconds": 80}
+            storage={"data": name},
+            worker={"member": name, "metrics_port": port},
+            service={"port": port, "after_seconds": 80},
         )
         log, environment = self._folder / f"{name}.log", {HANDOVER: json.dumps(own.values)}
         return Child(name, [sys.executable, "-P", "-m", "ops", command], environment, log, folder=self._folder)
@@ -135,12 +138,21 @@ class Rig:
     def fill_disk(self, child: Child) -> None:
         """A limit on the size of this child's files makes each of its writes fail, and leaves the real disk alone."""
         assert child.process
-        process = psutil.Process(child.process.pid)
-        limits = process.rlimit(psutil.RLIMIT_FSIZE)
+        process, before = psutil.Process(child.process.pid), self._aborts(child)
+        limits, deadline = process.rlimit(psutil.RLIMIT_FSIZE), time.monotonic() + PATIENCE
         process.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))
         time.sleep(_FULL_DISK_SECONDS)
+        while child.running and self._aborts(child) <= before:  # it counts only once a write has failed
+            if time.monotonic() > deadline:
+                raise MolvaError(f"{child.name} took no notice of its full disk.")
+            time.sleep(0.5)
         if child.running:
-            with suppress(psutil.NoSuchProcess):
-                process.rlimit(psutil.RLIMIT_FSIZE, limits)
+            process.rlimit(psutil.RLIMIT_FSIZE, limits)
         else:  # a replica stops rather than serve answers that no longer move
             child.start()
+
+    def _aborts(self, child: Child) -> float:
+        with suppress(MolvaError):
+            lines = Client(f"127.0.0.1:{self._ports[child.name]}", timeout=30).get("/metrics").splitlines()
+            return sum(float(line.split()[-1]) for line in lines if line.startswith("molva_transaction_aborts_total"))
+        return 0
