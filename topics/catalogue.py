@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from topics.crawls import CrawlStatus, Step
 from topics.dead_letters import DeadLetter
 from topics.events import Change, Kind
+from topics.identity import AnyFact
 from topics.links import Link, PageSignals
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.parts import Part
-from topics.reviews import ReviewDocument
+from topics.reviews import Review, ReviewDocument
 from topics.topic import Form, Topic
 
 Document = ReviewDocument | PageDocument
@@ -22,9 +24,13 @@ DECISIONS: Topic[Change] = Topic("decisions", Form.EVENTS, kind="decision")
 INPUTS: dict[Kind, Topic[Change]] = {"page": PAGES, "review": REVIEWS, "object": OBJECTS, "decision": DECISIONS}
 
 # Between stages.
+FRONTIER: Topic[Step] = Topic("frontier", Form.SHUFFLE, Step)  # by host, or by crawl on the way back
+EXTRACTION: Topic[Part] = Topic("extraction", Form.SHUFFLE, Part)  # wrappers and orders to reextract, to all
 PAGE_CHANGES: Topic[Change] = Topic("page-changes", Form.SHUFFLE, Change)  # by URL
 CHANGES: Topic[Change] = Topic("changes", Form.SHUFFLE, Change)  # by public id
 RULES: Topic[Part] = Topic("rules", Form.SHUFFLE, Part)  # to every partition
+ERASURES: Topic[Part] = Topic("erasures", Form.SHUFFLE, Part)  # to the partitions of normalize
+LINK_DECISIONS: Topic[Part] = Topic("link-decisions", Form.SHUFFLE, Part)  # imported links and seed sites
 SKETCHES: Topic[Part] = Topic("sketches", Form.SHUFFLE, Part)  # by LSH band
 CATALOGS: Topic[Part] = Topic("catalogs", Form.SHUFFLE, Part)  # objects and mentions, by catalog
 PARTS: Topic[Part] = Topic("parts", Form.SHUFFLE, Part)  # by public id
@@ -33,6 +39,12 @@ PARTS: Topic[Part] = Topic("parts", Form.SHUFFLE, Part)  # by public id
 DOCUMENTS: Topic[Document] = Topic("documents", Form.PUBLIC, Document)  # by "review:ID" or "page:URL"
 CLUSTERS: Topic[Cluster] = Topic("clusters", Form.PUBLIC, Cluster)  # by the head's id
 LINKS: Topic[list[Link]] = Topic("links", Form.STATE, list[Link])  # by the URL of their page
+IMPORTED_LINKS: Topic[list[Link]] = Topic("imported-links", Form.STATE, list[Link])  # by the URL of their source
+RANK_INPUTS: Topic[dict[str, Any]] = Topic("rank-inputs", Form.STATE, dict[str, Any])  # rules, trusted, topic/NAME
+IDENTITY: Topic[AnyFact] = Topic("identity", Form.STATE, AnyFact)  # members, doubts and offers behind the clusters
+POSTS: Topic[Review] = Topic("posts", Form.STATE, Review)  # reviews that have an author, as normalize settled them
+CRAWLS: Topic[CrawlStatus] = Topic("crawls", Form.STATE, CrawlStatus)  # by id
+WRAPPERS: Topic[dict[str, Any]] = Topic("wrappers", Form.STATE, dict[str, Any])  # by name
 PAGE_SIGNALS: Topic[PageSignals] = Topic("page-signals", Form.STATE, PageSignals)  # by URL
 
 DEAD_LETTERS: Topic[DeadLetter] = Topic("dead-letters", Form.LOG, DeadLetter)

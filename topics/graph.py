@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from topics import catalogue as t
-from topics.discovery import modules
 from topics.topic import Topic
 
 
@@ -16,30 +15,41 @@ class Node:
 
 
 # In the order of the flow, as are the topics that each reads: settling walks them in this order. A stage that writes
-# to a topic of its own does so only while it reads an earlier one.
+# to a topic of its own does so only while it reads an earlier one; crawl, which loops, is the exception. One topic runs
+# upstream: wrappers are decisions, so normalize settles them and sends them back on EXTRACTION.
 STAGES = [
-    Node("extract", reads=(t.PAGES, t.PAGE_CHANGES), writes=(t.PAGE_CHANGES, t.CHANGES, t.LINKS)),
+    Node("crawl", reads=(t.EXTRACTION, t.FRONTIER), writes=(t.FRONTIER, t.PAGES, t.CRAWLS)),
+    Node(
+        "extract",
+        reads=(t.EXTRACTION, t.PAGES, t.PAGE_CHANGES),
+        writes=(t.PAGE_CHANGES, t.CHANGES, t.LINKS, t.WRAPPERS),
+    ),
     Node(
         "normalize",
-        reads=(t.REVIEWS, t.OBJECTS, t.DECISIONS, t.CHANGES, t.RULES),
-        writes=(t.CHANGES, t.RULES, t.SKETCHES, t.CATALOGS, t.PARTS),
+        reads=(t.REVIEWS, t.OBJECTS, t.DECISIONS, t.CHANGES, t.RULES, t.ERASURES),
+        writes=(
+            *(t.CHANGES, t.RULES, t.ERASURES),
+            *(t.SKETCHES, t.CATALOGS, t.PARTS, t.POSTS, t.LINK_DECISIONS, t.EXTRACTION),
+        ),
     ),
+    Node("imports", reads=(t.RULES, t.LINK_DECISIONS), writes=(t.IMPORTED_LINKS, t.RANK_INPUTS)),
     Node("dedup", reads=(t.RULES, t.SKETCHES), writes=(t.PARTS,)),
-    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.PARTS,)),
+    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.PARTS, t.IDENTITY)),
     Node("assemble", reads=(t.RULES, t.PARTS), writes=(t.DOCUMENTS, t.CLUSTERS)),
 ]
 
+# PAGE_SIGNALS comes from the timer that ranks links, which is outside the graph.
 SINKS = [
     Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS)),
-    Node("search", reads=(t.DOCUMENTS, t.CLUSTERS)),
-    Node("links", reads=(t.LINKS,)),
+    Node("search", reads=(t.DOCUMENTS, t.CLUSTERS, t.PAGE_SIGNALS)),
+    Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.PAGE_SIGNALS)),
+    Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
+    Node("identity", reads=(t.IDENTITY,)),
+    Node("reviews", reads=(t.DOCUMENTS, t.POSTS)),
 ]
-
-for _extension in modules("topics.extensions").values():
-    _extension.extend(STAGES, SINKS)
 
 
 def all_topics() -> list[Topic[Any]]:
     found = [topic for node in (*STAGES, *SINKS) for topic in (*node.reads, *node.writes)]
-    found += [t.DEAD_LETTERS, t.PAGE_SIGNALS, *(t.changelog(node.name) for node in STAGES)]
+    found += [t.DEAD_LETTERS, *(t.changelog(node.name) for node in STAGES)]
     return list({topic.name: topic for topic in found}.values())

@@ -6,7 +6,6 @@ import msgspec
 import orjson
 
 from topics.objects import Object
-from topics.topic import Form, Topic
 
 
 class Candidate(msgspec.Struct):
@@ -53,8 +52,6 @@ class Note(Fact):
 
 
 AnyFact = Member | Gone | Doubt | Offers | Note
-
-IDENTITY: Topic[AnyFact] = Topic("identity", Form.STATE, AnyFact)
 
 
 def pair_name(a: str, b: str) -> str:

@@ -27,8 +27,7 @@ from sinks.links import layout, runs
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
 from sinks.store import Store
-from topics.catalogue import LINKS
-from topics.extensions.links import RANK_INPUTS
+from topics.catalogue import LINKS, RANK_INPUTS
 from topics.packing import digest, pack
 from topics.settings import Settings
 from topics.urls import site_of

@@ -13,10 +13,9 @@ from ops.recovery.compare import Comparison, Difference, Key
 from ops.recovery.recomputed import Recomputed
 from ops.recovery.truth import open_truth
 from streams.reader import Reader
-from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
+from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.errors import MolvaError, Refused
 from topics.events import Change
-from topics.extensions.links import IMPORTED_LINKS
 from topics.fields import iso
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message

@@ -12,8 +12,7 @@ from sinks.archive.files import LAYOUTS, LinkRow, Row, replace_rows
 from sinks.archive.settings import ArchiveSettings
 from sinks.sink import Sink
 from sinks.store import Store
-from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
-from topics.extensions.links import IMPORTED_LINKS
+from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.graph import Node
 from topics.packing import digest, pack, unpack
 from topics.settings import Settings

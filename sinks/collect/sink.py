@@ -5,7 +5,7 @@ from typing import Any
 
 from processors.table import Records
 from sinks.sink import Sink
-from topics.collecting import CRAWLS, WRAPPERS
+from topics.catalogue import CRAWLS, WRAPPERS
 from topics.crawls import CrawlStatus
 from topics.topic import Topic
 

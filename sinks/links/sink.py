@@ -12,9 +12,8 @@ from sinks.links.tally import Tally
 from sinks.links.view import LinkView
 from sinks.sink import Sink
 from sinks.store import Store
-from topics.catalogue import LINKS, PAGE_SIGNALS
+from topics.catalogue import LINKS, PAGE_SIGNALS, RANK_INPUTS
 from topics.errors import Unavailable
-from topics.extensions.links import RANK_INPUTS
 from topics.links import Link
 from topics.packing import pack
 from topics.settings import Settings

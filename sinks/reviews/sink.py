@@ -6,7 +6,7 @@ from typing import Any
 
 from processors.table import Tables
 from sinks.sink import Sink
-from topics.posts import POSTS
+from topics.catalogue import POSTS
 from topics.reviews import Review, ReviewDocument
 from topics.topic import Topic
 

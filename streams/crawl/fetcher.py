@@ -17,7 +17,7 @@ from streams.crawl.download import Downloader, user_agent
 from streams.crawl.host import ROBOTS_SECONDS, Host, Unwanted
 from streams.crawl.settings import CrawlSettings
 from streams.crawl.warc import WarcFolder
-from topics.collecting import FRONTIER
+from topics.catalogue import FRONTIER
 from topics.crawls import Failure, Fetch, Fetched, Step, Wake
 from topics.errors import Unavailable
 from topics.settings import KafkaSettings, Settings

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from streams.shares import Share, to_all
 from streams.stage import Context
+from topics.catalogue import ERASURES
 from topics.decisions import Decision
 from topics.fields import instant, invalid, microseconds
-from topics.posts import ERASURES
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from streams.shares import Share
 from streams.stage import Context
+from topics.catalogue import LINK_DECISIONS
 from topics.decisions import Decision
 from topics.errors import Refused
-from topics.extensions.links import LINK_DECISIONS
 from topics.links import read_seeds, read_topic
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from processors.extraction.wrappers.model import read_wrapper
 from streams.shares import Share, to_all
 from streams.stage import Context
-from topics.collecting import EXTRACTION
+from topics.catalogue import EXTRACTION
 from topics.decisions import Decision
 
 

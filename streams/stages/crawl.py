@@ -20,8 +20,7 @@ from streams.crawl.fetcher import Fetcher, Job, fetcher_of
 from streams.crawl.settings import CrawlSettings
 from streams.isolation import NOT_THE_EVENTS_FAULT
 from streams.stage import Context, Output, Stage
-from topics.catalogue import PAGES
-from topics.collecting import CRAWLS, EXTRACTION, FRONTIER
+from topics.catalogue import CRAWLS, EXTRACTION, FRONTIER, PAGES
 from topics.crawls import Cancel, Done, Drop, Failure, Fetch, Fetched, Found, Resume, Start, Step, Wake
 from topics.errors import Unavailable
 from topics.packing import unpack

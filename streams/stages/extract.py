@@ -11,8 +11,7 @@ from processors.extraction.wrappers.shelf import Shelf
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.stage import Context, Stage
 from streams.versions import keep_own
-from topics.catalogue import CHANGES, DEAD_LETTERS, LINKS, PAGE_CHANGES
-from topics.collecting import EXTRACTION, WRAPPERS
+from topics.catalogue import CHANGES, DEAD_LETTERS, EXTRACTION, LINKS, PAGE_CHANGES, WRAPPERS
 from topics.events import Change, Kind, Record, Version
 from topics.packing import digest, pack, unpack
 from topics.pages import Page

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from streams.stage import Stage
-from topics.extensions.links import IMPORTED_LINKS, RANK_INPUTS
+from topics.catalogue import IMPORTED_LINKS, RANK_INPUTS
 from topics.packing import unpack
 from topics.parts import Part
 from topics.topic import Topic

@@ -11,8 +11,8 @@ from processors.matching.index import Entry
 from processors.matching.mentions import Mentions, Waiting
 from processors.matching.rescan import Rescan
 from streams.stage import Context, RowChange, Stage
-from topics.catalogue import PARTS
-from topics.identity import IDENTITY, AnyFact, Gone, Member, Note, Offers, pair_name, pair_of
+from topics.catalogue import IDENTITY, PARTS
+from topics.identity import AnyFact, Gone, Member, Note, Offers, pair_name, pair_of
 from topics.objects import Object
 from topics.packing import pack, unpack
 from topics.parts import Part

@@ -11,14 +11,13 @@ from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.shares import Dispatcher, Share
 from streams.stage import Context, RowChange, Stage
 from streams.versions import keep_own
-from topics.catalogue import CHANGES, DEAD_LETTERS
+from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, POSTS
 from topics.decisions import Decision
 from topics.discovery import modules
 from topics.errors import Refused
 from topics.events import Change
 from topics.graph import all_topics
 from topics.packing import unpack
-from topics.posts import ERASURES, POSTS
 from topics.reviews import Review
 from topics.topic import Message, Topic
 

@@ -11,8 +11,7 @@ from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 from sinks.store import Store
 from tests.support.kafka import eventually
-from topics.catalogue import LINKS
-from topics.extensions.links import IMPORTED_LINKS
+from topics.catalogue import IMPORTED_LINKS, LINKS
 from topics.links import Link
 from topics.settings import Settings
 from topics.urls import host_of, site_of

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from topics.catalogue import CHANGES
+from topics.catalogue import CHANGES, EXTRACTION
 from topics.errors import MolvaError, Refused
 from topics.events import read_event
 from topics.graph import SINKS, STAGES
@@ -82,7 +82,7 @@ def test_a_message_from_a_later_release_stops_the_reader():
         CHANGES.decode(Message("", 0, None, bytes([FORMAT + 1, 0x90])))
 
 
-def test_every_topic_is_written_before_it_is_read():
+def test_only_wrappers_travel_upstream():
     nodes = [*STAGES, *SINKS]
     for n, node in enumerate(nodes):
-        assert not {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads), node.name
+        assert {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads) <= {EXTRACTION}

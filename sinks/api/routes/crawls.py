@@ -9,8 +9,8 @@ import msgspec
 from sinks.api.route import ById, Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.collect.sink import CollectSink
+from topics.catalogue import FRONTIER
 from topics.clients import partition_of
-from topics.collecting import FRONTIER
 from topics.crawls import Cancel, CrawlRequest, CrawlStatus, Start, checked
 from topics.settings import KafkaSettings
 from topics.topic import Message
