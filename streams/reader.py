@@ -39,6 +39,7 @@ class Reader:
                 if time.monotonic() > deadline:
                     raise Unavailable(f"Kafka at {self.kafka.brokers} does not answer: {error.args[0].str()}") from None
                 time.sleep(0.2)
+                self._admin = clients.admin(self.kafka)  # the old one would go on asking the old leader
 
     def read(self, place: Place, span: range) -> Iterator[list[Message]]:
         """The committed messages at some offsets, in batches."""

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
-from confluent_kafka.admin import OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from topics import clients
 from topics.errors import Unavailable
@@ -30,10 +30,16 @@ class Progress:
     async def ends(self, topics: Iterable[Topic[Any]]) -> Offsets:
         """The high watermarks, open transactions included."""
         wanted = {place: OffsetSpec.latest() for place in self._places(topics)}
-        futures = self._admin.list_offsets(
+        admin = self._admin
+        futures = admin.list_offsets(
             wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=self._timeout
         )
-        found = await self._results(futures.values())
+        try:
+            found = await self._results(admin, futures.values())
+        except Unavailable:
+            if admin is self._admin:  # it would go on asking the old leader, under the old epoch
+                self._admin = clients.admin(self._kafka)
+            raise
         return {self._short(place): end.offset for place, end in zip(futures, found, strict=True)}
 
     async def positions(self, stage: Node) -> tuple[Offsets, bool]:
@@ -64,10 +70,11 @@ class Progress:
     def _silence(self, error: KafkaException) -> Unavailable:
         return Unavailable(f"Kafka at {self._kafka.brokers} does not answer: {error.args[0].str()}")
 
-    async def _results(self, futures: Iterable[Any]) -> list[Any]:
+    async def _results(self, admin: AdminClient, futures: Iterable[Any]) -> list[Any]:
         # The client completes its futures from C and cannot cope with one that was cancelled, hence the shield.
-        results = await asyncio.shield(asyncio.gather(*map(asyncio.wrap_future, futures), return_exceptions=True))
-        self._admin.poll(0)
+        answers = asyncio.gather(*map(asyncio.wrap_future, futures), return_exceptions=True)
+        answers.add_done_callback(lambda _: admin.poll(0))
+        results = await asyncio.shield(answers)
         for result in results:
             if isinstance(result, KafkaException):
                 raise self._silence(result)
