@@ -5,6 +5,7 @@ channel of whole batches instead.
 """
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -114,6 +115,9 @@ class App(faust.App):
             asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
         await self.start()
         self.flow_control.resume()
+        # A batch makes many thousands of objects with no cycles among them, and the collector would keep walking them.
+        gc.freeze()
+        gc.set_threshold(100_000, 20, 100)
         results = await asyncio.gather(self.stopping.wait(), *(pump() for pump in self._pumps), return_exceptions=True)
         await self.stop()
         self._scratch.cleanup()
