@@ -6,7 +6,8 @@ import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
-from processors.extraction.vocabulary import VOCABULARY, words
+from processors.extraction.vocabulary import VOCABULARY
+from processors.text.words import fold
 from topics.errors import Refused
 from topics.fields import instant, iso
 
@@ -20,9 +21,11 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 _ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 _DATES = VOCABULARY["dates"]
-_MONTHS = {stem: n for n, stems in enumerate(_DATES["months"], 1) for stem in stems.split()}
-_UNITS = {stem: int(days) for days, stems in _DATES["units"].items() for stem in stems.split()}
-_AGO = re.compile(rf"(\d{{1,3}})?\s*个?({'|'.join(_UNITS)})\w*?\s*(?:{'|'.join(words('dates', 'ago'))})")
+_MONTHS = {stem: n for n, stems in enumerate(_DATES["months"], 1) for stem in fold(stems).split()}
+_WEEKDAYS = fold(_DATES["weekdays"]).split()
+_DAYS_AGO: dict[str, int] = {fold(word): days for word, days in _DATES["days_ago"].items()}
+_UNITS = {stem: int(days) for days, stems in _DATES["units"].items() for stem in fold(stems).split()}
+_AGO = re.compile(rf"(\d{{1,3}})?\s*个?({'|'.join(_UNITS)})\w*?\s*(?:{'|'.join(fold(_DATES['ago']).split())})")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s*[-./年]\s*(\d\d?)(?:\s*[-./月]\s*(\d\d?)|\s*月)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([-./])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?:\s*[+-]\d{4})?")
@@ -70,7 +73,7 @@ def parse_date(text: str | None, *, month_first: bool = False) -> str | None:
         moment = instant(text, "date")
         return iso(moment) if moment.year > 1970 else None  # earlier years stand for "not set"
     with suppress(ValueError):
-        if day := _day(_CLOCK.sub(" ", text.lower()), month_first):
+        if day := _day(_CLOCK.sub(" ", fold(text)), month_first):
             return f"{day}T00:00:00Z" if 1970 < day.year < 2200 else None
     return None
 
@@ -83,7 +86,7 @@ def _day(text: str, month_first: bool) -> date | None:
         if month > 12 or (month_first and match[2] != "." and day <= 12):
             day, month = month, day
         return date(year if year > 99 else 2000 + year, month, day)
-    names = [word for word in re.findall(r"[^\W\d]{3,}", text) if word not in _DATES["weekdays"].split()]
+    names = [word for word in re.findall(r"[^\W\d]{3,}", text) if word not in _WEEKDAYS]
     months = [_MONTHS[name[:3]] for name in names if name[:3] in _MONTHS]
     if months and (found := re.search(r"(?<!\d)\d{4}(?!\d)", text)):
         number = re.search(r"(?<!\d)\d\d?(?!\d)", text)
@@ -95,11 +98,11 @@ def parse_relative_date(text: str | None, now: str | None) -> str | None:
     """The day meant by "3 days ago" or "вчера", on a page that was fetched at `now`."""
     if not text or not now:
         return None
-    text = text[:100].lower()
+    text = fold(text[:100])
     if match := _AGO.search(text):
         days: int | None = int(match[1] or 1) * _UNITS[match[2]]
     else:
-        days = next((days for word, days in _DATES["days_ago"].items() if word in text), None)
+        days = next((days for word, days in _DAYS_AGO.items() if word in text), None)
     with suppress(OverflowError):
         return None if days is None else f"{instant(now, 'fetched_at').date() - timedelta(days)}T00:00:00Z"
     return None

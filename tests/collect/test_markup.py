@@ -156,6 +156,12 @@ def test_dates_in_four_languages(text):
     assert parse_date(text).startswith("2024-03-05T")
 
 
+def test_turkish_dates_in_capitals():
+    assert parse_date("3 NİSAN 2024") == "2024-04-03T00:00:00Z"
+    assert parse_relative_date("5 DAKİKA ÖNCE", "2024-03-07T12:00:00Z") == "2024-03-07T00:00:00Z"
+    assert parse_relative_date("1 YIL ÖNCE", "2023-03-07T12:00:00Z") == "2022-03-07T00:00:00Z"
+
+
 def test_dates_that_need_context_or_make_no_sense():
     assert parse_date("03/05/2024", month_first=True).startswith("2024-03-05")
     assert [parse_date(text) for text in ("31.02.2024", "0001-01-01T00:00:00", "soon")] == [None] * 3
