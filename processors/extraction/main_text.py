@@ -181,9 +181,7 @@ def _set_aside(lines: list[_Line], boxes: list[_Box]) -> None:
             if box.hint != hint or box.start >= done:
                 continue
             held = (before[box.end] - before[box.start]) / (before[-1] or 1)
-            central = any(
-                inner and box.start <= inner.start and inner.end < box.end + 1 for inner in (heading, article)
-            )
+            central = any(inner and box.start <= inner.start and inner.end <= box.end for inner in (heading, article))
             if held <= (0.2 if central else share):
                 done = box.start
                 for line in lines[box.start : box.end]:

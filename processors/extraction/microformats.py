@@ -17,8 +17,7 @@ _DATED = frozenset({"datepublished", "ratingvalue", "bestrating", "latitude", "l
 
 
 def microformat_items(root: Element) -> list[Item]:
-    found = [node for node in _REVIEWS(root) if _type(node) == "review"]
-    if not found:
+    if not any(_type(node) == "review" for node in _REVIEWS(root)):
         return []
     items, reviews = list[Item](), list[Item]()
     todo: list[tuple[Element, Item | None]] = [(root, None)]

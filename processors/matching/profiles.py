@@ -29,6 +29,10 @@ def lower(text: str) -> str:
     return text.replace("'", "").replace("’", "").replace("\u0307", "")
 
 
+def without_marks(text: str) -> str:
+    return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text))
+
+
 class Profile:
     def __init__(self, name: str, data: dict[str, Any]) -> None:
         self.name, self.names = name, list[str](data["names"])
@@ -67,9 +71,7 @@ class Profile:
         return words
 
     def _fold(self, word: str) -> str:
-        if is_unspaced(word):
-            return word
-        return (word if word.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", word))).translate(self._letters)
+        return word if is_unspaced(word) else without_marks(word).translate(self._letters)
 
 
 def pieces(words: list[str]) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from processors.extraction.values import letters, parse_date, parse_rating
 from processors.extraction.vocabulary import words
 from processors.extraction.wrappers.candidates import names_of, selectors_of, tag_of
 from processors.extraction.wrappers.model import Field, ObjectField, ReviewField, Wrapper
-from processors.extraction.wrappers.reader import Reader
+from processors.extraction.wrappers.reader import JOINED, Reader
 from processors.extraction.wrappers.selectors import select_html
 from topics.errors import Refused
 
@@ -169,7 +169,7 @@ def _likeness(name: str) -> Callable[[str | None, str], float]:
 def _best(
     reader: Reader, name: str, options: Iterable[Field], given: list[tuple[str, Element]]
 ) -> tuple[float, Field | None]:
-    like, joined = _likeness(name), name in ("text", "pros", "cons")
+    like, joined = _likeness(name), name in JOINED
     scored = []
     for field in {repr(field): field for field in options}.values():
         score = sum(like(reader.value(record, field, joined=joined), value) for value, record in given) / len(given)

@@ -13,7 +13,7 @@ from processors.extraction.wrappers.model import Field, Wrapper, as_field, liste
 from processors.extraction.wrappers.selectors import select_html, select_json
 from topics.urls import normalize_url
 
-_JOINED = frozenset({"text", "pros", "cons"})  # these take every match, as a text has many paragraphs
+JOINED = frozenset({"text", "pros", "cons"})  # these take every match, as a text has many paragraphs
 
 
 class Reader:
@@ -33,7 +33,7 @@ class Reader:
         of_page = {name: self.value(self._document, field) for name, field in described.items()}
         for record in self.records:
             values: dict[str, Any] = {
-                name: self.value(record, as_field(field), joined=name in _JOINED)
+                name: self.value(record, as_field(field), joined=name in JOINED)
                 for name, field in self._wrapper.fields.items()
             }
             subject = {name: self.value(record, field) or of_page[name] for name, field in described.items()}

@@ -64,7 +64,7 @@ def read_car(record: Mention) -> Car:
     generation = _plain(_words(given.get("generation")))
     model = tuple(w for w in _words(given.get("model")) or said if w not in make)
     if not given.get("model"):
-        if not generation and len(last := _YEAR.sub(" ", tail).strip(" ()-–—,").lower().split()[-1:]):
+        if not generation and (last := _YEAR.sub(" ", tail).strip(" ()-–—,").lower().split()[-1:]):
             generation = (_ROMAN[last[0]],) if last[0] in _ROMAN else ()
         model = tuple(word for word in model if word not in generation) or model
     listed = given.get("aliases") or []
