@@ -15,6 +15,7 @@ from streams import metrics
 from streams.isolation import dead_letter
 from topics import clients
 from topics.catalogue import DEAD_LETTERS
+from topics.dead_letters import IMPORT_STAGE
 from topics.errors import Refused, Unavailable
 from topics.publisher import Publisher, prepare
 from topics.settings import KafkaSettings
@@ -24,7 +25,6 @@ log = logging.getLogger(__name__)
 
 IMPORTED = Counter("molva_imported_messages", "Messages read from users' own topics.", ["source"])
 
-_STAGE = "import"
 _BATCH = 500
 
 
@@ -46,7 +46,7 @@ def _follow(feed: Feed, kafka: KafkaSettings, publisher: Publisher, stop: thread
         "enable.partition.eof": False,
         "topic.metadata.refresh.interval.ms": 10_000,  # the topic may be created later
     }
-    with closing(clients.consumer(kafka, f"{_STAGE}.{source}", options)) as consumer:
+    with closing(clients.consumer(kafka, f"{IMPORT_STAGE}.{source}", options)) as consumer:
         consumer.subscribe([feed.mapping.topic or ""])
         while not stop.is_set():
             if (first := consumer.poll(0.5)) is None:
@@ -77,6 +77,6 @@ def _translate(feed: Feed, message: Any, kafka: KafkaSettings) -> list[Message]:
         except Refused as refusal:
             raise feed.mapping.in_own_words(refusal) from None
     except Exception as error:
-        letter = dead_letter(_STAGE, origin, origin.value or b"", error)
-        metrics.DEAD_LETTERS.labels(_STAGE, letter.reason).inc()
+        letter = dead_letter(IMPORT_STAGE, origin, origin.value or b"", error)
+        metrics.DEAD_LETTERS.labels(IMPORT_STAGE, letter.reason).inc()
         return [Message(DEAD_LETTERS.name, origin.partition % kafka.partitions, None, DEAD_LETTERS.encode(letter))]

@@ -7,7 +7,7 @@ from typing import Any
 
 from topics.catalogue import CHANGES, PAGE_CHANGES
 from topics.clients import partition_of
-from topics.dead_letters import DeadLetter
+from topics.dead_letters import IMPORT_STAGE, DeadLetter
 from topics.errors import Refused
 from topics.events import Change
 from topics.graph import STAGES, all_topics
@@ -60,6 +60,8 @@ def letter_messages(
 def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
     if letter.truncated:
         raise Refused("too_large", "only the start of it was kept; publish it again from its source")
+    if letter.stage == IMPORT_STAGE:
+        raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
     if letter.stage not in (node.name for node in STAGES):
         raise Refused("unreadable", f"the sink {letter.stage} failed on it; start that replica on an empty directory")
     if topic and topic.form in (Form.EVENTS, Form.SHUFFLE):

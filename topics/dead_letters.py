@@ -3,6 +3,8 @@
 import msgspec
 
 PAYLOAD_BYTES = 256 * 1024
+IMPORT_STAGE = "import"
+"""The stage named by a letter from a user's own topic, which is read outside the graph."""
 
 
 class DeadLetter(msgspec.Struct, kw_only=True):

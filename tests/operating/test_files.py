@@ -117,6 +117,14 @@ def test_a_replayed_event_keeps_the_version_that_it_arrived_with():
     assert "only the start" in reasons[2]
 
 
+def test_a_letter_from_a_users_topic_is_not_blamed_on_a_sink():
+    letters = [letter("import", "shop.reviews", b"{}"), letter("search", "documents", b"{}")]
+    messages, (imported, served) = letter_messages(letters, 1, None)
+    assert not messages
+    assert imported.startswith("it came from shop.reviews;")
+    assert served.startswith("the sink search failed")
+
+
 def test_a_part_is_replayed_unless_a_later_one_replaced_it():
     stale, alone, later = (Part("review", key, "record", 0, n, b"x") for n, key in enumerate("aba"))
     log = [Message("parts", 0, None, PARTS.encode(part)) for part in (stale, alone, later)]
