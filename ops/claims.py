@@ -10,12 +10,12 @@ from sinks.store import check_formats, stamp_format
 from topics.errors import MolvaError
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno and error.errno > 0 else "no such address"
-        raise MolvaError(f"Cannot listen on {host}:{port} ({cause}); choose another port with --port.") from None
+        raise MolvaError(f"Cannot listen on {host}:{port} ({cause}); choose another port with {flag}.") from None
 
 
 def free_port(preferred: int = 0) -> int:

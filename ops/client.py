@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import time
 import urllib.error
 import urllib.parse
@@ -15,6 +16,7 @@ import orjson
 from topics.errors import MolvaError
 
 _TRIES = 60
+_SENDABLE = re.compile(r"[ -~]*").fullmatch
 
 
 class ServiceError(MolvaError):
@@ -30,7 +32,15 @@ class Client:
         self._timeout = timeout
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self._key = key or os.environ.get("MOLVA_KEY")
-        local = urllib.parse.urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
+        if not _SENDABLE(self._key or ""):
+            raise MolvaError("The key in $MOLVA_KEY has a line end or another character that no key has.")
+        try:
+            address = urllib.parse.urlsplit(self.url)
+            if not (address.hostname and address.hostname.encode("idna") and _SENDABLE(address.path)):
+                raise ValueError(url)
+        except ValueError:
+            raise MolvaError(f"{url!r} is not an address such as http://127.0.0.1:8080.") from None
+        local = address.hostname in ("127.0.0.1", "localhost", "::1")
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if local else None))
 
     def request(self, method: str, path: str, body: object = None, /, **query: object) -> Any:

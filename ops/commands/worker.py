@@ -39,7 +39,7 @@ def run(args: Namespace) -> None:
     with lock_directory(Path(settings.get(StorageSettings).data), "worker"):
         start_logging(worker.member or "worker", settings)
         if worker.metrics_port:
-            listen(host, worker.metrics_port).close()
+            listen(host, worker.metrics_port, "--metrics-port").close()
             start_http_server(worker.metrics_port, host)
         load_stages(settings)
         wait_for_go()

@@ -49,6 +49,8 @@ def restore(kafka: KafkaSettings, path: Path, *, merge: bool = False) -> Counter
 
 def write_backup(path: Path, changes: Iterable[Change]) -> Counter[str]:
     """The file appears only once it is whole."""
+    if path.is_dir():
+        raise MolvaError(f"{path} is a folder; name the file to write.")
     counts, draft = Counter[str](), path.with_name(f".{path.name}.{os.getpid()}")
     try:
         draft.touch(0o600)

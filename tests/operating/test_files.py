@@ -5,6 +5,7 @@ import io
 import os
 import random
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -40,6 +41,12 @@ def backup(tmp_path):
 
 def test_a_backup_gives_back_every_change_with_its_version(backup):
     assert list(read_backup(backup[0])) == backup[1]
+
+
+def test_a_folder_is_refused_as_the_name_of_a_backup(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(MolvaError, match="is a folder"):
+        write_backup(Path(), [])
 
 
 def test_a_cut_or_altered_backup_is_refused(backup):

@@ -36,6 +36,8 @@ def test_help_imports_nothing_heavy():
         ("validate reviews r.csv --map text", "FIELD=COLUMN"),
         ("validate reviews r.csv --encoding klingon", "names no encoding"),
         ("validate objects r.csv", "--map name=COLUMN"),
+        ("status --url http://[::1", "is not an address"),
+        ("status --url http://127.0.0.1:1/я", "is not an address"),
     ],
 )
 def test_a_mistake_gets_one_sentence(arguments, cause, tmp_path, monkeypatch, capsys):
@@ -44,3 +46,12 @@ def test_a_mistake_gets_one_sentence(arguments, cause, tmp_path, monkeypatch, ca
     assert run(arguments.split()) == 2
     [message] = capsys.readouterr().err.splitlines()
     assert cause in message
+
+
+@pytest.mark.parametrize("key", ["secret\n", "secret…"])
+def test_a_key_that_cannot_be_sent_is_refused_and_not_shown(key, local, monkeypatch, capsys):
+    monkeypatch.setenv("MOLVA_KEY", key)
+    assert run(["status", "--url", local.url]) == 2
+    [message] = capsys.readouterr().err.splitlines()
+    assert "MOLVA_KEY" in message
+    assert "secret" not in message
