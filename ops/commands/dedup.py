@@ -6,6 +6,8 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import Any
 
 from ops.files.options import add_format, add_reading
 
@@ -27,18 +29,30 @@ def run(args: Namespace) -> int:
     from ops.files.records import read_newest, read_rules
     from ops.files.writer import write_rows
     from processors.extraction.page import extract
+    from topics.errors import Refused
     from topics.pages import Page
 
     rules, rejections = read_rules(args.rules), Rejections()
     changes = read_newest(args.file, args.kind, rejections, args)
-    records = (extract(c.record).text if isinstance(c.record, Page) else c.record for c in changes)
+    judged: list[str] = []
+
+    def records() -> Iterator[Any]:
+        for change in changes:
+            try:
+                record = extract(change.record).text if isinstance(change.record, Page) else change.record
+            except Refused as refusal:
+                rejections.add(args.file, change.id, f"{refusal.reason}: {refusal.detail}")
+            else:
+                judged.append(change.id)
+                yield record
+
     with tempfile.TemporaryDirectory(prefix="molva-dedup-") as scratch:
-        verdicts = find_duplicates(records, rules, Path(scratch))  # type: ignore[arg-type]
+        verdicts = find_duplicates(records(), rules, Path(scratch))
 
     def row(key: str) -> dict[str, object]:
         verdict = verdicts.get(key)
         found = (verdict.original, verdict.relation, verdict.similarity) if verdict else (None, None, None)
         return dict(zip(("id", "duplicate_of", "relation", "similarity"), (key, *found), strict=True))
 
-    write_rows((row(change.id) for change in changes), args.format)
+    write_rows(map(row, judged), args.format)
     return rejections.status

@@ -39,7 +39,8 @@ class Rejections:
     def __init__(self) -> None:
         self.count = 0
 
-    def add(self, path: str, line: int, reason: str) -> None:
+    def add(self, path: str, line: int | str, reason: str) -> None:
+        """A record whose line is no longer known is named by its id."""
         self.count += 1
         print(f"{path}:{line}: {reason}", file=sys.stderr)
 

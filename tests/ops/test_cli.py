@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import subprocess
@@ -55,3 +56,13 @@ def test_a_key_that_cannot_be_sent_is_refused_and_not_shown(key, local, monkeypa
     [message] = capsys.readouterr().err.splitlines()
     assert "MOLVA_KEY" in message
     assert "secret" not in message
+
+
+def test_an_unreadable_page_costs_dedup_only_its_own_row(tmp_path, capsys):
+    image = {"url": "http://a.test/", "body_base64": "iVBORw0KGgoAAAANSUhEUgAAAAAAAAAAAAAA"}
+    path = tmp_path / "pages.ndjson"
+    path.write_text("\n".join(map(json.dumps, [image, {"url": "http://b.test/", "title": "Rye", "text": "Bread"}])))
+    assert run(["dedup", "pages", str(path)]) == 1
+    out, err = capsys.readouterr()
+    assert [json.loads(line)["id"] for line in out.splitlines()] == ["http://b.test/"]
+    assert "http://a.test/: binary" in err
