@@ -30,6 +30,12 @@ def positions_value(positions: dict[str, int]) -> bytes:
     return orjson.dumps({"format": FORMAT, "positions": positions})
 
 
+def read_positions(value: bytes, topic: str) -> dict[str, int]:
+    logged = orjson.loads(value)
+    check_format(logged["format"], f"Topic {topic}")
+    return dict(logged["positions"])
+
+
 def make_mark(identity: str, offset: int, positions: dict[str, int]) -> dict[str, Any]:
     return {"log": identity, "offset": offset, "positions": positions, "time": time.time()}
 
@@ -92,9 +98,7 @@ def restore(task: Task, kafka: KafkaSettings, topic: str, partition: int, identi
         rows = []
         for message in batch.messages:
             if message.key == POSITIONS and message.value:
-                logged = orjson.loads(message.value)
-                check_format(logged["format"], f"Topic {kafka.name(topic)}")
-                positions = logged["positions"]
+                positions = read_positions(message.value, kafka.name(topic))
             elif message.key:
                 rows.append((message.key, message.value))
         task.restore(rows, make_mark(identity, batch.ends[topic, partition], positions))

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import orjson
 from confluent_kafka import KafkaException
 
-from streams.changelog import POSITIONS, positions_value
+from streams.changelog import POSITIONS, positions_value, read_positions
 from streams.reader import Reader
 from topics import catalogue, clients
 from topics.errors import Unavailable
 from topics.graph import STAGES, Node
-from topics.packing import check_format
 
 
 class Gap(NamedTuple):
@@ -56,7 +54,5 @@ def _logged_positions(reader: Reader, stage: Node, partition: int) -> dict[str, 
     place = (catalogue.changelog(stage.name).name, partition)
     for message in reader.backwards(place, reader.spans(place[:1], committed=True)[place]):
         if message.key == POSITIONS and message.value:
-            logged = orjson.loads(message.value)
-            check_format(logged["format"], f"Topic {reader.kafka.name(place[0])}")
-            return dict(logged["positions"])
+            return read_positions(message.value, reader.kafka.name(place[0]))
     return {}

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
-
 from processors.versions import Entry
 from sinks.store import Store
-from streams.changelog import POSITIONS
+from streams.changelog import POSITIONS, read_positions
 from streams.reader import Place, Reader
 from topics.catalogue import CHANGES, INPUTS, PAGE_CHANGES, changelog
 from topics.errors import Refused
 from topics.events import Change
-from topics.packing import check_format, unpack
+from topics.packing import unpack
 
 _RECORDS, _PAGES = b"records\0", b"pages\0"
 _TABLES = {changelog("normalize").name: _RECORDS, changelog("extract").name: _PAGES}
@@ -58,9 +56,8 @@ class Truth:
         for batch in self._reader.read(place, span):
             self._newest.write((m.key, m.value) for m in batch if m.key and m.key.startswith(table))
             if value := next((m.value for m in reversed(batch) if m.key == POSITIONS), None):
-                logged = orjson.loads(value)
-                check_format(logged["format"], f"Topic {self._reader.kafka.name(place[0])}")
-                self.positions |= {(topic, place[1]): at for topic, at in logged["positions"].items()}
+                logged = read_positions(value, self._reader.kafka.name(place[0]))
+                self.positions |= {(topic, place[1]): at for topic, at in logged.items()}
 
     def _scan(self) -> Iterator[Change]:
         for _, row in self._newest.scan(_RECORDS, _RECORDS[:-1] + b"\1"):
