@@ -20,14 +20,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ops.claims import lock_directory
-    from ops.cluster import find_cluster
+    from ops.kafka import find_kafka
     from ops.logs import start_logging
     from sinks.archive.sink import STATE
     from streams.archive import catch_up, follow
     from topics.provision import require_topics
     from topics.settings import KafkaSettings
 
-    settings = find_cluster(args)
+    settings = find_kafka(args)
     require_topics(settings.get(KafkaSettings))  # a mistyped prefix must not empty the archive
     with lock_directory(args.folder / STATE, "archive"):
         if args.follow:

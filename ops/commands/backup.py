@@ -19,9 +19,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ops.cluster import find_cluster
+    from ops.kafka import find_kafka
     from ops.recovery.backup import back_up, summary
     from topics.settings import KafkaSettings
 
-    counts = back_up(find_cluster(args).get(KafkaSettings), args.file, args.scratch)
+    counts = back_up(find_kafka(args).get(KafkaSettings), args.file, args.scratch)
     print(f"{args.file} holds {summary(counts)}.", file=sys.stderr)

@@ -15,8 +15,8 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ops.columns import print_table, printable
 from ops.options import add_url
+from ops.printing import print_table, printable
 from topics.errors import MolvaError
 
 if TYPE_CHECKING:

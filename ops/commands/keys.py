@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ops.columns import print_table
+    from ops.printing import print_table
     from ops.settings import load_settings
     from sinks.api.keys import make_key, read_keys, write_keys
     from sinks.api.settings import AccessSettings

@@ -18,14 +18,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from contextlib import closing
 
-    from ops.cluster import find_cluster
-    from ops.columns import print_table
+    from ops.kafka import find_kafka
+    from ops.printing import print_table
     from streams.expiry import find_gaps, skip_gap
     from streams.reader import Reader
     from topics.catalogue import INPUTS
     from topics.settings import KafkaSettings
 
-    kafka = find_cluster(args).get(KafkaSettings)
+    kafka = find_kafka(args).get(KafkaSettings)
     with closing(Reader(kafka)) as reader:
         if not (gaps := list(find_gaps(reader))):
             print("No stage has lost any input.")

@@ -28,14 +28,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ops.client import Client
-    from ops.cluster import find_cluster
+    from ops.kafka import find_kafka
     from ops.recovery.rebuild import copy_truth
     from ops.recovery.truth import require_empty
     from ops.up import up
     from topics.provision import ensure_topics
     from topics.settings import KafkaSettings
 
-    settings = find_cluster(args)
+    settings = find_kafka(args)
     target = settings.overlay(
         kafka={"prefix": args.to, "partitions": args.partitions},
         storage={"data": args.data or f"{args.to}-data"},

@@ -22,12 +22,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ops.client import Client
-    from ops.cluster import find_cluster
+    from ops.kafka import find_kafka
     from ops.recovery.backup import restore, summary
     from topics.settings import KafkaSettings
 
     # A count that the user gave and the topics lack is refused, not passed over.
-    settings = find_cluster(args).overlay(kafka={"partitions": vars(args)["kafka.partitions"]})
+    settings = find_kafka(args).overlay(kafka={"partitions": vars(args)["kafka.partitions"]})
     counts = restore(settings.get(KafkaSettings), args.file, merge=args.merge)
     if args.wait:
         Client(args.url).settle()

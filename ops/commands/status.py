@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     import json
 
     from ops.client import Client
-    from ops.columns import print_table
+    from ops.printing import print_table
 
     status = Client(args.url).get("/v1/status")
     kafka, steps = status["kafka"], status["stages"]

@@ -12,8 +12,8 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from ops.columns import print_table
 from ops.options import add_cluster, add_partitions
+from ops.printing import print_table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ops.cluster import find_cluster
+    from ops.kafka import find_kafka
     from ops.settings import load_settings
     from topics.acls import needed_acls
     from topics.graph import all_topics
@@ -38,7 +38,7 @@ def run(args: Namespace) -> None:
     if args.create:
         print(f"All {len(ensure_topics(kafka))} topics under {kafka.prefix} exist.")
     elif args.delete:
-        doomed = find_cluster(args).overlay(kafka={"prefix": args.delete}).get(KafkaSettings)
+        doomed = find_kafka(args).overlay(kafka={"prefix": args.delete}).get(KafkaSettings)
         print(f"{delete_topics(doomed)} topics under {doomed.prefix} are deleted.")
     else:
         size = {"partitions": kafka.partitions, "replication_factor": kafka.replication_factor}

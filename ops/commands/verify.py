@@ -21,11 +21,11 @@ def run(args: Namespace) -> int:
     import json
 
     from ops.client import Client
-    from ops.cluster import find_cluster
-    from ops.columns import printable
+    from ops.kafka import find_kafka
+    from ops.printing import printable
     from ops.recovery.verify import verify
 
-    report = verify(find_cluster(args), Client(args.url), args.scratch, args.timeout)
+    report = verify(find_kafka(args), Client(args.url), args.scratch, args.timeout)
     differences = [{"table": table, "id": key, "what": what} for (table, key), what in report.differences.items()]
     if args.json:
         print(json.dumps(vars(report) | {"differences": differences}, indent=2))

@@ -36,7 +36,7 @@ class Unwanted(Exception):
 
 
 @dataclass
-class _Verdict:
+class _Permit:
     robots: Robots | Refused
     until: float
     crawls: set[str]  # a new crawl reads robots.txt anew
@@ -46,7 +46,7 @@ class Host:
     def __init__(self, settings: CrawlSettings, downloader: Downloader, warc: WarcFolder | None, limit: int) -> None:
         self._settings, self._downloader, self._warc, self._limit = settings, downloader, warc, limit
         self.pace = Pace(settings.delay, settings.host_connections)
-        self._verdicts: dict[str, _Verdict] = {}  # by scheme
+        self._permits: dict[str, _Permit] = {}  # by scheme
         self._asking, self._turn = asyncio.Lock(), asyncio.Lock()
 
     async def fetch(self, fetch: Fetch, wanted: Callable[[], bool]) -> Fetched:
@@ -77,18 +77,18 @@ class Host:
     async def _robots(self, fetch: Fetch, wanted: Callable[[], bool]) -> Robots:
         scheme = fetch.url.partition(":")[0]
         async with self._asking:
-            verdict = self._verdicts.get(scheme)
-            down = verdict and isinstance(verdict.robots, Robots) and self.pace.failures >= _DOWN
-            if not verdict or down or time.monotonic() > verdict.until or fetch.crawl not in verdict.crawls:
-                crawls = {fetch.crawl, *(verdict.crawls if verdict and len(verdict.crawls) < 1000 else ())}
+            permit = self._permits.get(scheme)
+            down = permit and isinstance(permit.robots, Robots) and self.pace.failures >= _DOWN
+            if not permit or down or time.monotonic() > permit.until or fetch.crawl not in permit.crawls:
+                crawls = {fetch.crawl, *(permit.crawls if permit and len(permit.crawls) < 1000 else ())}
                 try:
                     robots = await self._read_robots(f"{scheme}://{authority_of(fetch.url)}/robots.txt", wanted)
-                    verdict, self.pace.crawl_delay = _Verdict(robots, ROBOTS_SECONDS, crawls), robots.delay
+                    permit, self.pace.crawl_delay = _Permit(robots, ROBOTS_SECONDS, crawls), robots.delay
                 except Refused as refusal:
-                    verdict = _Verdict(refusal, _UNREACHABLE_SECONDS, crawls)
-                verdict.until += time.monotonic()
-                self._verdicts[scheme] = verdict
-        if isinstance(refused := verdict.robots, Refused):
+                    permit = _Permit(refusal, _UNREACHABLE_SECONDS, crawls)
+                permit.until += time.monotonic()
+                self._permits[scheme] = permit
+        if isinstance(refused := permit.robots, Refused):
             if refused.reason == "private_address":
                 raise Refused(refused.reason, refused.detail)
             raise Refused("robots_unreachable", f"robots.txt cannot be read, which forbids all: {refused.detail}")

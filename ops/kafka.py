@@ -8,7 +8,7 @@ from topics.provision import partition_count
 from topics.settings import KafkaSettings, Settings
 
 
-def find_cluster(args: Namespace) -> Settings:
+def find_kafka(args: Namespace) -> Settings:
     """The settings, with the query service's brokers and prefix if they name no brokers.
 
     The partition count is that of the topics, if they exist.
