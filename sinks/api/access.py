@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import time
+from collections.abc import Iterable
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -92,7 +93,17 @@ def check_source(key: Key, change: Change) -> None:
     else:
         allowed = claimed in key.sources
     if not allowed or change.kind == "decision":
-        raise Refused("forbidden", f"source: the key {key.name} writes only for {', '.join(key.sources)}")
+        raise _not_its_source(key)
+
+
+def check_sites(urls: Iterable[str]) -> None:
+    """Refuse work on a site that is none of the caller's sources."""
+    if (key := caller.get()) and key.sources and any(site_of(url) not in key.sources for url in urls):
+        raise _not_its_source(key)
+
+
+def _not_its_source(key: Key) -> Refused:
+    return Refused("forbidden", f"source: the key {key.name} writes only for {', '.join(key.sources)}")
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

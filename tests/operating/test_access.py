@@ -4,6 +4,7 @@ import http.client
 import json
 import logging
 from contextlib import closing
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -12,7 +13,10 @@ from ops.logs import Formatter, Repeats
 from sinks.api import keys
 from sinks.api.access import Gate
 from sinks.api.server import all_routes
+from sinks.collect.sink import CollectSink
 from tests.support.systems import LocalSystem
+from topics.catalogue import CRAWLS
+from topics.crawls import CrawlRequest, CrawlStatus
 from topics.errors import MolvaError
 from topics.settings import Settings
 
@@ -80,6 +84,21 @@ def test_a_key_writes_only_for_its_sources(guarded, add_key):
     assert [r["line"] for r in json.loads(call(guarded, "POST", "/v1/pages", pages, key).data)["rejected"]] == [2]
     deletes = [call(guarded, "DELETE", f"/v1/reviews/{it}", key=key).status for it in ("maps:1", "rival:1", "maps")]
     assert deletes == [202, 403, 403]
+
+
+def test_a_key_starts_and_cancels_crawls_only_of_its_sources(guarded, add_key, monkeypatch):
+    key = add_key("feed", "--scope", "write", "--source", "shop.test")
+    monkeypatch.setattr(guarded.service.gateway, "send", sent := AsyncMock())  # so that nothing is fetched
+    own, rival = {"seeds": ["www.shop.test"]}, {"seeds": ["shop.test", "rival.test"]}
+    bodies = [own, rival, own | {"sites": ["rival.test"]}]
+    assert [call(guarded, "POST", "/v1/crawls", body, key).status for body in bodies] == [202, 403, 403]
+    sink = guarded.service.sink(CollectSink)
+    for name in ("shop", "rival"):
+        request = CrawlRequest(seeds=[f"http://{name}.test/"])
+        sink.apply(CRAWLS, [(name, CrawlStatus(id=name, request=request, started_at="2024-01-01T00:00:00Z"))])
+    sink.commit()
+    assert [call(guarded, "DELETE", f"/v1/crawls/{name}", key=key).status for name in ("shop", "rival")] == [202, 403]
+    assert sent.await_count == 2
 
 
 def test_rates_and_bodies_are_limited_for_each_key(guarded, add_key):

@@ -6,6 +6,7 @@ from itertools import islice
 
 import msgspec
 
+from sinks.api.access import check_sites
 from sinks.api.route import ById, Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.collect.sink import CollectSink
@@ -36,7 +37,8 @@ class Crawls(msgspec.Struct):
 
 async def start_crawl(service: Service, query: Query, body: CrawlRequest) -> Accepted:
     """Crawl from some seeds, breadth first, within a scope."""
-    return await _send(service, Start(f"{int(time.time()):x}{secrets.token_hex(4)}", checked(body)))
+    _check_scope(request := checked(body))
+    return await _send(service, Start(f"{int(time.time()):x}{secrets.token_hex(4)}", request))
 
 
 async def get_crawl(service: Service, query: ById) -> CrawlStatus:
@@ -59,8 +61,13 @@ def list_crawls(service: Service, query: Listing) -> Crawls:
 
 async def cancel_crawl(service: Service, query: Named) -> Accepted:
     """Stop a crawl and its schedule. The pages that it has fetched stay."""
-    await get_crawl(service, ById(id=query.id))
+    _check_scope((await get_crawl(service, ById(id=query.id))).request)
     return await _send(service, Cancel(query.id))
+
+
+def _check_scope(request: CrawlRequest) -> None:
+    """A crawl writes and deletes pages, so a key may start or stop it only where it may do that itself."""
+    check_sites([*request.seeds, *(f"http://{site}/" for site in request.sites)])
 
 
 async def _send(service: Service, step: Start | Cancel) -> Accepted:
