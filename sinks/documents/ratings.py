@@ -69,6 +69,9 @@ class Ratings:
     def of(self, head: str) -> Rating:
         return _rating(self._sums.get(head))
 
+    def together(self, heads: Iterable[str]) -> Rating:
+        return _rating([sum(column) for column in zip(*filter(None, self._sums.get_many(heads)), strict=True)])
+
     def by(self, head: str, part: str) -> list[tuple[str | None, Rating]]:
         """By `source` or by `month`, in the order of their names. None stands for the reviews without one."""
         return [(name or None, _rating(sums)) for name, sums in self._under(head, part)]

@@ -5,7 +5,7 @@ import msgspec
 from sinks.api.route import ById, Problem, Route
 from sinks.api.service import Service
 from sinks.documents.rated import RatedCluster, rated
-from sinks.documents.ratings import PRIOR_COUNT, PRIOR_STARS, Rating
+from sinks.documents.ratings import Rating
 from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import find_cluster
 from sinks.identity.sink import IdentitySink
@@ -24,16 +24,7 @@ def car_model(service: Service, query: ById) -> CarModel:
         raise Problem(404, f"The object {query.id!r} is not a car.")
     clusters = {cluster.id: cluster for cluster in map(documents.cluster_of, identity.same_model(head)) if cluster}
     generations = [rated(documents, clusters[key]) for key in sorted(clusters)]
-    return CarModel(_together([generation.rating for generation in generations]), generations)
-
-
-def _together(ratings: list[Rating]) -> Rating:
-    histogram = {star: sum(rating.histogram[star] for rating in ratings) for star in "12345"}
-    if not (count := sum(histogram.values())):
-        return Rating(0, None, histogram)
-    total = sum(rating.count * (rating.average or 0) for rating in ratings)
-    score = (total + PRIOR_STARS * PRIOR_COUNT) / (count + PRIOR_COUNT)
-    return Rating(count, round(total / count, 4), histogram, round(score, 4))
+    return CarModel(documents.ratings.together(clusters), generations)
 
 
 ROUTES = [Route("GET", "/v1/objects/{id}/model", car_model)]

@@ -7,7 +7,7 @@ from typing import IO, Any, cast
 
 from aiohttp import web
 
-from sinks.api.route import Query, Route
+from sinks.api.route import Read, Route
 from sinks.api.service import Service
 from sinks.checkpoint import write_checkpoint
 from topics.errors import Unavailable
@@ -26,7 +26,7 @@ class _Body(io.RawIOBase):
         return len(data)
 
 
-async def checkpoint(service: Service, query: Query, request: web.Request) -> web.StreamResponse:
+async def checkpoint(service: Service, query: Read, request: web.Request) -> web.StreamResponse:
     """This replica's tables as a tar file, for `molva serve --checkpoint`."""
     await service.gateway.check(writes=False)
     response = web.StreamResponse(headers={"Content-Type": "application/x-tar"})

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from sinks.api.monitor import Filed
-from sinks.api.route import Limit, Problem, Query, Route
+from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from topics.fields import iso
 
@@ -14,14 +14,14 @@ _PLACE = r"[0-9]{1,4}-[0-9]{1,18}"
 LetterId = Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}$")]
 
 
-class Selection(Query):
+class Selection(Read):
     stage: str | None = None
     reason: str | None = None
     limit: Limit = 100
     cursor: Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}(,{_PLACE})*$")] | None = None
 
 
-class OneLetter(Query):
+class OneLetter(Read, kw_only=True):
     id: LetterId
 
 

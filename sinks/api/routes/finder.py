@@ -1,4 +1,4 @@
-"""Finding objects by the start of a name or by their scores, and looking into a rating."""
+"""Finding objects by the start of a name or by their scores."""
 
 import base64
 import re
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from sinks.api.route import ById, Limit, Problem, Read, Route
+from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
@@ -49,23 +49,6 @@ class BestObjects(msgspec.Struct):
     next: str | None
 
 
-class SourceRating(msgspec.Struct):
-    source: str | None
-    rating: Rating
-
-
-class MonthRating(msgspec.Struct):
-    month: str | None
-    rating: Rating
-
-
-class Breakdown(msgspec.Struct):
-    id: str
-    rating: Rating
-    by_source: list[SourceRating]
-    by_month: list[MonthRating]
-
-
 def complete(service: Service, query: Typed) -> Completions:
     """Objects whose name has a word that starts as typed: first those that begin so, then the most rated."""
     documents = service.sink(DocumentSink).read()
@@ -85,16 +68,6 @@ def best(service: Service, query: Board) -> BestObjects:
     return BestObjects([rated(documents, cluster) for cluster in clusters], cursor)
 
 
-def breakdown(service: Service, query: ById) -> Breakdown:
-    """A cluster's rating by source and by month of publication, for the id of any member."""
-    documents = service.sink(DocumentSink).read()
-    if not (head := documents.head_of(query.id)):
-        raise Problem(404, f"There is no object {query.id!r}.")
-    sources, months = (documents.ratings.by(head, part) for part in ("source", "month"))
-    rating = documents.ratings.of(head)
-    return Breakdown(head, rating, [SourceRating(*row) for row in sources], [MonthRating(*row) for row in months])
-
-
 def _place(cursor: str) -> str:
     try:
         if re.match(r"\d{5}.", place := base64.urlsafe_b64decode(cursor).decode()):
@@ -107,5 +80,4 @@ def _place(cursor: str) -> str:
 ROUTES = [
     Route("GET", "/v1/complete", complete),
     Route("GET", "/v1/best", best),
-    Route("GET", "/v1/objects/{id}/ratings", breakdown),
 ]

@@ -5,7 +5,7 @@ from importlib.metadata import version
 import msgspec
 
 from sinks.api.monitor import Step
-from sinks.api.route import Query, Route
+from sinks.api.route import Read, Route
 from sinks.api.service import Service
 from topics.errors import Unavailable
 from topics.settings import KafkaSettings
@@ -28,7 +28,7 @@ class Status(msgspec.Struct):
     stages: list[Step]
 
 
-async def status(service: Service, query: Query) -> Status:
+async def status(service: Service, query: Read) -> Status:
     """The lag and owners of every stage and sink, and the age of this replica's answers.
 
     While Kafka does not answer, the lags are the last that were known.
