@@ -25,6 +25,17 @@ class ById(Read, kw_only=True):
     id: str
 
 
+class Named(Query):
+    """What a write is aimed at."""
+
+    id: str
+
+
+class Paging(Read):
+    limit: Limit = 100
+    cursor: str | None = None
+
+
 class Problem(Exception):
     """An answer other than success, sent as an RFC 9457 problem document."""
 

@@ -1,6 +1,5 @@
 """The archive's Parquet files: their columns, and replacing rows in one."""
 
-import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pyarrow.compute
 import pyarrow.parquet
 from msgspec import inspect
 
+from sinks.disk import sync
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
@@ -96,17 +96,9 @@ def replace_rows(path: Path, layout: Layout, keys: Collection[str], rows: Sequen
     path.parent.mkdir(parents=True, exist_ok=True)
     if table.num_rows:
         pyarrow.parquet.write_table(table, draft, compression="zstd")
-        _sync(draft)
+        sync(draft)
         draft.replace(path)
     else:
         draft.unlink(missing_ok=True)
         path.unlink(missing_ok=True)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync(path.parent)

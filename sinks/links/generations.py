@@ -1,7 +1,6 @@
 """Which generation serves, and how the next takes its place."""
 
 import logging
-import os
 import shutil
 import threading
 import traceback
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+from sinks.disk import sync
 from sinks.links import metrics
 from sinks.links.generation import Generation
 from sinks.links.view import LinkView
@@ -49,10 +49,10 @@ class Generations:
                 scratch.mkdir(parents=True)
                 build(self._read(), scratch, self.current, self._tick)
                 for path in (*scratch.iterdir(), scratch):
-                    _sync(path)
+                    sync(path)
                 shutil.rmtree(self._folder / str(number), ignore_errors=True)
                 folder = scratch.rename(self._folder / str(number))
-                _sync(self._folder)
+                sync(self._folder)
                 generation = self._serve(folder)
             except Exception as error:
                 traceback.clear_frames(error.__traceback__)  # they hold the whole graph, and keep RocksDB open
@@ -83,11 +83,3 @@ class Generations:
             if other != folder:
                 shutil.rmtree(other, ignore_errors=True)
         return generation
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -69,10 +69,6 @@ class LinkView:
                     return layout.backlinks_of(found[:limit]), found[limit - 1]
         return layout.backlinks_of(found), None
 
-    def all_backlinks(self) -> Iterator[Backlink]:
-        for keys, _ in self.tally.scan(layout.LINK):
-            yield from layout.backlinks_of(keys)
-
     def referrers(self, site: str, after: str = "") -> Iterator[Referrer]:
         """The other sites that link to a site, by name."""
         prefix = layout.pair_prefix(site)

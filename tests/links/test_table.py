@@ -146,7 +146,8 @@ def test_a_first_page_opens_as_few_blocks_for_a_large_site_as_for_a_small_one(tm
 def test_control_characters_in_an_anchor_cannot_break_a_block(tmp_path):
     sink = open_sink(tmp_path)
     write(sink, [("http://a.test/", [Link("http://b.test/", "x\0y\1z\nw"), Link("http://b.test/", "x y z\nw")])])
-    assert list(sink.read().all_backlinks()) == [Backlink("http://a.test/", "http://b.test/", "x y z\nw", "")]
+    found, _ = sink.read().backlinks(Selection.site("b.test"), 10)
+    assert found == [Backlink("http://a.test/", "http://b.test/", "x y z\nw", "")]
     sink.close()
 
 

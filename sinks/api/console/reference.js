@@ -46,7 +46,7 @@ async function oneRoute(route, models) {
         content && h("textarea", { name: "$body", rows: 10, "aria-label": "body" }, await body(route, content, models)),
         h("p", h("button.primary", "Send"))),
       answer),
-    result?.schema && card("Shape of the answer", h("pre", pretty(sketch(result.schema, models)))),
+    result?.schema && card("Shape of the answer", h("pre", pretty(shape(result.schema, models)))),
   ];
 }
 
@@ -54,7 +54,7 @@ const pretty = (value) => JSON.stringify(value, null, 2);
 
 async function body(route, content, models) {
   const kind = route.path.match(/^\/v1\/(page|review|object)s$/)?.[1];
-  return pretty(kind ? (await published(`schemas/${kind}`)).examples[0] : sketch(content.schema ?? {}, models));
+  return pretty(kind ? (await published(`schemas/${kind}`)).examples[0] : shape(content.schema ?? {}, models));
 }
 
 async function attempt(route, { $body, ...values }, type) {
@@ -76,12 +76,12 @@ async function attempt(route, { $body, ...values }, type) {
 }
 
 /** A value with the shape of a schema, and the names of types in place of data. */
-function sketch(schema, models, within = []) {
+function shape(schema, models, within = []) {
   if (schema.$ref) {
     const name = schema.$ref.split("/").pop();
-    return within.includes(name) ? name : sketch(models[name], models, [...within, name]);
+    return within.includes(name) ? name : shape(models[name], models, [...within, name]);
   }
-  const inner = (part) => sketch(part, models, within);
+  const inner = (part) => shape(part, models, within);
   if (schema.anyOf) return inner(schema.anyOf.find((part) => part.type !== "null"));
   if (schema.enum) return schema.enum.join(" | ");
   if (schema.properties) return Object.fromEntries(Object.entries(schema.properties).map(([k, v]) => [k, inner(v)]));
@@ -90,4 +90,4 @@ function sketch(schema, models, within = []) {
   return schema.type ?? "any";
 }
 
-const outline = (schema, models) => String(sketch(schema, models));
+const outline = (schema, models) => String(shape(schema, models));

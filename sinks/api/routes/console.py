@@ -19,16 +19,16 @@ _HEADERS = {
 }
 
 
-class Named(Query):
+class OneFile(Query):
     name: str
 
 
 def console(service: Service, query: Query) -> web.Response:
     """The web console."""
-    return console_file(service, Named(name="index.html"))
+    return console_file(service, OneFile(name="index.html"))
 
 
-def console_file(service: Service, query: Named) -> web.Response:
+def console_file(service: Service, query: OneFile) -> web.Response:
     """A script, style sheet or image of the web console."""
     if not (path := _FILES.get(query.name)):
         raise Problem(404, f"The console has no file {query.name!r}.")

@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from sinks.api.access import check_sites
-from sinks.api.route import ById, Limit, Problem, Query, Read, Route
+from sinks.api.route import ById, Named, Paging, Problem, Query, Route
 from sinks.api.service import Service
 from sinks.collect.sink import CollectSink
 from topics.catalogue import FRONTIER
@@ -15,15 +15,6 @@ from topics.clients import partition_of
 from topics.crawls import Cancel, CrawlRequest, CrawlStatus, Start, checked
 from topics.settings import KafkaSettings
 from topics.topic import Message
-
-
-class Named(Query):
-    id: str
-
-
-class Listing(Read):
-    limit: Limit = 100
-    cursor: str | None = None
 
 
 class Accepted(msgspec.Struct):
@@ -51,7 +42,7 @@ async def get_crawl(service: Service, query: ById) -> CrawlStatus:
     return status
 
 
-def list_crawls(service: Service, query: Listing) -> Crawls:
+def list_crawls(service: Service, query: Paging) -> Crawls:
     """Every crawl, the oldest first."""
     found = [
         status for _, status in islice(service.sink(CollectSink).crawls().scan(after=query.cursor), query.limit + 1)

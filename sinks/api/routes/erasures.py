@@ -2,22 +2,18 @@
 
 from datetime import UTC, datetime
 
-from sinks.api.route import Query, Route
+from sinks.api.route import Named, Route
 from sinks.api.service import Receipt, Service
 from topics.fields import iso
 
 
-class Erased(Query):
-    id: str
-
-
 def _routes(kind: str) -> list[Route]:
-    async def erase(service: Service, query: Erased) -> Receipt:
+    async def erase(service: Service, query: Named) -> Receipt:
         """Remove the text from every table, and keep a recrawl or a replay from bringing it back."""
         value = {"at": iso(datetime.now(UTC))}
         return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "value": value})
 
-    async def lift(service: Service, query: Erased) -> Receipt:
+    async def lift(service: Service, query: Named) -> Receipt:
         """Take newer versions in again. What was erased stays gone."""
         return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "deleted": True})
 

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from processors.quality.status import wording
-from sinks.api.route import ById, Limit, Problem, Query, Read, Route
+from sinks.api.route import ById, Limit, Named, Problem, Read, Route
 from sinks.api.routes.reviews import ReviewList, listed
 from sinks.api.service import Receipt, Service
 from sinks.documents.sink import DocumentSink
@@ -16,10 +16,6 @@ class Queue(Read):
     status: Literal["pending", "flagged", "spam", "duplicate", "hidden"] = "pending"
     limit: Limit = 100
     cursor: str | None = None
-
-
-class Moderated(Query):
-    id: str
 
 
 def queue(service: Service, query: Queue) -> ReviewList:
@@ -35,7 +31,7 @@ async def decide(service: Service, query: ById, body: Moderation) -> Receipt:
     return await service.publish_one("decision", {"id": f"moderation/{query.id}", "value": msgspec.to_builtins(body)})
 
 
-async def withdraw(service: Service, query: Moderated) -> Receipt:
+async def withdraw(service: Service, query: Named) -> Receipt:
     """Withdraw a moderator's decision, and leave the review to the checks again."""
     return await service.publish_one("decision", {"id": f"moderation/{query.id}", "deleted": True})
 

@@ -7,7 +7,7 @@ import msgspec
 
 from processors.matching.catalog import Matchers, catalog_of, company_catalog
 from processors.matching.explanation import Explanation, explain
-from sinks.api.route import Limit, Problem, Query, Read, Route
+from sinks.api.route import Paging, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import missing
@@ -30,16 +30,11 @@ class Target(Query):
     b: Id
 
 
-class Page(Read):
-    limit: Limit = 100
-    cursor: str | None = None
-
-
-class QueuePage(Page):
+class OfCountry(Paging):
     country: str | None = None
 
 
-class Verdict(msgspec.Struct, forbid_unknown_fields=True):
+class PairDecision(msgspec.Struct, forbid_unknown_fields=True):
     same: bool  # true is a must-link, false a cannot-link
     note: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
 
@@ -82,7 +77,7 @@ def explain_pair(service: Service, query: Asked) -> Explanation:
     return explain(a, b, records, identity.decision, Matchers(active_rules(identity)))
 
 
-def uncertain_pairs(service: Service, query: QueuePage) -> Queue:
+def uncertain_pairs(service: Service, query: OfCountry) -> Queue:
     """The pairs near the threshold on which nobody has decided, from the highest score down."""
     identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
@@ -97,7 +92,7 @@ def uncertain_pairs(service: Service, query: QueuePage) -> Queue:
     return Queue(items, None)
 
 
-def decisions(service: Service, query: Page) -> Decisions:
+def decisions(service: Service, query: Paging) -> Decisions:
     """All must-links and cannot-links."""
     rows = list(islice(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit + 1))
     items = [
@@ -107,7 +102,7 @@ def decisions(service: Service, query: Page) -> Decisions:
     return Decisions(items, rows[-2][0] if len(rows) > query.limit else None)
 
 
-async def decide(service: Service, query: Target, body: Verdict) -> Receipt:
+async def decide(service: Service, query: Target, body: PairDecision) -> Receipt:
     """Say that two records are one, or are not. It holds whenever both exist, so it may come before they do."""
     _check_distinct(query.a, query.b)
     identity = service.sink(IdentitySink).read()

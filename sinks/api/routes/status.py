@@ -13,7 +13,7 @@ from topics.settings import KafkaSettings
 _VERSION = version("molva")
 
 
-class Cluster(msgspec.Struct):
+class Kafka(msgspec.Struct):
     connected: bool
     brokers: str
     prefix: str
@@ -24,7 +24,7 @@ class Status(msgspec.Struct):
     version: str
     ready: bool  # for reads
     age_seconds: float
-    kafka: Cluster
+    kafka: Kafka
     stages: list[Step]
 
 
@@ -39,8 +39,8 @@ async def status(service: Service, query: Read) -> Status:
     except Unavailable:
         ready = False
     steps = await monitor.steps()
-    cluster = Cluster(monitor.connected, kafka.brokers, kafka.prefix, kafka.partitions)
-    return Status(_VERSION, ready, round(monitor.age, 1), cluster, steps)
+    connection = Kafka(monitor.connected, kafka.brokers, kafka.prefix, kafka.partitions)
+    return Status(_VERSION, ready, round(monitor.age, 1), connection, steps)
 
 
 ROUTES = [Route("GET", "/v1/status", status)]

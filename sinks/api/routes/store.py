@@ -1,18 +1,15 @@
-"""Pages by id, all records of a type, and what changed."""
+"""Pages by id, and all records of a type."""
 
 from itertools import islice
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from processors.table import Records
-from sinks.api.route import ById, Limit, Problem, Read, Route
+from sinks.api.route import ById, Paging, Problem, Route
 from sinks.api.service import Service
-from sinks.documents.changes import Changed
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
-from topics.errors import Refused
-from topics.fields import instant, microseconds
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
 from topics.urls import normalize_url
@@ -20,25 +17,9 @@ from topics.urls import normalize_url
 T = TypeVar("T")
 
 
-class Paging(Read):
-    limit: Limit = 100
-    cursor: str | None = None
-
-
 class Listing(msgspec.Struct, Generic[T]):
     items: list[T]
     next: str | None
-
-
-class Since(Read):
-    type: Literal["review", "page", "object"]
-    since: str = "0"
-    limit: Limit = 100
-
-
-class ChangeList(msgspec.Struct):
-    changes: list[Changed]
-    next: str
 
 
 async def page(service: Service, query: ById) -> PageDocument:
@@ -65,22 +46,6 @@ def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 
-def changes(service: Service, query: Since) -> ChangeList:
-    """The records that changed since a time or since an earlier answer's `next`, deletes included."""
-    position = _position(query.since)
-    found = list(islice(service.sink(DocumentSink).read().changes.since(query.type, position), query.limit))
-    return ChangeList(found, str(found[-1].position if found else position))
-
-
-def _position(since: str) -> int:
-    if since.isascii() and since.isdigit() and len(since) < 19:
-        return int(since)
-    try:
-        return max(0, microseconds(instant(since, "since")))
-    except Refused as refusal:
-        raise Problem(400, f"{refusal.detail}, nor the `next` of an earlier answer", parameter="since") from None
-
-
 def _listing(table: Records[Any], query: Paging) -> Listing[Any]:
     rows = list(islice(table.scan(after=query.cursor), query.limit + 1))
     return Listing([value for _, value in rows[: query.limit]], rows[-2][0] if len(rows) > query.limit else None)
@@ -91,5 +56,4 @@ ROUTES = [
     Route("GET", "/v1/reviews", reviews),
     Route("GET", "/v1/pages", pages),
     Route("GET", "/v1/objects", objects),
-    Route("GET", "/v1/changes", changes),
 ]

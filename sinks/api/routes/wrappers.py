@@ -6,15 +6,11 @@ from typing import Annotated, Any
 import msgspec
 
 from processors.extraction.wrappers.model import NAME, read_wrapper
-from sinks.api.route import ById, Problem, Query, Read, Route
+from sinks.api.route import ById, Named, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.collect.sink import CollectSink
 
 _PATIENCE = 600
-
-
-class Named(Query):
-    id: str
 
 
 class NamedWrapper(msgspec.Struct):

@@ -1,0 +1,43 @@
+"""What changed, for a client that keeps a copy."""
+
+from itertools import islice
+from typing import Literal
+
+import msgspec
+
+from sinks.api.route import Limit, Problem, Read, Route
+from sinks.api.service import Service
+from sinks.documents.changes import Changed
+from sinks.documents.sink import DocumentSink
+from topics.errors import Refused
+from topics.fields import instant, microseconds
+
+
+class Since(Read):
+    type: Literal["review", "page", "object"]
+    since: str = "0"
+    limit: Limit = 100
+
+
+class ChangeList(msgspec.Struct):
+    changes: list[Changed]
+    next: str
+
+
+def changes(service: Service, query: Since) -> ChangeList:
+    """The records that changed since a time or since an earlier answer's `next`, deletes included."""
+    position = _position(query.since)
+    found = list(islice(service.sink(DocumentSink).read().changes.since(query.type, position), query.limit))
+    return ChangeList(found, str(found[-1].position if found else position))
+
+
+def _position(since: str) -> int:
+    if since.isascii() and since.isdigit() and len(since) < 19:
+        return int(since)
+    try:
+        return max(0, microseconds(instant(since, "since")))
+    except Refused as refusal:
+        raise Problem(400, f"{refusal.detail}, nor the `next` of an earlier answer", parameter="since") from None
+
+
+ROUTES = [Route("GET", "/v1/changes", changes)]

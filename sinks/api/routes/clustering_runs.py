@@ -1,0 +1,57 @@
+"""Clustering runs, which refresh the statistics of a rule set."""
+
+import secrets
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from sinks.api.route import ById, Limit, Problem, Query, Read, Route
+from sinks.api.service import Service
+from sinks.identity import rule_sets
+from sinks.identity.runs import read_run, start_run
+from sinks.identity.sink import IdentitySink
+from topics.runs import Run, RunRequest
+
+
+class Latest(Read):
+    limit: Limit = 100
+
+
+class Started(msgspec.Struct):
+    id: str
+    token: str
+
+
+class Runs(msgspec.Struct):
+    items: list[Run]
+
+
+async def add_run(service: Service, query: Query, body: RunRequest) -> Started:
+    """Start a clustering run. A dry run stores its rule set and counts what it would change, but activates nothing."""
+    if body.region and not body.country:
+        raise Problem(400, "region: needs a country")
+    if body.rule_set:
+        rule_sets.stored_rules(await rule_sets.settled_identity(service), body.rule_set)
+    run, receipt = await start_run(service, body, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}")
+    return Started(run.id, receipt.token)
+
+
+def list_runs(service: Service, query: Latest) -> Runs:
+    """The latest clustering runs, without their examples."""
+    runs = [replace(read_run(note), examples=[]) for _, note in service.sink(IdentitySink).read().notes("run")]
+    return Runs(sorted(runs, key=lambda run: run.started_at, reverse=True)[: query.limit])
+
+
+def one_run(service: Service, query: ById) -> Run:
+    """A clustering run, with its largest merges and splits."""
+    if note := service.sink(IdentitySink).read().note(f"run/{query.id}"):
+        return read_run(note)
+    raise Problem(404, f"There is no clustering run {query.id!r}.")
+
+
+ROUTES = [
+    Route("GET", "/v1/clustering-runs", list_runs),
+    Route("GET", "/v1/clustering-runs/{id}", one_run),
+    Route("POST", "/v1/clustering-runs", add_run, status=202, scope="admin"),
+]
