@@ -1,7 +1,9 @@
 """The batch transaction: outputs, changelog and input offsets commit together, and only then does the store change."""
 
 import logging
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from sinks.store import Store
 from streams import changelog
 from streams.task import Task
 from topics import catalogue, clients
+from topics.errors import Unavailable
 from topics.graph import Node
 from topics.progress import BUSY
 from topics.publisher import produce
@@ -20,8 +23,8 @@ from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT = 20
-_TRIES = 4
+_TIMEOUT, _GRACE = 10, 3  # seconds
+_TRIES = 6
 
 
 class Owner:
@@ -96,9 +99,29 @@ class Owner:
 def _retry(call: Callable[[], object]) -> None:
     for attempt in range(1, _TRIES + 1):
         try:
-            call()
+            _bounded(call)
         except KafkaException as error:
             if not error.args[0].retriable() or attempt == _TRIES:
                 raise
         else:
             return
+
+
+def _bounded(call: Callable[[], object]) -> None:
+    """After a broker dies, librdkafka may sit in send_offsets_to_transaction far beyond its time-out.
+
+    Such a call is left behind with its producer, which the next owner fences.
+    """
+    outcome: Future[object] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    try:
+        outcome.result(_TIMEOUT + _GRACE)
+    except TimeoutError:
+        raise Unavailable("The Kafka client did not return from a transaction call.") from None
