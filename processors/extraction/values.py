@@ -11,7 +11,7 @@ from processors.text.words import fold
 from topics.errors import Refused
 from topics.fields import instant, iso
 
-_NUMBER = r"\d{1,4}(?:[.,]\d+)?"
+_NUMBER = r"(?:\d{1,4}(?:[.,]\d+)?|(?<![\w.])\.\d+)"
 _FRACTION = re.compile(rf"({_NUMBER})\s*(?:[^\W\d]+\s*)?(?:/|out of|of|из|von|sur)\s*({_NUMBER})", re.IGNORECASE)
 _TURKISH_FRACTION = re.compile(rf"({_NUMBER})\s*(?:\w+\s+)?üzerinden\s*({_NUMBER})")
 _RATING = re.compile(rf"(%)?(-?{_NUMBER})\s*(%)?")
@@ -86,11 +86,12 @@ def _day(text: str, month_first: bool) -> date | None:
         if month > 12 or (month_first and match[2] != "." and day <= 12):
             day, month = month, day
         return date(year if year > 99 else 2000 + year, month, day)
-    names = [word for word in re.findall(r"[^\W\d]{3,}", text) if word not in _WEEKDAYS]
-    months = [_MONTHS[name[:3]] for name in names if name[:3] in _MONTHS]
-    if months and (found := re.search(r"(?<!\d)\d{4}(?!\d)", text)):
+    names = [word for word in re.finditer(r"[^\W\d]{3,}", text) if word[0] not in _WEEKDAYS and word[0][:3] in _MONTHS]
+    if names and (found := re.search(r"(?<!\d)\d{4}(?!\d)", text)):
+        # A reviewer may be called Mark or Julia: the month is the last such word before the year.
+        name = next((word for word in reversed(names) if word.end() <= found.start()), names[0])
         number = re.search(r"(?<!\d)\d\d?(?!\d)", text)
-        return date(int(found[0]), months[-1], int(number[0]) if number else 1)
+        return date(int(found[0]), _MONTHS[name[0][:3]], int(number[0]) if number else 1)
     return None
 
 

@@ -167,3 +167,8 @@ def test_dates_that_need_context_or_make_no_sense():
     assert [parse_date(text) for text in ("31.02.2024", "0001-01-01T00:00:00", "soon")] == [None] * 3
     for text in ("2 days ago", "2 дня назад", "2 gün önce", "2天前", "позавчера"):
         assert parse_relative_date(text, "2024-03-07T12:00:00Z") == "2024-03-05T00:00:00Z"
+
+
+def test_a_reviewers_name_is_no_month_and_a_bare_fraction_is_no_whole_number():
+    assert parse_date("3 May 2024 by Mark") == parse_date("Julia, May 3, 2024") == "2024-05-03T00:00:00Z"
+    assert (parse_rating(".5"), parse_rating("Rated...5")) == ((0.5, None), (5, None))
