@@ -36,12 +36,6 @@ def java_command(settings: UpSettings, main_class: str, *arguments: str) -> list
     ]
 
 
-def local_address(folder: Path) -> str | None:
-    """Where the broker that keeps its data in a folder last listened."""
-    ports = _last_ports(folder)
-    return f"127.0.0.1:{ports[0]}" if ports[0] else None
-
-
 class LocalBroker:
     """Keeps its ports from one start to the next while they are free, so that producers keep their address."""
 
