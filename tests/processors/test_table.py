@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from ops.bench._measure import isolated
 from processors.table import Tables
 from processors.versions import Versions
 from sinks.store import Store
@@ -48,10 +49,10 @@ def test_a_view_ignores_later_writes_and_its_scans_interleave(tmp_path):
     assert [x + y for x, _ in table.scan() for y, _ in table.scan()] == [b"aa", b"ab", b"ba", b"bb"]
 
 
-def test_a_store_in_use_is_refused(tmp_path):
+def test_a_store_that_another_process_uses_is_refused(tmp_path):
     store = Store(tmp_path)
     with pytest.raises(MolvaError, match="in use"):
-        Store(store.path)
+        isolated(Store, store.path)
 
 
 @pytest.mark.parametrize("seed", range(5))
