@@ -64,7 +64,8 @@ class Repeats(logging.Filter):
         message = record.getMessage()
         if record.created - self._since > _QUIET_SECONDS:
             self._since, self._said = record.created, set()
-        topic = (message.partition(" ")[0], *_ADDRESS.findall(message)[:1])
+        # With the level, since a lost connection is first reported as a notice, which must not hide the error after it.
+        topic = (message.partition(" ")[0], record.levelname, *_ADDRESS.findall(message)[:1])
         # A broker that has just started makes every producer ask for its id a few times.
         news = topic not in self._said and topic[0] != "GETPID"
         self._said.add(topic)

@@ -172,3 +172,5 @@ def test_clients_that_lose_one_broker_make_one_line():
     lines = [f"FAIL [client-{n}] 127.0.0.1:{port}/1: refused" for n in range(5) for port in (9092, 9093)]
     records = [logging.LogRecord("kafka", logging.ERROR, "", 0, line, (), None) for line in lines]
     assert list(filter(Repeats().filter, records)) == records[:2]
+    notice = logging.LogRecord("kafka", logging.INFO, "", 0, "FAIL [client-0] 127.0.0.1:9092/1: Disconnected", (), None)
+    assert list(filter(Repeats().filter, [notice, *records])) == [notice, *records[:2]]

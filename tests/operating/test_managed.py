@@ -143,7 +143,14 @@ def test_the_printed_acls_suffice_and_reads_outlast_the_brokers(cluster, grant, 
         assert system.search("kumquat") == ["1"]
         with system.open("GET", "/v1/reviews/1") as response:
             assert int(response.headers["Molva-Age"]) >= 3
-    logs = capfd.readouterr().err
+        logs = ""
+
+        def logged_an_error():
+            nonlocal logs
+            logs += capfd.readouterr().err
+            return '"level": "error"' in logs
+
+        eventually(logged_an_error)
     lines = [line for line in logs.splitlines() if "|rdkafka#" not in line]  # that is the test's own plain producer
     assert "error" in {json.loads(line)["level"] for line in lines}
     assert PASSWORD not in logs
