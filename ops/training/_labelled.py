@@ -1,5 +1,6 @@
 """Labelled data sets, and how a rule set does on them."""
 
+from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ Mistake = dict[str, Any]
 
 
 @dataclass
-class Labelled:
+class Labelled(ABC):
     name: str
     batch: Batch
 
@@ -41,12 +42,12 @@ class Labelled:
     def use(self, rules: RuleSet) -> None:
         self.batch.use(with_statistics(rules, self._statistics))
 
-    def examples(self) -> Iterator[Example]:
-        raise NotImplementedError
+    @abstractmethod
+    def examples(self) -> Iterator[Example]: ...
 
+    @abstractmethod
     def judge(self, counts: Counts = bool) -> tuple[Tally, list[Mistake]]:
         """Over the cases whose first id counts: the tally, and the mistakes from the most confident down."""
-        raise NotImplementedError
 
 
 @dataclass

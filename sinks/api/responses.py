@@ -14,9 +14,7 @@ _QUALITY = re.compile(r";\s*q=([01](?:\.\d*)?)")
 _VARY = {"Vary": "Accept"}
 
 
-def respond(request: web.Request, result: object, status: int) -> web.StreamResponse:
-    if isinstance(result, web.StreamResponse):
-        return result
+def respond(request: web.Request, result: object, status: int) -> web.Response:
     if _wants_xml(request.headers.get("Accept", "")):
         return web.Response(body=to_xml("answer", result), status=status, content_type="application/xml", headers=_VARY)
     return web.Response(body=msgspec.json.encode(result), status=status, content_type="application/json", headers=_VARY)

@@ -72,7 +72,7 @@ class _Endpoints:
             if after := getattr(query, "after", None):
                 await service.gateway.settle(read_token(after), self._settings.after_seconds)
             result = await (route.handler(**arguments) if on_loop else asyncio.to_thread(route.handler, **arguments))
-            return respond(request, result, route.status)
+            return result if isinstance(result, web.StreamResponse) else respond(request, result, route.status)
 
         async def endpoint(request: web.Request) -> web.StreamResponse:
             caller.set(key := self._gate.admit(request, route))

@@ -32,7 +32,7 @@ def changes(service: Service, query: Since) -> ChangeList:
 
 
 def _position(since: str) -> int:
-    if since.isascii() and since.isdigit() and len(since) < 19:
+    if since.isascii() and since.isdigit() and len(since) < 19 and len(since) not in (4, 8):  # not a year or a day
         return int(since)
     try:
         return max(0, microseconds(instant(since, "since")))

@@ -1,15 +1,18 @@
 """Clusters and their ratings, by the id of any member."""
 
+import asyncio
 from typing import Annotated
 
 import msgspec
 
-from sinks.api.route import ById, Read, Route
+from sinks.api.route import ById, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
 from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import find_cluster
+
+_MOST_IDS, _IDS_ON_THE_LOOP = 1000, 20
 
 
 class Ids(Read):
@@ -44,10 +47,16 @@ async def one_object(service: Service, query: ById) -> RatedCluster:
 
 
 async def ratings(service: Service, query: Ids) -> RatingsById:
-    """The ratings of many objects; null for an unknown id."""
-    documents = service.sink(DocumentSink).read()
-    clusters = {key: documents.cluster_of(key) for key in query.ids.split(",")}
-    return RatingsById({key: documents.ratings.of(c.id) if c else None for key, c in clusters.items()})
+    """The ratings of up to 1,000 objects; null for an unknown id."""
+    if len(ids := query.ids.split(",")) > _MOST_IDS:
+        raise Problem(400, f"ids: has {len(ids)} ids and the limit is {_MOST_IDS}", parameter="ids")
+
+    def look_up() -> RatingsById:
+        documents = service.sink(DocumentSink).read()
+        heads = {key: documents.head_of(key) for key in ids}
+        return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads.items()})
+
+    return look_up() if len(ids) <= _IDS_ON_THE_LOOP else await asyncio.to_thread(look_up)
 
 
 def breakdown(service: Service, query: ById) -> Breakdown:

@@ -10,6 +10,7 @@ from aiohttp import web
 
 from processors.posts.mapping import Mapping
 from sinks.api.own_reviews import catch_up
+from sinks.api.responses import respond
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Service
 from sinks.documents.sink import DocumentSink
@@ -95,7 +96,7 @@ async def _publish(service: Service, mapping: Mapping, request: web.Request, eve
     if mapping.redirect and request.content_type in _FORMS:
         target = mapping.redirect.replace("{id}", quote(str(event["id"]), safe="")).replace("{token}", token)
         return web.Response(status=303, headers={"Location": target})
-    return web.Response(body=msgspec.json.encode(receipt), status=202, content_type="application/json")
+    return respond(request, receipt, 202)
 
 
 def _mapping(service: Service, source: str) -> Mapping:
