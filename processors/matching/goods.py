@@ -30,6 +30,7 @@ _CHUNK = re.compile(r"[a-z\d]+(?:[-/.][a-z\d]+)*")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"\d+")
 _YEAR = re.compile(r"(?<![\w-])(?:19[5-9]|20[0-3])\d(?![\w-])")
+_PLUS = re.compile(r"([a-z]+) ?(\d+)(?:\+(?!\w)| ?ply?us\b)")
 _LONGEST_NAME, _LONGEST_TEXT, _LONGEST_LABEL = 300, 600, 40
 
 
@@ -44,6 +45,7 @@ class Product(msgspec.Struct, gc=False):
     stated: tuple[str, ...]  # those of the attributes, which are most likely the product's own
     numbers: tuple[str, ...]  # of the name, sizes aside
     all_numbers: frozenset[str]
+    plus: frozenset[tuple[str, str]]  # each word and number that a plus follows, as in S21+ or Note 10 Plus
     sizes: dict[str, set[float]]
     years: frozenset[str]
     colours: frozenset[str]
@@ -76,6 +78,7 @@ def read_product(record: Mention) -> Product:
         _codes(label),
         tuple(dict.fromkeys(n.lstrip("0") for n in _NUMBER.findall(name))),
         frozenset(n.lstrip("0") for n in _NUMBER.findall(f"{name} {rest}")),
+        frozenset(_PLUS.findall(name)),
         sizes,
         frozenset(_YEAR.findall(name)),
         frozenset(_COLOURS[word] for word in words if word in _COLOURS),

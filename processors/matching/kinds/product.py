@@ -145,6 +145,8 @@ def conflict(a: Product, b: Product) -> str | None:
         return "the sizes differ"
     if any(len(code) > 5 and code in b.codes for code in a.codes):
         return None
+    if any(model in pairwise(other.words) for own, other in ((a, b), (b, a)) for model in own.plus - other.plus):
+        return "one is the plus model"
     if a.years and b.years and a.years.isdisjoint(b.years):
         return "the years differ"
     if a.numbers and b.numbers and a.all_numbers.isdisjoint(b.all_numbers):
