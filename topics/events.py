@@ -67,7 +67,8 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
     if "source" in fields:
         fields["source"] = identifier(fields["source"], "source")
     time, sequence = received_ms * 1000, offset
-    if dated := next((name for name in ("updated_at", "fetched_at") if name in fields), None):
+    if "updated_at" in fields or "fetched_at" in fields:
+        dated = "updated_at" if "updated_at" in fields else "fetched_at"
         moment = instant(fields[dated], dated)
         time, sequence, fields[dated] = microseconds(moment), 0, iso(moment)
         if time > (received_ms + FUTURE_MS) * 1000:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,6 +23,8 @@ def invalid(field: str, problem: str) -> Refused:
 
 def identifier(value: object, field: str) -> str:
     """An id as text. Whole numbers are welcome, since databases hand them out."""
+    if type(value) is str and value.isalnum() and len(value) <= MAX_ID:  # most are
+        return value
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
     if value is None or (isinstance(value, str) and not value.strip()):
@@ -62,12 +65,10 @@ def present(event: dict[str, Any]) -> dict[str, Any]:
 
 def build(model: type[T], event: dict[str, Any], path: str = "") -> T:
     """Check an event's types, and keep the fields that the model lacks under `attributes`."""
-    known = model.__struct_fields__
-    if unknown := [name for name in event if name not in known]:
-        given = event.get("attributes", {})
-        if isinstance(given, dict):
-            extra = {name: event[name] for name in unknown}
-            event = {name: event[name] for name in event if name in known} | {"attributes": given | extra}
+    known = _names(model)
+    if not known.issuperset(event) and isinstance(given := event.get("attributes", {}), dict):
+        extra = {name: event[name] for name in event if name not in known}
+        event = {name: event[name] for name in event if name in known} | {"attributes": given | extra}
     if "attributes" in event:
         _check_depth(event["attributes"], MAX_DEPTH)
     try:
@@ -75,6 +76,11 @@ def build(model: type[T], event: dict[str, Any], path: str = "") -> T:
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$.")
         raise invalid(path + (where.rstrip("`") or "event"), problem[0].lower() + problem[1:]) from None
+
+
+@cache
+def _names(model: type[msgspec.Struct]) -> frozenset[str]:
+    return frozenset(model.__struct_fields__)
 
 
 def _check_depth(value: object, left: int) -> None:

@@ -66,7 +66,8 @@ class Evidence:
         x, y = a.address, b.address
         streets, houses = bool(x.street and y.street), bool(x.house and y.house)
         street, phone, metres = self._street(a, b) if streets else 0, self._phone(a, b), self._metres(a, b)
-        site = max([_worth(self._statistics.sites.get(s, 1)) for s in a.sites if s in b.sites], default=0)
+        shared = a.sites and [_worth(self._statistics.sites.get(s, 1)) for s in a.sites if s in b.sites]
+        site = max(shared) if shared else 0
         categories = min(len(a.category), len(b.category))
         category = len(set(a.category).intersection(b.category)) / categories if categories else 0
         names = self._statistics.names

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain
+from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 
 from processors.matching.features import Features
 from processors.matching.rules import Model, Split
 
 Row = Sequence[float]
+Array = NDArray[Any]
 
 _UNIT = 1_000_000  # log-odds add up as whole numbers, so a score does not depend on the rows beside it
-_CHUNK = 512
 _SHARED: WeakValueDictionary[int, "Scorer"] = WeakValueDictionary()
 
 
@@ -26,14 +30,14 @@ def bundled_model(kind: str) -> Model:
 class Scorer:
     def __init__(self, model: Model, features: Features) -> None:
         self._model, self._columns = model, {name: n for n, name in enumerate(features)}
-        self._weights = np.array([model.weights.get(name, 0) * _UNIT for name in features])
+        self._weights = np.array([model.weights.get(name, 0) * _UNIT for name in features], float)
         # All trees lie in one table. A leaf leads to itself, so every row can take the same number of steps.
         self._nodes: list[tuple[int, float, int, int, int]] = []
         self._depth = 0
-        self._roots = np.array([self._add(tree, 0) for tree in model.trees], dtype=np.intp)
+        self._roots = np.array([self._add(tree, 0) for tree in model.trees], dtype=np.uint32)
         table = np.array(self._nodes, dtype=float).reshape(-1, 5)
-        self._feature, self._above = table[:, 0].astype(np.intp), table[:, 1].copy()
-        self._next, self._leaf = table[:, 2:4].astype(np.intp).ravel(), table[:, 4].astype(np.int64)
+        self._steps = table[:, (0, 2, 3)].astype(np.uint32, order="C")  # the feature, and the two next nodes
+        self._above, self._leaf = table[:, 1].copy(), table[:, 4].astype(np.int64)
 
     @staticmethod
     def shared(model: Model, features: Features) -> "Scorer":
@@ -52,17 +56,11 @@ class Scorer:
         return len(self._nodes) - 1
 
     def scores(self, rows: Sequence[Row]) -> list[float]:
-        found: list[float] = []
-        for start in range(0, len(rows), _CHUNK):
-            values = np.array(rows[start : start + _CHUNK], dtype=float)
-            flat, offsets = values.ravel(), np.arange(len(values))[:, None] * values.shape[1]
-            nodes = np.broadcast_to(self._roots, (len(values), len(self._roots)))
-            for _ in range(self._depth):
-                above = flat.take(offsets + self._feature.take(nodes)) > self._above.take(nodes)
-                nodes = self._next.take(2 * nodes + above)
-            total = self._leaf.take(nodes).sum(axis=1) + (values * self._weights).astype(np.int64).sum(axis=1)
-            odds = np.clip(total / _UNIT + self._model.bias, -30, 30)
-            found += np.round(1 / (1 + np.exp(-odds)), 4).tolist()
+        if not rows:
+            return []
+        values = np.fromiter(chain.from_iterable(rows), float, len(rows) * len(self._columns)).reshape(len(rows), -1)
+        tables = self._roots, self._depth, self._steps, self._above, self._leaf
+        found: list[float] = _apply(values, float(self._model.bias), self._weights, *tables).tolist()
         return found
 
     def contributions(self, row: Row) -> tuple[float, dict[str, float]]:
@@ -76,6 +74,28 @@ class Scorer:
                 shares[node.feature] += _mean(child) - _mean(node)
                 node = child
         return model.bias + sum(map(_mean, model.trees)), shares
+
+
+@njit(cache=True)
+def _apply(
+    values: Array, bias: float, weights: Array, roots: Array, depth: int, steps: Array, above: Array, leaf: Array
+) -> Array:
+    scores, nodes = np.empty(len(values)), np.empty_like(roots)
+    for n in range(len(values)):
+        row, total = values[n], 0
+        for tree in range(len(roots)):
+            nodes[tree] = roots[tree]
+        for _ in range(depth):  # all trees step together, since no step waits for another tree's
+            for tree in range(len(roots)):
+                node = nodes[tree]
+                nodes[tree] = steps[node, 1 + (row[steps[node, 0]] > above[node])]
+        for node in nodes:
+            total += leaf[node]
+        for column in range(len(weights)):
+            total += int(row[column] * weights[column])
+        odds = min(30.0, max(-30.0, total / _UNIT + bias))
+        scores[n] = np.rint(10_000 / (1 + np.exp(-odds))) / 10_000
+    return scores
 
 
 def _mean(node: Split | float) -> float:

@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -6,9 +7,11 @@ from ops.bench._companies import labelled_companies
 from ops.matching import fitted
 from processors.matching.batch import Batch
 from processors.matching.clusters import Clusters
+from processors.matching.features import COMPANY, PRODUCT
 from processors.matching.grouping import group, ordered
 from processors.matching.kinds.company import Companies
-from processors.matching.rules import Rules
+from processors.matching.rules import Model, Rules, Split
+from processors.matching.scoring import Scorer, bundled_model
 from processors.rules import RuleSet, parse_rules
 from processors.table import Tables
 from topics.errors import Refused
@@ -163,3 +166,21 @@ def test_any_text_can_be_clustered_and_linked(seed):
     for record in records:
         record.id = None
         assert batch.link(record, heads)[0] in (None, *heads)
+
+
+@pytest.mark.parametrize(("kind", "features"), [("company", COMPANY), ("product", PRODUCT)])
+def test_the_scoring_kernel_agrees_with_walking_each_tree(kind, features):
+    rng, trees = random.Random(1), bundled_model(kind).trees
+    model = Model(0.3, {name: rng.uniform(-1, 1) for name in rng.sample(list(features), 5)}, trees)
+
+    def walk(row):
+        values = dict(zip(features, row, strict=True))
+        odds = model.bias + sum(weight * values[name] for name, weight in model.weights.items())
+        for node in trees:
+            while isinstance(node, Split):
+                node = node.then if values[node.feature] > node.above else node.otherwise
+            odds += node
+        return 1 / (1 + math.exp(-odds))
+
+    rows = [[rng.choice((0, 1, True, rng.random())) for _ in features] for _ in range(300)]
+    assert Scorer(model, features).scores(rows) == pytest.approx(list(map(walk, rows)), abs=1e-4)
