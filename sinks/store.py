@@ -110,6 +110,12 @@ class Store:
         except Exception as error:
             raise self._failure(error) from error
 
+    def write_without_log(self) -> None:
+        """A crash then takes rows and mark back to the last flush together, and Kafka supplies the rest again."""
+        options: Any = rocksdict.WriteOptions()
+        options.disable_wal = True
+        self.db.set_write_options(options)
+
     def view(self) -> Tables:
         """The tables as they are now, for one reading thread beside the writer."""
         with self._writing:
@@ -214,11 +220,15 @@ def _options(memory_mb: int) -> rocksdict.Options:
     blocks.set_block_cache(_cache(memory_mb))
     blocks.set_bloom_filter(10, False)
     blocks.set_block_size(16 * 1024)
+    blocks.set_cache_index_and_filter_blocks(True)  # outside the cache they would grow with the data
+    blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(max(4, memory_mb // 16) * 2**20)
+    options.set_memtable_prefix_bloom_ratio(0.02)  # most keys that a batch looks up are new
+    options.set_memtable_whole_key_filtering(True)
     options.set_write_buffer_manager(_write_buffers(memory_mb))
     options.set_keep_log_file_num(2)
     return options
@@ -226,7 +236,8 @@ def _options(memory_mb: int) -> rocksdict.Options:
 
 @cache
 def _cache(memory_mb: int) -> rocksdict.Cache:
-    return rocksdict.Cache(memory_mb * 2**19)
+    """The LRU cache's shards are too small for the filter of a large file. 0 lets it find the size of its entries."""
+    return rocksdict.Cache.new_hyper_clock_cache(memory_mb * 2**19, 0)
 
 
 @cache

@@ -13,11 +13,13 @@ from processors.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.documents.sink import by_type
 from sinks.search.index.generation import Generation, Manifest, postings_table
+from sinks.search.index.room import Room
 from sinks.search.records import MODELS, Type
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
 from sinks.search.stored import Edit, Stored
+from sinks.settings import StorageSettings
 from sinks.sink import Sink
 from sinks.store import Store
 from topics.catalogue import CLUSTERS, PAGE_SIGNALS
@@ -33,7 +35,9 @@ BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
 
 _ROCKSDB = {
     # Most postings are merged away soon after they are written, and compacting them meanwhile is wasted work.
-    "level0_file_num_compaction_trigger": "8",
+    "level0_file_num_compaction_trigger": "16",
+    "level0_slowdown_writes_trigger": "32",
+    "level0_stop_writes_trigger": "48",
     # A search reads scattered rows, and unpacks a whole block for each.
     "block_based_table_factory": "{block_size=4096}",
 }
@@ -50,7 +54,9 @@ class SearchSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
         store.db.set_options(_ROCKSDB)
+        store.write_without_log()  # merges would write every posting to it several times
         self.limits = settings.get(SearchSettings)
+        self._room = Room(settings.get(StorageSettings).memory_mb, store.path)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
         self._stored, self._tokenizer = Stored(self.tables), Tokenizer()
@@ -106,7 +112,7 @@ class SearchSink(Sink):
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
         for manifest in state.generations:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
-        self._generations = [Generation(self.tables, manifest) for manifest in state.generations]
+        self._generations = [Generation(self.tables, manifest, self._room) for manifest in state.generations]
         self._committed = [(generation, generation.indexes) for generation in self._generations]
 
     def _save(self) -> None:
@@ -132,7 +138,8 @@ class SearchSink(Sink):
             log.info("Building index generation %s.", self._wanted.name)
             state.last_generation += 1
             state.unbuilt = dict.fromkeys(MODELS, 0)
-            self._generations.append(Generation(self.tables, Manifest(state.last_generation, self._wanted)))
+            manifest = Manifest(state.last_generation, self._wanted)
+            self._generations.append(Generation(self.tables, manifest, self._room))
         return True
 
     def _build(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from processors.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.search.index.generation import Generation, Manifest, postings_table
+from sinks.search.index.room import Room
 from sinks.search.query.errors import Deadline
 from sinks.search.query.search import Request, search
 from sinks.search.records import LinkedPage, key_of
@@ -19,7 +20,7 @@ from sinks.search.stored import Stored
 @cache
 def warm_up() -> None:
     tables, rules = Tables(), load_rules()
-    generation = Generation(tables, Manifest(0, rules))
+    generation = Generation(tables, Manifest(0, rules), Room())
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), Request("object")):

@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from sinks.search.index import generation, lists, merging, segment
+from sinks.search.index.room import Room
 from sinks.search.query.errors import Deadline
 from sinks.search.query.search import Request, search
 from tests.search.fed import FedSystem, review
@@ -23,7 +24,7 @@ def small_pages(monkeypatch):
     monkeypatch.setattr(segment, "PAGE_BYTES", 96)
     monkeypatch.setattr(merging, "SLICE_BYTES", 2000)
     monkeypatch.setattr(lists, "_KEPT_FROM", 200)
-    monkeypatch.setattr(lists, "_KEPT_BYTES", 2000)
+    monkeypatch.setattr("sinks.search.sink.Room", lambda _, folder: Room(0.01, folder))  # columns go to files
 
 
 def words(rng, most):

@@ -1,7 +1,7 @@
-"""The values that scoring, filters, sorting and facets read for each document. They are held in memory."""
+"""The values that scoring, filters, sorting and facets read for each document."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +54,13 @@ class Columns(NamedTuple):
     ratings: Array  # of a review: the key of its object, or 0 if it gives none a rating, and millionths of a star
 
     @classmethod
-    def empty(cls, schema: Schema, size: int) -> "Columns":
+    def empty(cls, schema: Schema, size: int, zeros: Callable[..., Array] = np.zeros) -> "Columns":
         return cls(
-            np.zeros(size, np.int64),
-            np.zeros((len(schema.searched), size), np.int32),
-            np.zeros((len(schema.numbers), size), np.float64),
-            np.zeros((len(schema.facets), size), np.int32),
-            np.zeros((2 if schema.type == "review" else 0, size), np.int64),
+            zeros((size,), np.int64),
+            zeros((len(schema.searched), size), np.int32),
+            zeros((len(schema.numbers), size), np.float64),
+            zeros((len(schema.facets), size), np.int32),
+            zeros((2 if schema.type == "review" else 0, size), np.int64),
         )
 
     def take(self, documents: Array | slice) -> "Columns":

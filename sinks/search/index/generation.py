@@ -13,6 +13,7 @@ from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert
 from sinks.search.index.lists import LongLists
 from sinks.search.index.merging import Merge, choose
+from sinks.search.index.room import Room
 from sinks.search.index.segment import Segment
 from sinks.search.records import Type
 from sinks.search.rules import Rules
@@ -38,11 +39,11 @@ def postings_table(tables: Tables, generation: int) -> Table:
 class Generation:
     """For the writer alone. Readers get its `indexes`, which is replaced and never changed."""
 
-    def __init__(self, tables: Tables, manifest: Manifest) -> None:
+    def __init__(self, tables: Tables, manifest: Manifest, room: Room) -> None:
         self.number, self.rules, self._next_segment = manifest.number, manifest.rules, manifest.next_segment
-        self._table, long_lists = postings_table(tables, self.number), LongLists()
+        self._table, long_lists = postings_table(tables, self.number), LongLists(room.for_lists)
         self.indexes = {
-            kind: Index.load(schema, self._table, manifest.segments.get(kind, []), long_lists)
+            kind: Index.load(schema, self._table, manifest.segments.get(kind, []), room, long_lists)
             for kind, schema in self.rules.schemas.items()
         }
         self._replace("review", self.indexes["review"])

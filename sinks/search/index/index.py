@@ -12,6 +12,7 @@ from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
 from sinks.search.index.lists import LongLists, PostingList
+from sinks.search.index.room import Room
 from sinks.search.index.segment import Placed, Segment
 from sinks.search.index.tallies import tally
 from sinks.search.records import TALLIES
@@ -27,6 +28,7 @@ class Index:
     """Columns are only appended to, past the end that earlier readers know. `states` is copied on every change."""
 
     schema: Schema
+    room: Room
     long_lists: LongLists
     labels: list[Labels]
     columns: Columns
@@ -37,11 +39,11 @@ class Index:
     reviews: "Index | None" = None  # in an index of objects, for their ratings
 
     @classmethod
-    def load(cls, schema: Schema, table: Table, numbers: Sequence[int], long_lists: LongLists) -> "Index":
+    def load(cls, schema: Schema, table: Table, numbers: Sequence[int], room: Room, long_lists: LongLists) -> "Index":
         labels, words = [Labels() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
         segments = [unpack(table.get(Segment(n, 0, 0).row(_SEGMENT)) or b"", Segment) for n in numbers]
-        columns = Columns.empty(schema, sum(segment.documents for segment in segments))
-        index = cls(schema, long_lists, labels, columns, np.zeros(0, np.uint8), (), 0, words)
+        columns = Columns.empty(schema, sum(segment.documents for segment in segments), room.zeros)
+        index = cls(schema, room, long_lists, labels, columns, np.zeros(0, np.uint8), (), 0, words)
         for segment in segments:
             stored, states = table.get_many([segment.row(_COLUMNS), segment.row(_STATES)])
             own = Columns.unpacked(stored or b"", schema, labels)
@@ -122,11 +124,11 @@ class Index:
             words=index.words + _totals(columns.lengths * counted),
         )
 
-    def _repacked(self, room: int) -> "Index":
+    def _repacked(self, more: int) -> "Index":
         """In new arrays, without the gaps that merged segments left."""
         size = sum(placed.segment.documents for placed in self.segments)
-        columns, states = Columns.empty(self.schema, (size + room) * 5 // 4 + 64), np.empty(size, np.uint8)
-        segments, base = [], 0
+        columns = Columns.empty(self.schema, (size + more) * 5 // 4 + 64, self.room.zeros)
+        states, segments, base = np.empty(size, np.uint8), [], 0
         for placed in self.segments:
             segments.append(moved := replace(placed, base=base))
             columns.put(base, self.columns.take(placed.span))

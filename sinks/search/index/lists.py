@@ -11,16 +11,16 @@ from processors.text.tokens import Array
 from sinks.search.index.postings import Blocks, as_stream, follow, read
 from sinks.search.index.segment import Placed, Segment
 
-_KEPT_FROM, _KEPT_BYTES = 16 * 2**10, 128 * 2**20
+_KEPT_FROM = 16 * 2**10
 _FIRST = np.zeros(1, np.int64)
 
 
 class LongLists:
     """RocksDB would copy a common word's megabytes for every query. Segments never change, so nothing goes stale."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_bytes: float) -> None:
         self._kept: OrderedDict[tuple[int, int], Blocks] = OrderedDict()
-        self._bytes, self._lock = 0, threading.Lock()
+        self._bytes, self._most_bytes, self._lock = 0, most_bytes, threading.Lock()
 
     def get(self, table: Table, segment: Segment, term: int) -> Blocks:
         key = segment.number, term
@@ -33,7 +33,7 @@ class LongLists:
             if key not in self._kept:
                 self._kept[key] = blocks._replace(rows=blocks.rows.copy())
                 self._bytes += len(blocks.stream)
-            while self._bytes > _KEPT_BYTES:
+            while self._bytes > self._most_bytes:
                 self._bytes -= len(self._kept.popitem(last=False)[1].stream)
         return blocks
 
