@@ -40,7 +40,7 @@ class Rig:
             "replica": [self._child(f"replica-{n}", "serve") for n in range(2)],
         }
         self.unplanned_exits = 0
-        self._probes = 0
+        self._probes, self._last_seen = 0, "nothing"
 
     def _child(self, name: str, command: str) -> Child:
         port = self._ports[name]
@@ -72,14 +72,16 @@ class Rig:
         """Wait, and meanwhile restart what has ended by itself, as a service manager would."""
         deadline = time.monotonic() + PATIENCE
         while True:
-            with suppress(MolvaError, KafkaException):
+            try:
                 if condition():
                     return
+            except (MolvaError, KafkaException) as error:
+                self._last_seen = str(error)
             children = [child for children in self.roles.values() for child in children if child.process]
             if time.monotonic() > deadline:
                 for child in children:
                     print(f"--- {child.name}\n{child.last_words()}", file=sys.stderr)
-                raise MolvaError(f"Waited {PATIENCE} seconds in vain for {what}; the logs' last lines are above.")
+                raise MolvaError(f"Waited {PATIENCE} seconds in vain for {what}. Last seen: {self._last_seen}.")
             for child in children:
                 if not child.running:
                     print(f"{child.name} ended with {child.status}:\n{child.last_words()}", file=sys.stderr)
@@ -100,13 +102,18 @@ class Rig:
 
     def replicated(self) -> bool:
         cluster = self._admin.list_topics(timeout=5)
-        partitions = [partition for topic in cluster.topics.values() for partition in topic.partitions.values()]
-        return len(cluster.brokers) == 3 and all(len(p.isrs) == len(p.replicas) for p in partitions)
+        partitions = [(name, p) for name, topic in cluster.topics.items() for p in topic.partitions.values()]
+        behind = [f"{name}/{p.id}" for name, p in partitions if len(p.isrs) < len(p.replicas)]
+        self._last_seen = f"{len(cluster.brokers)} brokers, and copies behind in {behind}"
+        return len(cluster.brokers) == 3 and not behind
 
     def whole(self) -> bool:
         """It could take the next fault: every copy is in step, and every worker has its share."""
-        names = {child.name for child in self.roles["worker"]}
-        return self.replicated() and all(owners == names for owners in self._owners())
+        if not self.replicated():
+            return False
+        names, owners = {child.name for child in self.roles["worker"]}, self._owners()
+        self._last_seen = f"the stages' owners were {owners}"
+        return all(own == names for own in owners)
 
     def _owners(self) -> list[set[str]]:
         steps = [step for step in self.replicas[0].get("/v1/status")["stages"] if step["role"] == "stage"]

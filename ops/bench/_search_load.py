@@ -1,39 +1,79 @@
-"""Searches and rating reads together over HTTP, at rising rates, against a service of its own on loopback."""
+"""Searches and rating reads together over HTTP, at rising rates, while events flow in through Kafka and every stage.
+
+`molva up` is started on the benchmark's index, with the same reviews put straight into its store of documents.
+"""
 
 import asyncio
-import multiprocessing
 import random
 import re
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, count, islice
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
-from ops.bench._measure import agree
-from ops.bench._search_service import serve
-from ops.bench._search_work import Query, milliseconds, objects_for
+import orjson
+
+from ops.bench._flow import post
+from ops.bench._measure import Cost, agree, isolated
+from ops.bench._search_molva import feed, settings_for
+from ops.bench._search_work import Query, batches, milliseconds, objects_for, reviews
+from ops.bench._system import System, running
+from sinks.sink import make_sink, open_store
+from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, at the first step
-_STEPS = (1, 1.5, 2, 3, 4, 6, 8)
+EVENTS, _EVENTS_A_REQUEST = 100, 50  # a second, at every step
+_STEPS = (1, 1.25, 1.5, 2, 3, 4, 6, 8)
 _CONNECTIONS = 32  # for each of the two
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) -> dict[str, float]:
-    context = multiprocessing.get_context("spawn")
-    here, there = context.Pipe()
-    service = context.Process(target=serve, args=(work, folder, size, there))
-    service.start()
-    there.close()
-    try:
-        searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids=o{n}" for n in range(objects_for(size))]
-        figures = asyncio.run(_steps(here.recv(), searches, ratings, quick))
-        here.send(None)
-        figures["http_service_peak_mb"], figures["http_events_per_s"] = here.recv()
-    finally:
-        service.kill()
-        service.join()
-    return figures
+    isolated(_store_documents, work, folder)
+    heads, stop = [f"o{n}" for n in range(objects_for(size))], threading.Event()
+    searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
+    with running(folder) as system, ThreadPoolExecutor(1) as pool:
+        post(system, "objects", [orjson.dumps({"id": head, "name": f"Place {head}"}) + b"\n" for head in heads])
+        post(system, "reviews", [_event(next(batches(work, Cost()))[0])])  # the worker loads its kernels
+        system.settle()
+        began, writing = time.monotonic(), pool.submit(_write, system, work, size, stop)
+        try:
+            figures = asyncio.run(_steps(urlsplit(system.url).port or 0, searches, ratings, quick))
+        finally:
+            stop.set()
+        sent = writing.result()
+        system.settle()
+        figures["http_events_per_s"] = sent / (time.monotonic() - began)
+        agree(system.get("/v1/stats")["reviews"]["total"] == size + sent // 2, "some events did not arrive")
+        return figures | {"http_service_peak_mb": system.peak_mb()["serve"]}
+
+
+def _store_documents(work: Path, folder: Path) -> None:
+    settings = settings_for(folder)
+    sink = make_sink("documents", open_store("documents", settings), settings)
+    for batch in batches(work, Cost()):
+        feed(sink, batch)
+    sink.close()
+
+
+def _write(system: System, work: Path, size: int, stop: threading.Event) -> int:
+    """Every other event replaces a review, and the rest are new. Returns how many were sent."""
+    old = chain.from_iterable(batch for _ in count() for batch in batches(work, Cost()))
+    new = reviews(range(size, size + 10**6), objects_for(size), seed=103)
+    events, began, sent = map(_event, chain.from_iterable(zip(old, new, strict=False))), time.monotonic(), 0
+    while not sent or not stop.wait(began + sent / EVENTS - time.monotonic()):
+        post(system, "reviews", list(islice(events, _EVENTS_A_REQUEST)))
+        sent += _EVENTS_A_REQUEST
+    return sent
+
+
+def _event(review: ReviewDocument) -> bytes:
+    event = {name: getattr(review, name) for name in ("source", "title", "text", "author_id", "published_at")}
+    event |= {"id": review.id.partition(":")[2], "rating": 3, "object": {"id": review.object_id}}
+    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _path(query: Query) -> str:

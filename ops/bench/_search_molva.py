@@ -19,7 +19,8 @@ from topics.settings import Settings
 
 
 def settings_for(folder: Path) -> Settings:
-    return Settings({"storage": {"data": str(folder)}})
+    """Those that `molva up` in this folder gives its query service."""
+    return Settings({"storage": {"data": str(folder / "serve")}})
 
 
 def feed(sink: Sink, batch: Sequence[ReviewDocument]) -> None:

@@ -40,9 +40,10 @@ def reviews(ids: range, objects: int, seed: int) -> Iterator[ReviewDocument]:
     rng, titles = random.Random(seed), texts(len(ids), seed + 1, median_words=4)
     for n, text in zip(ids, texts(len(ids), seed), strict=True):
         day, stars = int(rng.random() * 3360), 5 - int(rng.random() ** 2 * 5)
+        source = f"s{int(rng.random() ** 2 * _SOURCES)}"
         yield ReviewDocument(
-            id=f"r{n}",
-            source=f"s{int(rng.random() ** 2 * _SOURCES)}",
+            id=f"{source}:{n}",
+            source=source,
             title=next(titles) if n % 5 < 2 else None,
             text=text,
             rating=float(stars),

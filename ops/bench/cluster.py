@@ -14,7 +14,7 @@ import psutil
 from ops.bench import Options
 from ops.bench._cluster_edits import time_edits
 from ops.bench._companies import labelled_companies
-from ops.bench._measure import Cost, agree, isolated, measure, require
+from ops.bench._measure import agree, isolated, measure, require
 from ops.clustering import cluster_file
 from ops.files.reader import Rejections
 from ops.files.writer import write_rows
@@ -39,7 +39,7 @@ def run(options: Options) -> dict[str, Any]:
     for side, work in {"molva": _molva, "splink": _splink}.items():
         if side == "molva" or options.peer:
             out = options.scratch / f"{side}.ndjson"
-            figures |= isolated(work, path, out).figures(side)
+            figures |= isolated(work, path, out)
             with out.open("rb") as file:
                 found = {row["id"]: row["cluster"] for row in map(orjson.loads, file)}
             agree(found.keys() == truth.keys(), f"{side} did not give every record a cluster")
@@ -65,7 +65,7 @@ def _pairs(clusters: Iterable[Hashable]) -> int:
     return sum(size * (size - 1) // 2 for size in Counter(clusters).values())
 
 
-def _molva(path: Path, out: Path) -> Cost:
+def _molva(path: Path, out: Path) -> dict[str, float]:
     """Its cost includes the processes that it starts."""
     own, done, peaks = psutil.Process(), threading.Event(), [0]
 
@@ -80,12 +80,12 @@ def _molva(path: Path, out: Path) -> Cost:
     done.set()
     cost.cpu += os.times().children_user + os.times().children_system
     cost.peak_mb = max(cost.peak_mb, max(peaks) / 2**20)
-    return cost
+    return cost.figures("molva")
 
 
-def _splink(path: Path, out: Path) -> Cost:
+def _splink(path: Path, out: Path) -> dict[str, float]:
     from ops.bench._cluster_splink import cluster_with_splink
 
     with measure() as cost:
-        cluster_with_splink(path, out)
-    return cost
+        sampling = cluster_with_splink(path, out)
+    return cost.figures("splink") | {"splink_sampling_wall_s": sampling}
