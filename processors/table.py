@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Generic, Protocol, TypeVar
 
 from sortedcontainers import SortedList
@@ -157,8 +158,15 @@ class Tables:
         for name, table in self.opened.items():
             table.reset(dict(saved.get(name, {})) if saved else {})
 
-    def rows(self, *, logged_only: bool = False) -> Iterator[tuple[bytes, bytes | None]]:
-        """The writes so far, under the keys that they have in the base."""
-        for table in self.opened.values():
-            if table.logged or not logged_only:
-                yield from zip(map(table.prefix.__add__, table.writes), table.writes.values(), strict=True)
+    def rows(self) -> Iterator[tuple[bytes, bytes | None]]:
+        """The writes so far, under the keys that they have in the base. In order, as RocksDB takes them fastest."""
+        return chain.from_iterable(map(_rows_in_order, self.opened.values()))
+
+    def logged_rows(self) -> Iterator[tuple[bytes, bytes | None]]:
+        logged = (table for table in self.opened.values() if table.logged)
+        return chain.from_iterable(zip(map(t.prefix.__add__, t.writes), t.writes.values(), strict=True) for t in logged)
+
+
+def _rows_in_order(table: Table) -> Iterator[tuple[bytes, bytes | None]]:
+    keys = sorted(table.writes)
+    return zip([table.prefix + key for key in keys], map(table.writes.__getitem__, keys), strict=True)

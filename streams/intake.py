@@ -13,6 +13,9 @@ from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
+IDLE_SECONDS = 1.0
+"""How long a feed waits for a message before it looks for other work, or notices that it is to stop."""
+
 
 @dataclass
 class Batch:
@@ -33,6 +36,11 @@ class Intake:
         self._places = [TopicPartition(self._kafka.name(topic), p, offset) for (topic, p), offset in positions]
         self._batch = Batch()
         self.consumer.assign(self._places)
+
+    def leave(self) -> None:
+        """The one answer to a revocation. After a second one a closing client would wait for ever."""
+        self._places, self._batch = [], Batch()
+        self.consumer.unassign()
 
     def poll(self, timeout: float) -> Batch:
         # consume() waits out its time-out even with messages in hand, so block in poll() and then drain.

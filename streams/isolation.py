@@ -48,7 +48,7 @@ class Isolation:
                     else:
                         origin = origins[start]
                         payload = topic.encode(records[start]) if topic.form is Form.SHUFFLE else origin.value
-                        self._bury(origin, payload, error)
+                        self.bury(origin, payload, error)
 
     def messages(self) -> Iterator[Message]:
         for letter in self.letters:
@@ -60,10 +60,10 @@ class Isolation:
         except NOT_THE_EVENTS_FAULT:
             raise
         except Exception as error:
-            self._bury(message, message.value, error)
+            self.bury(message, message.value, error)
             return ()
 
-    def _bury(self, origin: Message, payload: bytes | None, error: Exception) -> None:
+    def bury(self, origin: Message, payload: bytes | None, error: Exception) -> None:
         self.letters.append(dead_letter(self._node.name, origin, payload or b"", error))
 
 
@@ -75,7 +75,7 @@ def dead_letter(stage: str, origin: Message, payload: bytes, error: Exception) -
         reason = "processor_error"
         detail = f"{type(error).__name__} in {frame.name}, line {frame.lineno}: {error}"
     # The detail may quote the event, so it stays out of the log.
-    log.warning("%s: dead letter (%s) from %s/%d@%d", stage, reason, *origin[:2], origin.offset)
+    log.warning("%s: dead letter (%s) from %s/%d@%d", stage, reason, origin.topic, origin.partition, origin.offset)
     return DeadLetter(
         stage=stage,
         topic=origin.topic,

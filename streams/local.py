@@ -7,6 +7,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sinks.settings import StorageSettings
 from sinks.sink import make_sink, open_store
 from sinks.store import Store
@@ -56,7 +58,7 @@ class LocalRunner:
         with self._lock:
             for message in messages:
                 place = (message.topic, message.partition)
-                stamped = message._replace(offset=self._ends[place], timestamp=message.timestamp or now)
+                stamped = replace(message, offset=self._ends[place], timestamp=message.timestamp or now)
                 written[place] = self._ends[place] = stamped.offset + 1
                 if message.topic == DEAD_LETTERS.name:
                     self.dead_letters += DEAD_LETTERS.decode(stamped)

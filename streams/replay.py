@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from topics.catalogue import CHANGES, PAGE_CHANGES
+from topics.catalogue import CHANGES, PAGE_CHANGES, RULES
 from topics.clients import partition_of
 from topics.dead_letters import IMPORT_STAGE, DeadLetter
 from topics.errors import Refused
@@ -64,6 +64,8 @@ def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
         raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
     if letter.stage not in (node.name for node in STAGES):
         raise Refused("unreadable", f"the sink {letter.stage} failed on it; start that replica on an empty directory")
+    if topic is RULES and not letter.payload:
+        raise Refused("unreadable", "a rescan was given up; activate other rules, or run `molva rebuild`")
     if topic and topic.form in (Form.EVENTS, Form.SHUFFLE):
         message = Message(letter.topic, letter.partition, None, letter.payload, letter.offset, letter.timestamp)
         for record in topic.decode(message):

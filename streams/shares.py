@@ -1,7 +1,8 @@
 """Sending a record's parts to the stages, and taking back those of its last version."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from streams.stage import Context
 from topics.catalogue import PARTS
@@ -11,7 +12,7 @@ from topics.parts import RECORD, Part
 from topics.topic import Topic
 
 
-class Share(NamedTuple):
+class Share(msgspec.Struct, gc=False):
     """A part to be sent."""
 
     topic: Topic[Part]
@@ -53,14 +54,16 @@ class Dispatcher:
         send, sender = self._context.send_to, self._context.partition
         now: dict[_Address, int] = {}
         awaits: list[tuple[str, int, int]] = []
-        for topic, partition, role, content, awaited, about in shares:
-            body, due = pack(content), awaits if role == RECORD else []
+        for share in shares:
+            partition, role, about = share.partition, share.role, share.about
+            body, due = pack(share.body), awaits if role == RECORD else []
             stamp = digest(body + pack(due) if due else body)
-            now[address := (topic.name, partition, role, about)] = stamp
-            if awaited:
+            now[address := (share.topic.name, partition, role, about)] = stamp
+            if share.awaited:
                 awaits.append((role, partition, stamp))
             if not before or before.get(address) != stamp:
-                send(topic, partition, Part(*(about or (kind, key)), role, sender, stamp, body, due))
+                its_kind, its_key = about or (kind, key)
+                send(share.topic, partition, Part(its_kind, its_key, role, sender, stamp, body, due))
         for name, partition, role, about in before.keys() - now.keys() if before else ():
             send(self._topics[name], partition, Part(*(about or (kind, key)), role, sender, 0, None))
         return now

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+import msgspec
+
 from processors.rules import RuleSet
 from processors.table import Tables
 from topics.clients import partition_of
@@ -18,7 +20,7 @@ T = TypeVar("T")
 RESCAN_CURSOR = b"cursor"
 
 
-class Output(NamedTuple):
+class Output(msgspec.Struct, gc=False):
     topic: Topic[Any]
     partition: int
     key: bytes | None

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from streams import metrics
-from streams.intake import Batch, Intake
+from streams.intake import IDLE_SECONDS, Batch, Intake
 from streams.settings import WorkerSettings
 from streams.transaction import Owner
 from topics import clients
@@ -47,7 +47,7 @@ class StageFeed:
         restless = any(owner.restless for owner in self._owners.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
-            batch = self._intake.poll(0 if restless else 0.25)
+            batch = self._intake.poll(0 if restless else IDLE_SECONDS if self._owners else 0.2)
         except MolvaError as expired:
             self._block(expired)
             return None
@@ -113,6 +113,9 @@ class StageFeed:
 
     def _release(self) -> None:
         self._intake.seek([])
+        self._close_owners()
+
+    def _close_owners(self) -> None:
         while self._owners:
             with suppress(Unavailable):
                 self._owners.popitem()[1].close()
@@ -122,7 +125,7 @@ class StageFeed:
         self._release()
         self._assigned = {place.partition for place in places}
 
-    def _on_revoke(self, consumer: Consumer, places: list[TopicPartition]) -> None:
-        self._release()
+    def _on_revoke(self, _: object, places: list[TopicPartition]) -> None:
+        self._close_owners()
         self._assigned = set()
-        consumer.unassign()  # assigning nothing is not the same: the client would wait for this call for ever
+        self._intake.leave()

@@ -1,14 +1,15 @@
 """One partition of one stage: a batch in, messages and table writes out. Both runners are built on it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from processors.rules import RuleSet
 from processors.table import Tables
 from sinks.store import Store
 from streams import metrics
-from streams.isolation import Isolation
+from streams.isolation import NOT_THE_EVENTS_FAULT, Isolation
 from streams.stage import RESCAN_CURSOR, Context, RowChange, make_stage
 from topics.catalogue import RULES
 from topics.errors import Refused
@@ -41,13 +42,13 @@ class Task:
         self._isolation = Isolation(self.node)
         self._isolation.run(messages, self._attempt)
         if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:
-            self._rules.writes[RESCAN_CURSOR] = self._stage.rescan(cursor)
+            self._rescan(cursor)
         sent, shuffled = list(self._isolation.messages()), defaultdict(list)
-        for topic, partition, key, value in self._context.outputs:
-            if topic.form is Form.SHUFFLE and value is not None:
-                shuffled[topic.name, partition].append(value)
+        for output in self._context.outputs:
+            if output.topic.form is Form.SHUFFLE and output.value is not None:
+                shuffled[output.topic.name, output.partition].append(output.value)
             else:
-                sent.append(Message(topic.name, partition, key, value))
+                sent.append(Message(output.topic.name, output.partition, output.key, output.value))
         for (name, partition), records in shuffled.items():
             sent += [Message(name, partition, None, value) for value in bundle(records)]
         return sent
@@ -89,13 +90,29 @@ class Task:
         self._stage = make_stage(self.node.name, self._context)
 
     def _attempt(self, topic: Topic[Any], records: Sequence[Any]) -> None:
-        context = self._context
-        saved, sent, counted = self.tables.save(), len(context.outputs), len(context.on_commit)
-        try:
+        with self._undone_on_failure():
             if topic is RULES:
                 self._activate(records[-1])
             else:
                 self._stage.process(topic, records)
+
+    def _rescan(self, cursor: bytes) -> None:
+        """A slice that fails would fail at every restart, so its rescan is given up and the stream goes on."""
+        try:
+            with self._undone_on_failure():
+                self._rules.writes[RESCAN_CURSOR] = self._stage.rescan(cursor)
+        except NOT_THE_EVENTS_FAULT:
+            raise
+        except Exception as error:
+            self._rules.writes[RESCAN_CURSOR] = None
+            self._isolation.bury(Message(RULES.name, self._context.partition, None, None), b"", error)
+
+    @contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        context = self._context
+        saved, sent, counted = self.tables.save(), len(context.outputs), len(context.on_commit)
+        try:
+            yield
             self._check_sizes(sent)
         except Exception:
             self.tables.rollback(saved)
@@ -112,9 +129,16 @@ class Task:
 
     def _check_sizes(self, sent: int) -> None:
         """Kafka would refuse an oversized message at every retry, so it must count as the event's fault."""
-        largest = max((len(o.value) + len(o.key or b"") for o in self._context.outputs[sent:] if o.value), default=0)
+        outputs = self._context.outputs[sent:]
+        largest = _largest([output.key or b"" for output in outputs], [output.value for output in outputs], self._limit)
         for table in self.tables.opened.values():
             if table.logged:
-                largest = max(largest, max((len(k) + len(v) for k, v in table.writes.items() if v), default=0))
+                largest = max(largest, _largest(table.writes, table.writes.values(), self._limit))
         if largest > self._limit:
             raise Refused("too_large", f"it leads to a message of {largest} bytes and the limit is {self._limit}")
+
+
+def _largest(keys: Collection[bytes], values: Collection[bytes | None], limit: int) -> int:
+    """The size of the largest key and value together, or a bound on it that is within the limit."""
+    bound = max(map(len, keys), default=0) + max(map(len, filter(None, values)), default=0)
+    return bound if bound <= limit else max(len(k) + len(v or b"") for k, v in zip(keys, values, strict=True))

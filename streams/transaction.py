@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _TIMEOUT, _GRACE = 10, 3  # seconds
 _TRIES = 6
+_TURN, _TURN_SECONDS = threading.Lock(), 1
 
 
 class Owner:
@@ -64,7 +66,8 @@ class Owner:
         return not self._announced or self._task.busy
 
     def run(self, messages: Sequence[Message], positions: dict[str, int], group: Any) -> None:
-        outputs = self._task.compute(messages)
+        with _turn():
+            outputs = self._task.compute(messages)
         self._producer.begin_transaction()
         delivered = self._produce(outputs, positions)
         note = BUSY if self._task.busy else ""
@@ -77,10 +80,14 @@ class Owner:
     def _produce(self, outputs: Sequence[Message], positions: dict[str, int]) -> list[int]:
         """Returns a list that holds the changelog's last offset once the transaction has committed."""
         producer, topic, partition = self._producer, self._kafka.name(self._log), self._partition
+        names = {name: self._kafka.name(name) for name in {message.topic for message in outputs}}
         for message in outputs:
-            produce(producer, self._kafka.name(message.topic), message)
-        for key, value in self._task.tables.rows(logged_only=True):
-            produce(producer, topic, Message(topic, partition, key, value))
+            produce(producer, names[message.topic], message)
+        for key, value in self._task.tables.logged_rows():
+            try:
+                producer.produce(topic, value, key, partition)
+            except BufferError:
+                produce(producer, topic, Message(topic, partition, key, value))
         delivered: list[int] = []
         last = Message(topic, partition, changelog.POSITIONS, changelog.positions_value(positions))
         produce(producer, topic, last, lambda error, sent: delivered.append(sent.offset() or 0))
@@ -94,6 +101,17 @@ class Owner:
         if producer := self.__dict__.pop("_producer", None):
             producer.purge()
         self._store.close()
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Stages compute one at a time, since together they only pass the GIL around. None waits long for a slow one."""
+    taken = _TURN.acquire(timeout=_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        if taken:
+            _TURN.release()
 
 
 def _retry(call: Callable[[], object]) -> None:

@@ -46,12 +46,12 @@ def producer(kafka: KafkaSettings, required: dict[str, Any] | None = None) -> Pr
 
 def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None = None) -> Consumer:
     defaults = {
-        "fetch.wait.max.ms": 2000,  # data ends the wait at once, so this only sets what standing idle costs
+        "fetch.wait.max.ms": 5000,  # data ends the wait at once, so this only sets what standing idle costs
         "fetch.queue.backoff.ms": 10,
         "fetch.error.backoff.ms": 100,
         "queued.max.messages.kbytes": 16 * 1024,
         "session.timeout.ms": 10_000,
-        "heartbeat.interval.ms": 2000,
+        "heartbeat.interval.ms": 3000,
         "max.poll.interval.ms": 3_600_000,  # a restore happens between two polls
     }
     fixed = {

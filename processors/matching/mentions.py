@@ -38,8 +38,14 @@ class Waiting(msgspec.Struct, array_like=True):
 
     mention: Mention
     keys: list[int]
-    reviews: int = 0
-    offers: list[Offer] = []
+    offers: list[Offer]
+
+
+class Asking(msgspec.Struct, array_like=True, gc=False):
+    """What one review asks."""
+
+    name: str  # of its mention
+    stamp: int  # which the answer must carry
 
 
 class Mentions:
@@ -47,8 +53,8 @@ class Mentions:
         self._clusters, self._index, self._partition = clusters, clusters.index, partition
         self.waiting = tables.records("mentions", Waiting)
         self._by_key = Blocks(tables, "waiting")
-        self._names = tables.records("reviews", str)
-        self._stamps = tables.records("askers", int)  # by mention and review
+        self._asking = tables.records("reviews", Asking)
+        self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
 
     def under(self, keys: Iterable[int]) -> set[str]:
         keys = list(keys)
@@ -62,78 +68,71 @@ class Mentions:
                 self._by_key.edit(row.keys if row else (), "", name, present=present)
         self._by_key.flush()
 
+    def enlist(self, review: str, old: Asking | None, new: Asking | None) -> None:
+        """Bring the lists of each mention's reviews in line with one review."""
+        if old:
+            self._askers.put(old.name + review, None)
+        if new:
+            self._askers.put(new.name + review, new.stamp)
+
     def update(self, parts: Sequence[Part], stale: set[str]) -> tuple[list[Part], dict[str, list[Offer]]]:
         """Take in reviews' mentions and look again at stale ones. Returns the answers, and the changed offers."""
-        asked = {part.id: part for part in parts}
-        rows, steps = self._register(asked)
-        names = sorted({*rows, *steps, *stale})
-        changed, filed, relinked = {}, [], []
+        asked = {part.id: (part, mention_name(part.body) if part.body else "") for part in parts}
+        made, left = {name: part.body for part, name in asked.values() if part.body}, self._register(asked)
+        names = sorted({*made, *left, *stale})
+        heads, changed, filed, due = {}, {}, [], list(asked.values())
         for name, old in zip(names, self.waiting.get_many(names), strict=True):
-            row = rows[name] = replace(old) if old else rows[name]
-            row.reviews += steps.get(name, 0)
-            if row.reviews and not old:
-                row.keys = self._keys(row.mention)
-            if not row.reviews or not old or name in stale:
-                row.offers = self._offers(row.mention) if row.reviews else []
-            new = row if row.reviews else None
-            if new != old:
-                self.waiting.put(name, new)
-            if bool(new) != bool(old):
+            new = old
+            if name in left and name not in made and not next(self._askers.scan(name), None):
+                new = None
+            elif not old or name in stale:
+                new = self._look_for(old.mention if old else unpack(made[name], Mention))
+            heads[name] = claimed_heads(new.offers) if new else []
+            if new is old or new == old:
+                continue
+            self.waiting.put(name, new)
+            if not (old and new):
                 filed.append((name, old, new))
-            if row.offers != (old.offers if old else []):
-                changed[name] = row.offers
-            if old and new and claimed_heads(new.offers) != claimed_heads(old.offers):
-                relinked.append(name)
+            elif heads[name] != claimed_heads(old.offers):
+                due += ((part, name) for part in self._questions(name) if part.id not in asked)
+            if (offers := new.offers if new else []) != (old.offers if old else []):
+                changed[name] = offers
         self.refile(filed)
-        due = [*asked.values(), *(part for name in relinked for part in self._askers(name) if part.id not in asked)]
-        heads = {name: claimed_heads(row.offers) for name, row in rows.items()}
-        names_due = self._names.get_many(part.id for part in due)
-        answers = [p.answer(self._partition, heads.get(name or "")) for p, name in zip(due, names_due, strict=True)]
-        return answers, changed
+        return [part.answer(self._partition, heads.get(name)) for part, name in due], changed
 
-    def _register(self, asked: dict[str, Part]) -> tuple[dict[str, Waiting], dict[str, int]]:
-        """The mentions that these reviews make, and by how many reviews each mention's count changes."""
-        rows, steps = dict[str, Waiting](), dict[str, int]()
-        for (review, part), before in zip(asked.items(), self._names.get_many(asked), strict=True):
-            if before:
-                steps[before] = steps.get(before, 0) - 1
-                self._stamps.put(before + review, None)
-            name = mention_name(part.body) if part.body else None
-            if name and part.body:
-                if name not in rows:
-                    rows[name] = Waiting(unpack(part.body, Mention), [])
-                steps[name] = steps.get(name, 0) + 1
-                self._stamps.put(name + review, part.stamp)
-            self._names.put(review, name)
-        return rows, steps
+    def _register(self, asked: dict[str, tuple[Part, str]]) -> set[str]:
+        """Returns the mentions that these reviews made before."""
+        left = set()
+        for (review, (part, name)), old in zip(asked.items(), self._asking.get_many(asked), strict=True):
+            self._asking.put(review, new := Asking(name, part.stamp) if name else None)
+            self.enlist(review, old, new)
+            if old:
+                left.add(old.name)
+        return left
 
-    def _askers(self, name: str) -> Iterator[Part]:
-        for key, stamp in self._stamps.scan(name):
+    def _questions(self, name: str) -> Iterator[Part]:
+        for key, stamp in self._askers.scan(name):
             yield Part("review", key[len(name) :], "mention", self._partition, stamp, pack(name))
 
-    def _keys(self, mention: Mention) -> list[int]:
-        if mention.id:
-            return [id_key(mention.id)]
-        readers = self._index.matchers.readers(mention)
-        return sorted({key for reader in readers for key in keys_of(reader, reader.read(mention)).values()})
-
-    def _offers(self, mention: Mention) -> list[Offer]:
-        """One per catalog, each from that catalog alone, so that it does not matter which share a partition."""
+    def _look_for(self, mention: Mention) -> Waiting:
+        """One offer per catalog, each from that catalog alone, so that it does not matter which share a partition."""
         if mention.id:
             head = self._clusters.heads.get(mention.id)
-            return [Offer("id", "sure", [Candidate(head, 1)])] if head else []
-        offers, blocks = [], self._index.blocks
+            return Waiting(mention, [id_key(mention.id)], [Offer("id", "sure", [Candidate(head, 1)])] if head else [])
+        offers, all_keys, blocks = [], set[int](), self._index.blocks
         for reader in self._index.matchers.readers(mention):
             item = reader.read(mention)
             keys = keys_of(reader, item)
+            all_keys.update(keys.values())
             rows = dict(zip(keys, blocks.rows(list(keys.values())), strict=True))
-            for catalog in {catalog for row in rows.values() for catalog in row if admits(mention, catalog)}:
-                matcher = self._index.matchers[catalog]
-                cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
-                found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
-                if offer := make_offer(matcher, item, found, self._load):
-                    offers.append(offer)
-        return sorted(offers, key=lambda offer: offer.catalog)
+            for catalog in {catalog for row in rows.values() for catalog in row}:
+                if admits(mention, catalog):
+                    matcher = self._index.matchers[catalog]
+                    cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
+                    found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
+                    if offer := make_offer(matcher, item, found, self._load):
+                        offers.append(offer)
+        return Waiting(mention, sorted(all_keys), sorted(offers, key=lambda offer: offer.catalog))
 
     def _load(self, ids: Sequence[str]) -> list[tuple[Any, str]]:
         held, heads = self._index.load(ids), self._clusters.heads.get_many(ids)

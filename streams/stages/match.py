@@ -8,7 +8,7 @@ from prometheus_client import Gauge
 from processors.matching.catalog import catalog_of
 from processors.matching.clusters import Clusters, Outcome
 from processors.matching.index import Entry
-from processors.matching.mentions import Mentions, Waiting
+from processors.matching.mentions import Asking, Mentions, Waiting
 from processors.matching.rescan import Rescan
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import IDENTITY, PARTS
@@ -61,6 +61,9 @@ class Match(Stage):
             self._clusters.index.blocks.flush()
         elif table == "mentions":
             self._mentions.refile((row.key.decode(), _read(row.old, Waiting), _read(row.new, Waiting)) for row in rows)
+        elif table == "reviews":
+            for row in rows:
+                self._mentions.enlist(row.key.decode(), _read(row.old, Asking), _read(row.new, Asking))
 
     def _publish(self, outcome: Outcome) -> None:
         context = self.context

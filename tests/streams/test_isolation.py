@@ -38,6 +38,15 @@ def test_a_record_that_fails_under_new_rules_does_not_stop_the_rescan(local, mon
     assert len(list(local.items("/v1/reviews"))) == 10
 
 
+def test_a_rescan_that_fails_is_given_up_and_the_stream_goes_on(local, monkeypatch):
+    monkeypatch.setattr("streams.stages.match.Match.rescan", lambda self, cursor: 1 / 0)
+    local.decide("rules/active", {"matching": {"cohesion": 0.9}})
+    local.publish("objects", [{"id": "a", "name": "Lantern Bakery"}])
+    local.settle()
+    assert {(letter.stage, letter.topic) for letter in local.dead_letters()} == {("match", "rules")}
+    assert local.find("objects", "a")["members"] == ["a"]
+
+
 def test_an_infrastructure_failure_is_never_dead_lettered(local, monkeypatch):
     break_on(monkeypatch, "7", Unavailable("the disk is full"))
     local.publish("reviews", [{"id": 7, "rating": 3}])

@@ -68,7 +68,7 @@ def test_a_store_restored_from_logged_rows_alone_goes_on_the_same(tmp_path, seed
     rng, events, logs, commit = random.Random(seed), world.history(seed), defaultdict(list), Task.commit
 
     def log_and_commit(task, mark=None):
-        logs[task] += task.tables.rows(logged_only=True)
+        logs[task] += task.tables.logged_rows()
         commit(task, mark)
 
     monkeypatch.setattr(Task, "commit", log_and_commit)
