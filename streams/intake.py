@@ -77,7 +77,7 @@ class Intake:
                 f"Partition {partition} of {self._kafka.name(topic)} no longer holds the next offset to read, "
                 f"so events may have expired unread: {error.str()}"
             )
-        elif error.fatal():
+        elif error.fatal() or error.code() == KafkaError._FATAL:
             raise Unavailable(f"The consumer failed: {error.str()}")
         else:
             log.warning("Kafka: %s", error.str())

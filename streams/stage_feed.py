@@ -1,6 +1,7 @@
 """One stage on Kafka: its place in the consumer group, and an owner for each partition that it is given."""
 
 import logging
+import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,7 +21,7 @@ from topics.settings import KafkaSettings, Settings
 
 log = logging.getLogger(__name__)
 
-_BLOCKED_SECONDS = 10
+_BLOCKED_SECONDS, _REJOIN_SECONDS = 10, 30
 
 
 class StageFeed:
@@ -28,18 +29,11 @@ class StageFeed:
 
     def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str]) -> None:
         self.node, self._settings, self._topic_ids = node, settings, topic_ids
-        kafka, worker = settings.get(KafkaSettings), settings.get(WorkerSettings)
-        # The range assignor gives one member the same partition of every topic.
-        membership: dict[str, Any] = {"partition.assignment.strategy": "range", "group.protocol": "classic"}
-        if worker.member:
-            membership["group.instance.id"] = worker.member
-        consumer = clients.consumer(kafka, node.name, membership)
-        self._intake = Intake(consumer, kafka, worker.batch_messages, worker.batch_bytes)
-        self._kafka, self._blocked_until, self._about = kafka, 0.0, {"stage": node.name}
+        self._kafka, self._about = settings.get(KafkaSettings), {"stage": node.name}
+        self._blocked_until, self._replaced_at = 0.0, -math.inf
         self._assigned: set[int] = set()
         self._owners: dict[int, Owner] = {}
-        names = [kafka.name(topic.name) for topic in node.reads]
-        consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke)
+        self._join()
         metrics.declare(node.name)
 
     def poll(self) -> Batch | None:
@@ -50,6 +44,9 @@ class StageFeed:
             batch = self._intake.poll(0 if restless else IDLE_SECONDS if self._owners else 0.2)
         except MolvaError as expired:
             self._block(expired)
+            return None
+        except Unavailable as failure:
+            self._rejoin(failure)
             return None
         if self._assigned and not self._owners:
             try:
@@ -79,6 +76,26 @@ class StageFeed:
     def close(self) -> None:
         self._release()
         self._intake.consumer.close()
+
+    def _join(self) -> None:
+        kafka, worker = self._kafka, self._settings.get(WorkerSettings)
+        # The range assignor gives one member the same partition of every topic.
+        membership: dict[str, Any] = {"partition.assignment.strategy": "range", "group.protocol": "classic"}
+        if worker.member:
+            membership["group.instance.id"] = worker.member
+        consumer = clients.consumer(kafka, self.node.name, membership)
+        self._intake = Intake(consumer, kafka, worker.batch_messages, worker.batch_bytes)
+        names = [kafka.name(topic.name) for topic in self.node.reads]
+        consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke)
+
+    def _rejoin(self, failure: Unavailable) -> None:
+        """A named member whose session ends while its coordinator moves is fenced, as if it had a namesake."""
+        if time.monotonic() - self._replaced_at < _REJOIN_SECONDS:
+            raise MolvaError(f"{self.node.name}: {failure}. Does another worker have the same worker.member?")
+        log.warning("%s: joining its group again. %s", self.node.name, failure, extra=self._about)
+        self.close()
+        self._assigned, self._replaced_at = set(), time.monotonic()
+        self._join()
 
     def _take_over(self) -> None:
         if max(self._assigned) >= self._kafka.partitions:

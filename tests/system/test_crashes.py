@@ -3,6 +3,9 @@
 import shutil
 import subprocess
 from collections import Counter
+from contextlib import closing
+
+from confluent_kafka import Consumer
 
 from ops.broker.local import java_command
 from ops.settings import UpSettings, load_settings
@@ -62,3 +65,15 @@ def test_a_line_from_the_java_console_producer_becomes_searchable(live):
     subprocess.run(command, input='{"id": "java", "text": "Хурма и kumquat"}\n'.encode(), check=True, timeout=120)
     live.settle()
     assert live.search("хурма") == ["java"]
+
+
+def test_a_stage_that_is_fenced_out_of_its_group_joins_it_again(live):
+    live.settle()
+    config = {"bootstrap.servers": live.brokers, "group.id": f"{live.prefix}.assemble", "group.instance.id": "worker-0"}
+    with closing(Consumer(config | {"enable.auto.commit": False, "partition.assignment.strategy": "range"})) as rival:
+        rival.subscribe([f"{live.prefix}.parts"])
+        eventually(lambda: (message := rival.poll(0.1)) and message.error() and "fenced" in message.error().str())
+    live.publish("reviews", [{"id": "1", "rating": 5}])
+    live.settle()
+    assert live.find("reviews", "1")["rating"] == 5
+    assert live.children["worker-0"].running
