@@ -116,10 +116,10 @@ class Store:
         options.disable_wal = True
         self.db.set_write_options(options)
 
-    def view(self) -> Tables:
-        """The tables as they are now, for one reading thread beside the writer."""
+    def view(self, *, scans: bool = True) -> Tables:
+        """The tables as they are now, for one reading thread beside the writer. One without scans costs far less."""
         with self._writing:
-            return Tables(_Snapshot(self.db))
+            return Tables(_Snapshot(self.db, scans))
 
     def wipe(self) -> None:
         self.close()
@@ -179,8 +179,8 @@ class Store:
 class _Snapshot:
     """A rocksdict snapshot's own iterators see later writes, so scans share one that was opened along with it."""
 
-    def __init__(self, db: Any) -> None:
-        self._snapshot, self._cursor = db.snapshot(), db.iter()
+    def __init__(self, db: Any, scans: bool) -> None:
+        self._snapshot, self._cursor = db.snapshot(), db.iter() if scans else None
         self._holder: object = None
 
     def get(self, key: bytes) -> bytes | None:
@@ -196,6 +196,7 @@ class _Snapshot:
         return [self.get(key) for key in keys]
 
     def scan(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
+        assert self._cursor is not None, "this view was made without scans"
         self._holder = turn = object()
         for row in _scan(self._cursor, start, end):
             yield row

@@ -24,7 +24,7 @@ from sinks.sink import make_sink, open_store
 from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, at the first step
-EVENTS, _EVENTS_A_REQUEST = 100, 50  # a second, at every step
+EVENTS = 100  # in one request a second, at every step
 _STEPS = (1, 1.25, 1.5, 2, 3, 4, 6, 8)
 _CONNECTIONS = 32  # for each of the two
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
@@ -65,8 +65,8 @@ def _write(system: System, work: Path, size: int, stop: threading.Event) -> int:
     new = reviews(range(size, size + 10**6), objects_for(size), seed=103)
     events, began, sent = map(_event, chain.from_iterable(zip(old, new, strict=False))), time.monotonic(), 0
     while not sent or not stop.wait(began + sent / EVENTS - time.monotonic()):
-        post(system, "reviews", list(islice(events, _EVENTS_A_REQUEST)))
-        sent += _EVENTS_A_REQUEST
+        post(system, "reviews", list(islice(events, EVENTS)))
+        sent += EVENTS
     return sent
 
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 
 from aiohttp import web
@@ -106,6 +107,7 @@ def _not_its_source(key: Key) -> Refused:
     return Refused("forbidden", f"source: the key {key.name} writes only for {', '.join(key.sources)}")
 
 
+@lru_cache(maxsize=256)
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host)

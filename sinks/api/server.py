@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from aiohttp import web
@@ -112,9 +113,15 @@ def _route_name(request: web.Request) -> str:
 async def _measured(request: web.Request, handler: Handler) -> web.StreamResponse:
     began = time.perf_counter()
     response = await handler(request)
-    REQUEST_SECONDS.labels(route := _route_name(request)).observe(time.perf_counter() - began)
-    REQUESTS.labels(route, response.status).inc()
+    seconds, count = _series(_route_name(request), response.status)
+    seconds.observe(time.perf_counter() - began)
+    count.inc()
     return response
+
+
+@cache
+def _series(route: str, status: int) -> tuple[Histogram, Counter]:
+    return REQUEST_SECONDS.labels(route), REQUESTS.labels(route, status)
 
 
 @web.middleware

@@ -25,8 +25,8 @@ class Documents:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self.clusters = tables.records("clusters", Cluster)
-        # A set, since the news of a member's old and new cluster may come in either order.
-        self.heads = tables.sets("heads")
+        # A list, since the news of a member's old and new cluster may come in either order.
+        self._heads = tables.records("heads", list[str])
         self.ratings = Ratings(tables)
 
     # Every request makes its own Documents, so the tables that few of them need are opened on demand.
@@ -52,7 +52,7 @@ class Documents:
         return Names(self._tables)
 
     def head_of(self, member: str) -> str | None:
-        return next(self.heads.members(member), None)
+        return heads[0] if (heads := self._heads.get(member)) else None
 
     def cluster_of(self, member: str) -> Cluster | None:
         head = self.head_of(member)
@@ -83,7 +83,8 @@ class Documents:
             before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
             moved = {member: member in after for member in sorted(before ^ after)}
             for member, joined in moved.items():
-                (self.heads.add if joined else self.heads.remove)(member, head)
+                others = [other for other in self._heads.get(member) or () if other != head]
+                self._heads.put(member, sorted([*others, head] if joined else others) or None)
             rating = self.ratings.of(head)
             self.leaders.move((old, rating), (new, rating))
             self.names.move(old, new)
@@ -132,8 +133,8 @@ class DocumentSink(Sink):
             documents.put_reviews(batch["review"])
             documents.put_pages(batch["page"])
 
-    def read(self) -> Documents:
-        return Documents(self.store.view())
+    def read(self, *, scans: bool = True) -> Documents:
+        return Documents(self.store.view(scans=scans))
 
 
 SINK = DocumentSink

@@ -66,7 +66,7 @@ class SearchSink(Sink):
 
     def read(self) -> Snapshot:
         with self._publishing:
-            view: Tables = self.store.view()
+            view: Tables = self.store.view(scans=False)
             (serving, indexes), *building = self._committed
         next_name = building[0][0].rules.name if building else None
         return Snapshot(serving.rules, indexes, postings_table(view, serving.number), Stored(view), next_name)

@@ -52,7 +52,7 @@ async def ratings(service: Service, query: Ids) -> RatingsById:
         raise Problem(400, f"ids: has {len(ids)} ids and the limit is {_MOST_IDS}", parameter="ids")
 
     def look_up() -> RatingsById:
-        documents = service.sink(DocumentSink).read()
+        documents = service.sink(DocumentSink).read(scans=False)
         heads = {key: documents.head_of(key) for key in ids}
         return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads.items()})
 

@@ -1,6 +1,7 @@
 """Ranked and parametric search."""
 
 import asyncio
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, Literal
@@ -25,8 +26,9 @@ from sinks.search.warmup import warm_up
 
 MAX_QUERY = 4000
 
+_THREADS = min(4, max(2, os.cpu_count() or 0))  # more than cores would take time from the event loop
 # Long queries and large pages wait only for each other.
-_LIGHT, _HEAVY = ThreadPoolExecutor(4, "search"), ThreadPoolExecutor(1, "heavy-search")
+_LIGHT, _HEAVY = ThreadPoolExecutor(_THREADS, "search"), ThreadPoolExecutor(1, "heavy-search")
 _LIGHT_QUERY, _LIGHT_LIMIT = 120, 100
 
 Value = Annotated[str, Meta(max_length=2100)]
@@ -101,7 +103,7 @@ def _attempt(service: Service, query: Search, deadline: Deadline) -> Hits | Prob
 def _find(service: Service, query: Search, deadline: Deadline) -> Hits:
     deadline.check()
     snapshot = service.sink(SearchSink).read()
-    schema, documents = snapshot.rules.schemas[query.type], service.sink(DocumentSink).read()
+    schema, documents = snapshot.rules.schemas[query.type], service.sink(DocumentSink).read(scans=False)
     request = Request(
         query.type,
         query.q,

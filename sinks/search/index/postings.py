@@ -25,6 +25,7 @@ PADDING = bytes(8)
 """Every read takes eight bytes, so a stream must end with this."""
 
 _BLOCK, _U32 = 128, 0xFFFFFFFF
+_NARROW = 14  # bits, of which four values come in one load
 
 
 def _word_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -55,6 +56,12 @@ _store = cast(Callable[[Array, int, int], None], intrinsic(_storing))
 @njit(cache=True)
 def _bits(data: Array, bit: int, width: int) -> int:
     return (_load(data, bit >> 3) >> (bit & 7)) & ((1 << width) - 1)
+
+
+@njit(cache=True)
+def _sum_of_four(data: Array, bit: int, width: int) -> int:
+    word, mask = _load(data, bit >> 3) >> (bit & 7), (1 << width) - 1
+    return (word & mask) + (word >> width & mask) + (word >> 2 * width & mask) + (word >> 3 * width & mask)
 
 
 @njit(cache=True)
@@ -234,10 +241,19 @@ def follow(
         bit = steps + size * (step_bits + count_bits)
         while token < len(slots) and slots[np.uint64(token)] <= last:
             wanted = slots[np.uint64(token)]
+            while step_bits <= _NARROW and n + 4 <= size:
+                leap = _sum_of_four(stream, steps + n * step_bits, step_bits)
+                if slot + leap >= wanted:
+                    break
+                slot += leap
+                n += 4
             while n == 0 or slot < wanted:
                 slot += _bits(stream, steps + n * step_bits, step_bits)
                 n += 1
             if slot == wanted:
+                while count_bits <= _NARROW and summed + 4 < n:
+                    count += _sum_of_four(stream, steps + size * step_bits + summed * count_bits, count_bits) + 4
+                    summed += 4
                 while summed < n:
                     bit += count * position_bits
                     count = _bits(stream, steps + size * step_bits + summed * count_bits, count_bits) + 1

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -110,15 +111,19 @@ class Filter:
             met: Array = codes == wanted[0] if len(wanted) == 1 else holding.take(codes)
             return met
         values = index.column(field)[documents]
-        met = np.zeros(len(values), np.bool_)
-        for one in conditions:
-            met |= (values >= one.low) & (values <= one.high)
-        return met
+        return reduce(np.logical_or, (_within(values, one.low, one.high) for one in conditions))
 
     def _holders(self, conditions: list[Condition]) -> Array:
         lists = (self._index.postings(self._table, keyword_term(one.field, one.value)) for one in conditions)
         found = [postings.read()[0] >> FIELD_BITS for postings in lists]
         return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+
+
+def _within(values: Array, low: float, high: float) -> Array:
+    """No value, which is NaN, is within any range."""
+    if high == math.inf:
+        return values >= low
+    return values <= high if low == -math.inf else (values >= low) & (values <= high)
 
 
 def point(text: str) -> tuple[float, float]:
