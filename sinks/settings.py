@@ -11,4 +11,4 @@ class StorageSettings(Section, frozen=True):
     section = "storage"
 
     data: str = "molva-data"
-    memory_mb: Annotated[int, msgspec.Meta(ge=32)] = 512  # for all RocksDB caches and write buffers of one process
+    memory_mb: Annotated[int, msgspec.Meta(ge=32)] = 512  # for the tables of one process; the search index adds to it

@@ -42,7 +42,8 @@ class Intake:
         self._places, self._batch = [], Batch()
         self.consumer.unassign()
 
-    def poll(self, timeout: float) -> Batch:
+    def poll(self, timeout: float, linger: float = 0) -> Batch:
+        """Once something has come, wait up to `linger` seconds for more."""
         # consume() waits out its time-out even with messages in hand, so block in poll() and then drain.
         first = self.consumer.poll(timeout)
         taken, size, largest = [] if first is None else [first], 0, 1
@@ -60,7 +61,7 @@ class Intake:
                     length = len(value or b"")
                     size, largest = size + length, max(largest, length)
             room = min(self._max_messages - len(self._batch.messages), (self._max_bytes - size) // largest, 500)
-            taken = self.consumer.consume(room, 0) if room > 0 else []
+            taken, linger = self.consumer.consume(room, linger) if room > 0 else [], 0
         batch, self._batch = self._batch, Batch()
         for place in self.consumer.position(self._places) if self._places else ():
             key = (place.topic[self._cut :], place.partition)

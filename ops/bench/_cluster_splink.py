@@ -42,6 +42,7 @@ def cluster_with_splink(path: Path, out: Path) -> float:
 
     on: Any = splink.block_on
     connection = duckdb.connect()
+    connection.execute("set enable_progress_bar = false")  # it would be printed among the figures
     connection.execute(_CLEAN, {"path": str(path), "columns": _COLUMNS})
     settings = splink.SettingsCreator(
         link_type="dedupe_only",

@@ -8,9 +8,11 @@ import random
 import re
 import threading
 import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import cast
 from urllib.parse import urlencode, urlsplit
 
 import orjson
@@ -23,10 +25,11 @@ from ops.bench._system import System, running
 from sinks.sink import make_sink, open_store
 from topics.reviews import ReviewDocument
 
-SEARCHES, RATINGS = 100, 1000  # a second, at the first step
+SEARCHES, RATINGS = 100, 1000  # a second, times each step
 EVENTS = 100  # in one request a second, at every step
-_STEPS = (1, 1.25, 1.5, 2, 3, 4, 6, 8)
+_STEPS = (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6, 8)
 _CONNECTIONS = 32  # for each of the two
+_TICK_SECONDS = 0.004  # requests go out this late at most, which counts in their waits
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
@@ -84,7 +87,6 @@ def _path(query: Query) -> str:
 
 async def _steps(port: int, searches: list[str], ratings: list[str], quick: bool) -> dict[str, float]:
     figures = {"http_held_requests_per_s": 0.0}
-    await _offer(port, searches, SEARCHES / 2, 0.2 if quick else 2)
     for factor in (0.2,) if quick else _STEPS:
         seconds = 0.5 if quick else 15 if factor == 1 else 5
         waits = await asyncio.gather(
@@ -101,20 +103,52 @@ async def _steps(port: int, searches: list[str], ratings: list[str], quick: bool
 
 async def _offer(port: int, paths: list[str], rate: float, seconds: float) -> list[float]:
     """Requests fall due at a fixed rate. A wait counts from then, so a slow service cannot slow its own load."""
-    rng, began, waits = random.Random(int(rate)), time.perf_counter(), []
-    due = (began + n / rate for n in range(int(rate * seconds)))
+    loop, rng, load = asyncio.get_running_loop(), random.Random(int(rate)), _Load()
+    head = f"GET {{}} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n"
+    opened = [await loop.create_connection(lambda: _Connection(load), "127.0.0.1", port) for _ in range(_CONNECTIONS)]
+    began, total, offered = time.perf_counter(), int(rate * seconds), 0
+    # Past this deadline the step has failed, and need not go on.
+    while len(load.waits) < total and (now := time.perf_counter()) < began + 2 * seconds + 5:
+        while offered < total and (due := began + offered / rate) <= now:
+            load.waiting.append((due, head.format(rng.choice(paths)).encode()))
+            offered += 1
+        load.send()
+        await asyncio.sleep(_TICK_SECONDS)
+    for transport, _ in opened:
+        transport.close()
+    agree(not load.refusals, f"the service answered {load.refusals[:1]}")
+    return load.waits + [time.perf_counter() - began - n / rate for n in range(len(load.waits), total)]
 
-    async def connection() -> None:
-        reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        for moment in due:
-            await asyncio.sleep(moment - time.perf_counter())
-            if time.perf_counter() < began + 2 * seconds + 5:  # past that the step has failed, and need not go on
-                writer.write(f"GET {rng.choice(paths)} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode())
-                head = await reader.readuntil(b"\r\n\r\n")
-                body = await reader.readexactly(int(_LENGTH.findall(head)[0]))
-                agree(head.startswith(b"HTTP/1.1 200"), f"the service answered {body[:200]!r}")
-            waits.append(time.perf_counter() - moment)
-        writer.close()
 
-    await asyncio.gather(*(connection() for _ in range(_CONNECTIONS)))
-    return waits
+class _Load:
+    """It shares the cores with the service, so it is made of callbacks, which cost far less than streams."""
+
+    def __init__(self) -> None:
+        self.waiting, self.free = deque[tuple[float, bytes]](), deque[_Connection]()
+        self.waits, self.refusals = list[float](), list[bytes]()
+
+    def send(self) -> None:
+        while self.waiting and self.free:
+            connection = self.free.popleft()
+            connection.due, request = self.waiting.popleft()
+            connection.transport.write(request)
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, load: _Load) -> None:
+        self._load, self._answer, self.due = load, b"", 0.0
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self._load.free.append(self)
+
+    def data_received(self, data: bytes) -> None:
+        self._answer += data
+        head, gap, body = self._answer.partition(b"\r\n\r\n")
+        if gap and len(body) == int(_LENGTH.findall(head)[0]):
+            load, self._answer = self._load, b""
+            load.waits.append(time.perf_counter() - self.due)
+            if not head.startswith(b"HTTP/1.1 200"):
+                load.refusals.append(body[:200])
+            load.free.append(self)
+            load.send()

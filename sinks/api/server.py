@@ -38,7 +38,7 @@ def all_routes() -> list[Route]:
 def make_app(service: Service) -> web.Application:
     settings, endpoints = service.settings.get(ServiceSettings), _Endpoints(service)
     app = web.Application(
-        middlewares=[_measured, _problems],
+        middlewares=[_measured],
         client_max_size=settings.body_bytes,
         handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
     )
@@ -112,7 +112,7 @@ def _route_name(request: web.Request) -> str:
 @web.middleware
 async def _measured(request: web.Request, handler: Handler) -> web.StreamResponse:
     began = time.perf_counter()
-    response = await handler(request)
+    response = await _with_problems(request, handler)
     seconds, count = _series(_route_name(request), response.status)
     seconds.observe(time.perf_counter() - began)
     count.inc()
@@ -124,8 +124,7 @@ def _series(route: str, status: int) -> tuple[Histogram, Counter]:
     return REQUEST_SECONDS.labels(route), REQUESTS.labels(route, status)
 
 
-@web.middleware
-async def _problems(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def _with_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
     allowed = None
     try:
         return await handler(request)

@@ -74,7 +74,10 @@ class PostingList:
 
     def _join(self, short: list[tuple[bytes, int]]) -> None:
         """Short entries are read as one, since a kernel's call costs more than copying them."""
-        if short:
+        if len(short) == 1:
+            entry, base = short.pop()
+            self._add(Blocks.of(as_stream([entry]), _FIRST, _FIRST), base)
+        elif short:
             starts = [0]
             for entry, _ in short[:-1]:
                 starts.append(starts[-1] + len(entry))
