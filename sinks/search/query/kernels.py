@@ -20,19 +20,15 @@ def weigh(
     Returns how many documents there are, and how many of them are listed.
     """
     found = listed = 0
-    last, weighed, size = -1, 0.0, np.uint64(lengths.shape[1])
-    flat, own = lengths.ravel(), norms.ravel().copy()
+    last, weighed = -1, 0.0
     for n in range(len(slots)):
-        slot = slots[np.uint64(n)]
-        document, field = np.uint64(slot >> FIELD_BITS), np.uint64(slot & _FIELD)
-        state, base = states[document], own[field + field]
-        if state >= least and base:
-            # Whether the last posting was of the same document is a toss-up, so there is no branch on it.
-            new = signed(document) != last
-            norm = base + own[field + field + np.uint64(1)] * flat[field * size + document]
-            last, weighed = signed(document), (0.0 if new else weighed) + counts[np.uint64(n)] / norm
-            listed += new & (state == LISTED)
-            found += new
+        document, field = np.uint64(slots[n] >> FIELD_BITS), np.uint64(slots[n] & _FIELD)
+        if states[document] >= least and norms[field, 0]:
+            if signed(document) != last:
+                last, weighed = signed(document), 0.0
+                listed += states[document] == LISTED
+                found += 1
+            weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, document])
             slots[np.uint64(found - 1)], values[np.uint64(found - 1)] = last, weighed
     for n in range(found):
         values[np.uint64(n)] *= (k1 + 1) / (values[np.uint64(n)] + k1)
