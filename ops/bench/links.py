@@ -2,15 +2,18 @@
 
 Rates are per CPU-second of the whole process, RocksDB's own threads included. Writes include all merging, until the
 table is at rest. A read takes every link to one site from other sites, for sites drawn evenly from all.
+Above 50 million links, the comparison and the generation are made at 50 million, and Molva alone takes the full size.
 """
 
 import random
+import shutil
 import statistics
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
@@ -75,13 +78,15 @@ class MolvaLinks:
 
 
 def run(options: Options) -> dict[str, Any]:
-    sides = ["molva", "sqlite"] if options.peer else ["molva"]
-    with ThreadPoolExecutor() as pool:  # each side has a process of its own, and they run at once
-        results = dict(zip(sides, pool.map(lambda side: isolated(_side, side, options), sides), strict=True))
-    answers = {found.pop("answers") for found in results.values()}
-    agree(len(answers) == 1, "Molva and SQLite give different backlinks")
+    compared = replace(options, size=min(options.size, SIZE))
+    sides = {"molva_alone": options} if options.size > SIZE and not options.files else {}
+    sides |= {"sqlite": compared, "molva": compared} if options.peer else {} if sides else {"molva": options}
+    with ThreadPoolExecutor(2) as pool:  # each side has a process of its own, and the longest start first
+        results = dict(zip(sides, pool.map(lambda side: isolated(_side, side, sides[side]), sides), strict=True))
+    answers = {side: found.pop("answers") for side, found in results.items()}
     figures = {f"{side}_{name}": value for side, found in results.items() for name, value in found.items()}
     if options.peer:
+        agree(answers["molva"] == answers["sqlite"], "Molva and SQLite give different backlinks")
         figures["write_ratio"] = figures["molva_writes_per_cpu_s"] / figures["sqlite_writes_per_cpu_s"]
         figures["read_ratio"] = figures["molva_reads_per_cpu_s"] / figures["sqlite_reads_per_cpu_s"]
     return figures
@@ -89,7 +94,7 @@ def run(options: Options) -> dict[str, Any]:
 
 def _side(side: str, options: Options) -> dict[str, Any]:
     folder, (sites, batches) = options.scratch / side, _input(options)
-    table: LinkTable = MolvaLinks(folder) if side == "molva" else SqliteLinks(folder)
+    table: LinkTable = SqliteLinks(folder) if side == "sqlite" else MolvaLinks(folder)
     sample = random.Random(options.seed).sample(sites, min(len(sites), _READ_SITES))
     given, growth, last = 0, list[dict[str, int]](), (0, time.process_time())
     generating = 0.0
@@ -128,6 +133,8 @@ def _side(side: str, options: Options) -> dict[str, Any]:
         if links <= SIZE:  # larger runs are for the table's rates
             figures |= _rank_figures(table, sites, sample)
     table.close()
+    shutil.rmtree(folder)
+    print(f"{side}: {figures}", file=sys.stderr)  # the other sides may take an hour more
     return figures
 
 
