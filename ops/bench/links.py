@@ -2,6 +2,7 @@
 
 Rates are per CPU-second of the whole process, RocksDB's own threads included. Writes include all merging, until the
 table is at rest. A read takes every link to one site from other sites, for sites drawn evenly from all.
+The compared tables lie in shared memory if it has room, which spares SQLite an hour of waiting for a slow disk.
 Above 50 million links, the comparison and the generation are made at 50 million, and Molva alone takes the full size.
 """
 
@@ -9,16 +10,19 @@ import random
 import shutil
 import statistics
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
+import psutil
 
 from ops.bench import Options
 from ops.bench._links_sqlite import SqliteLinks
@@ -38,6 +42,7 @@ from topics.urls import site_of
 SIZE, QUICK_SIZE = 50_000_000, 30_000
 
 _READ_SITES, _FIRST_PAGE = 20_000, 100
+_SHARED_MEMORY, _SQLITE_BYTES, _SPARE_BYTES = Path("/dev/shm"), 350, 4 * 2**30
 
 
 class LinkTable(Protocol):
@@ -78,18 +83,31 @@ class MolvaLinks:
 
 
 def run(options: Options) -> dict[str, Any]:
-    compared = replace(options, size=min(options.size, SIZE))
-    sides = {"molva_alone": options} if options.size > SIZE and not options.files else {}
-    sides |= {"sqlite": compared, "molva": compared} if options.peer else {} if sides else {"molva": options}
-    with ThreadPoolExecutor(2) as pool:  # each side has a process of its own, and the longest start first
+    alone = options.size > SIZE and not options.files
+    with _scratch_for_comparing(options) as scratch, ThreadPoolExecutor(1 + alone) as pool:
+        compared = replace(options, size=min(options.size, SIZE), scratch=scratch)
+        sides = {"molva_alone": options} if alone else {}
+        sides |= {"molva": compared, "sqlite": compared} if options.peer else {} if alone else {"molva": options}
         results = dict(zip(sides, pool.map(lambda side: isolated(_side, side, sides[side]), sides), strict=True))
     answers = {side: found.pop("answers") for side, found in results.items()}
     figures = {f"{side}_{name}": value for side, found in results.items() for name, value in found.items()}
     if options.peer:
+        figures["compared_in_shared_memory"] = scratch != options.scratch
         agree(answers["molva"] == answers["sqlite"], "Molva and SQLite give different backlinks")
         figures["write_ratio"] = figures["molva_writes_per_cpu_s"] / figures["sqlite_writes_per_cpu_s"]
         figures["read_ratio"] = figures["molva_reads_per_cpu_s"] / figures["sqlite_reads_per_cpu_s"]
     return figures
+
+
+@contextmanager
+def _scratch_for_comparing(options: Options) -> Iterator[Path]:
+    needed = _SQLITE_BYTES * min(options.size, SIZE)
+    free = shutil.disk_usage(_SHARED_MEMORY).free if _SHARED_MEMORY.is_dir() else 0
+    if options.files or min(free, psutil.virtual_memory().available - _SPARE_BYTES) < needed:
+        yield options.scratch
+    else:
+        with tempfile.TemporaryDirectory(prefix="molva-bench-", dir=_SHARED_MEMORY) as folder:
+            yield Path(folder)
 
 
 def _side(side: str, options: Options) -> dict[str, Any]:

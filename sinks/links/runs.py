@@ -8,20 +8,22 @@ import struct
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from operator import eq
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from processors.table import Table
 from sinks.links.compression import zstd
+from sinks.links.packed import SEPARATOR, Packed, interleave
 from topics.errors import Unavailable
 
 TABLE = "~runs"
 """It sorts after all other tables, and older runs after newer ones, so RocksDB's compactions seldom touch them."""
 
-SEPARATOR, END = b"\x01", b"\xff"  # no key holds either
+END = b"\xff"  # no key holds it
 BLOCK_KEYS = 192
 _MIXED_BYTES = 5000  # of a block that holds several groups of keys
 
@@ -56,29 +58,29 @@ class RunWriter:
         self._id, self._table, self._prefix = run_id, table, run_prefix(run_id).removeprefix(_PREFIX)
         self.keys = self._weight = 0
 
-    def add(self, keys: list[bytes], weights: Sequence[int] | None) -> None:
-        compress = zstd.compress
-        for start, end in self._cuts(keys):
-            block, own = keys[start:end], weights[start:end] if weights else ()
-            packed = array("q", own).tobytes() if own and own.count(1) < len(own) else b""
-            header = _HEADER.pack(self._weight, len(packed))
-            self._table.put(self._prefix + block[-1], header + compress(packed + SEPARATOR.join(block)))
-            self._weight = (self._weight + (sum(own) if packed else len(block))) % _WRAP
-        self.keys += len(keys)
+    def add(self, chunk: Packed) -> None:
+        compress, cuts = zstd.compress, self._cuts(chunk)
+        text, weights = chunk.text.tobytes(), chunk.weights
+        sums, unlike = (np.concatenate([[0], np.cumsum(values)])[cuts].tolist() for values in (weights, weights != 1))
+        for n, (start, end) in enumerate(pairwise(chunk.starts[cuts].tolist())):
+            packed = weights[cuts[n] : cuts[n + 1]].tobytes() if unlike[n + 1] > unlike[n] else b""
+            header, block = _HEADER.pack((self._weight + sums[n]) % _WRAP, len(packed)), text[start : end - 1]
+            self._table.put(self._prefix + block[block.rfind(SEPARATOR) + 1 :], header + compress(packed + block))
+        self._weight = (self._weight + sums[-1]) % _WRAP
+        self.keys += len(weights)
 
-    def _cuts(self, keys: list[bytes]) -> Iterator[tuple[int, int]]:
-        sample, start = keys[:: 1 + len(keys) // 64], 0
-        few = 1 + _MIXED_BYTES * len(sample) // (1 + sum(map(len, sample)))
-        while start < len(keys):
-            end = min(start + BLOCK_KEYS, len(keys))
-            if self._lasting:
-                group_end = bisect_left(keys, keys[start].partition(b"\0")[0] + SEPARATOR, start, end)
-                if group_end - start >= few // 2:
-                    end = group_end
-                elif (end := min(start + few, len(keys))) < len(keys):  # a small group is not cut in two
-                    end = max(group_end, bisect_left(keys, keys[end].partition(b"\0")[0], start, end))
-            yield start, end
-            start = end
+    def _cuts(self, chunk: Packed) -> list[int]:
+        """The first key of each block, and then the number of keys."""
+        count, cuts = len(chunk.weights), [0]
+        if not self._lasting:
+            return [*range(0, count, BLOCK_KEYS), count]
+        groups, few = [*chunk.groups(), count], 1 + _MIXED_BYTES * count // (1 + len(chunk.text))
+        while (start := cuts[-1]) < count:
+            end = min(start + BLOCK_KEYS, groups[bisect_right(groups, start)])
+            if end - start < few // 2:  # small groups share a block, and none is cut in two
+                end = max(end, groups[bisect_right(groups, start + few) - 1])
+            cuts.append(end)
+        return cuts
 
     def finish(self) -> Run:
         # The closing row also keeps a seek from running on over the deleted rows of other runs.
@@ -99,23 +101,39 @@ def weight_between(cursor: Cursor, run: Run, start: bytes, end: bytes) -> int:
     return (sums[1] - sums[0] + _WRAP // 2) % _WRAP - _WRAP // 2
 
 
-def merged(cursor: Callable[[], Cursor], runs: Sequence[Run], start: bytes, end: bytes, ahead: int) -> Iterator[Chunk]:
+def merged(cursor: Cursor, runs: Sequence[Run], start: bytes, end: bytes, ahead: int) -> Iterator[Chunk]:
     """The keys from `start` until `end` whose weights do not cancel, reading `ahead` keys of each run at a time."""
     heads = [_Head(run, start, end) for run in runs]
     while len(heads) > 1:
-        shared = cursor()
         for head in heads:
-            head.fill(shared, ahead)
-        del shared  # a merge rests here for long, and an open iterator pins files
+            head.fill(cursor, ahead)
         bound = min([head.keys[-1] for head in heads if head.next is not None], default=END)
         chunk = combine([head.take(bound) for head in heads if head.keys and head.keys[0] <= bound])
         heads = [head for head in heads if head.keys or head.next is not None]
-        yield chunk  # even if all has cancelled, so that a merge can pause
+        if chunk[0]:
+            yield chunk
     for head in heads:
         while head.keys or head.next is not None:
-            head.fill(cursor(), ahead)
+            head.fill(cursor, ahead)
             if head.keys:
                 yield head.take(END)
+
+
+def merged_whole(cursor: Callable[[], Cursor], runs: Sequence[Run], slice_keys: int) -> Iterator[Packed]:
+    """As merged(), for all the keys of long runs. A slice in which all has cancelled is yielded too."""
+    total = sum(run.keys for run in runs)
+    heads = [_PackedHead(run, BLOCK_KEYS + slice_keys * run.keys // total) for run in runs]
+    while heads:
+        shared = cursor()
+        for head in heads:
+            head.fill(shared)
+        del shared  # a merge rests here for long, and an open iterator pins files
+        bound = min(head.last for head in heads)
+        chunk, taken = interleave([head.text for head in heads], [head.weights for head in heads], bound)
+        for head, (size, count) in zip(heads, taken, strict=True):
+            head.text, head.weights = head.text[size:], head.weights[count:]
+        heads = [head for head in heads if head.text or head.last != END]
+        yield chunk
 
 
 def combine(chunks: list[Chunk]) -> Chunk:
@@ -175,6 +193,29 @@ class _Head:
         taken = self.keys[:cut], self.weights[:cut] or None
         del self.keys[:cut], self.weights[:cut]
         return taken
+
+
+class _PackedHead:
+    def __init__(self, run: Run, ahead: int) -> None:
+        self._prefix, self._ahead = run_prefix(run.id), ahead
+        self.text, self.weights, self.last = b"", np.zeros(0, np.int64), b""
+
+    def fill(self, cursor: Cursor) -> None:
+        texts, weights, count = [self.text], [self.weights], len(self.weights)
+        if self.last == END or count >= self._ahead:
+            return
+        cursor.seek(self._prefix + self.last + b"\0")
+        while (last := _last_key(cursor, self._prefix)) != END:
+            value = cursor.value()
+            body, cut = zstd.decompress(value[_HEADER.size :]), _HEADER.unpack_from(value)[1]
+            texts += body[cut:], SEPARATOR
+            weights.append(
+                np.frombuffer(body, np.int64, cut // 8) if cut else np.ones(body.count(SEPARATOR) + 1, np.int64)
+            )
+            if (count := count + len(weights[-1])) >= self._ahead:
+                break
+            cursor.next()
+        self.text, self.weights, self.last = b"".join(texts), np.concatenate(weights), last
 
 
 def _last_key(cursor: Cursor, prefix: bytes) -> bytes:

@@ -7,10 +7,13 @@ is simply begun again.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import msgspec
+import rocksdict
 
 from processors.table import Tables
+from sinks.links.packed import Packed
 from sinks.links.reclaim import Reclaimer
 from sinks.links.runs import (
     BLOCK_KEYS,
@@ -22,6 +25,7 @@ from sinks.links.runs import (
     RunWriter,
     check,
     merged,
+    merged_whole,
     run_prefix,
     weight_between,
 )
@@ -31,7 +35,7 @@ from topics.packing import decoder
 
 _FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
 _RATIO = 8  # at rest, each run is this much larger than all smaller ones together
-_SLICE_KEYS = 16_384
+_SLICE_KEYS = 32_768
 _FEW_KEYS = 64 * BLOCK_KEYS
 
 
@@ -47,7 +51,7 @@ _MANIFEST, _decode_manifest = b"tally\0manifest", decoder(Manifest).decode
 @dataclass
 class _Merge:
     inputs: list[Run]
-    chunks: Iterator[Chunk]
+    chunks: Iterator[Packed]
     output: RunWriter
 
 
@@ -70,7 +74,7 @@ class Tally:
         manifest = self.manifest
         writer = RunWriter(manifest.next_id, self._blocks)
         for chunk in chunks:
-            writer.add(*chunk)
+            writer.add(Packed.of(*chunk))
         if writer.keys:
             manifest.runs.append(writer.finish())
             manifest.next_id += 1
@@ -88,8 +92,8 @@ class Tally:
             while self._merges and budget > 0:
                 merge = self._merges[0]
                 if chunk := next(merge.chunks, None):
-                    merge.output.add(*chunk)
-                    budget -= max(len(chunk[0]), _SLICE_KEYS // 8)
+                    merge.output.add(chunk)
+                    budget -= max(len(chunk.weights), _SLICE_KEYS // 8)
                     self._commit()
                 else:
                     self._finish(self._merges.pop(0))
@@ -117,12 +121,17 @@ class Tally:
         free = sorted((run for run in manifest.runs if run not in taken), key=lambda run: run.keys)
         crowded = _crowded(free)
         if inputs := crowded or (_uneven(free) if resting and not self._merges else []):
-            chunks = merged(self._store.db.iter, inputs, b"", END, max(BLOCK_KEYS, _SLICE_KEYS // len(inputs)))
+            chunks = merged_whole(self._cursor, inputs, _SLICE_KEYS)
             self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, lasting=not crowded)))
             self._merges.sort(key=lambda merge: sum(run.keys for run in merge.inputs))
             manifest.next_id += 1
             self._state.put("manifest", manifest)
             self._commit()
+
+    def _cursor(self) -> Cursor:
+        options: Any = rocksdict.ReadOptions()
+        options.fill_cache(False)  # a merge reads each block once
+        return self._store.db.iter(options)
 
     def _finish(self, merge: _Merge) -> None:
         manifest, output = self.manifest, merge.output.finish()
@@ -188,7 +197,7 @@ class TallyView:
 
     def scan(self, prefix: bytes, after: bytes = b"", ahead: int = BLOCK_KEYS) -> Iterator[Chunk]:
         start, end = max(prefix, after + b"\0"), prefix + END
-        return merged(lambda: self._cursor, self.manifest.runs if start < end else (), start, end, ahead)
+        return merged(self._cursor, self.manifest.runs if start < end else (), start, end, ahead)
 
     def weight(self, prefix: bytes) -> int:
         return sum(weight_between(self._cursor, run, prefix, prefix + END) for run in self.manifest.runs)

@@ -7,6 +7,7 @@ import pytest
 
 from sinks.links import reclaim, runs, tally
 from sinks.links.layout import Backlink
+from sinks.links.packed import Packed, interleave
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 from sinks.store import Store
@@ -178,3 +179,22 @@ def test_dropped_runs_leave_the_disk_and_a_compaction_does_not_hinder_closing(tm
     sink = open_sink(tmp_path)
     assert sink.read().total(Selection.site("t.test")) == 4001
     sink.close()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_merging_kernel_agrees_with_a_plain_sum(seed):
+    rng = random.Random(seed)
+    keys = sorted({bytes(rng.choices(b"\0ab\xfe", k=rng.randint(1, 5))) for _ in range(40)})
+    tallies = [
+        {key: rng.choice((1, 1, -1, 2**32)) for key in sorted(rng.sample(keys, rng.choice((0, 1, 15))))}
+        for _ in range(rng.randint(1, 9))
+    ]
+    parts, bound = [Packed.of(list(own), list(own.values())) for own in tallies], rng.choice([*keys, runs.END] * 2)
+    found, taken = interleave([part.text.tobytes() for part in parts], [part.weights for part in parts], bound)
+
+    sums = {key: sum(own.get(key, 0) for own in tallies) for key in keys if key <= bound}
+    kept = [key for key in sums if sums[key]]
+    assert [column.tolist() for column in found] == [c.tolist() for c in Packed.of(kept, [sums[key] for key in kept])]
+    assert taken == [[sum(len(key) + 1 for key in own.keys() & sums), len(own.keys() & sums)] for own in tallies]
+    heads = [key.partition(b"\0")[:2] for key in kept]
+    assert found.groups() == [n for n in range(len(kept)) if not n or heads[n] != heads[n - 1]]
