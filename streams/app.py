@@ -118,6 +118,8 @@ class App(faust.App):
         # A batch makes many thousands of objects with no cycles among them, and the collector would keep walking them.
         gc.freeze()
         gc.set_threshold(100_000, 20, 100)
+        # A request or a commit gives up the GIL many times, and each time would wait out 5 ms of another's batch.
+        sys.setswitchinterval(0.001)
         results = await asyncio.gather(self.stopping.wait(), *(pump() for pump in self._pumps), return_exceptions=True)
         await self.stop()
         self._scratch.cleanup()

@@ -54,7 +54,7 @@ class KafkaMonitor(Monitor):
         self._kafka, self._feeds, self._publisher = kafka, feeds, publisher
         self._progress, self._membership = progress, Membership(kafka, [stage.name for stage in STAGES])
         # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
-        self._settler = Settler(self._progress, lambda name: feeds[name].positions)
+        self._settler = Settler(self._progress, lambda name: feeds[name].positions, pause=0.04)
         self._backlogs: dict[str, Backlog] = defaultdict(Backlog)
         self._steps = {node.name: Step(node.name, "stage" if node in STAGES else "sink") for node in (*STAGES, *SINKS)}
         self._as_of = min(feed.stored_at for feed in feeds.values())

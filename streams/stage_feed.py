@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
@@ -63,13 +63,15 @@ class StageFeed:
         return batch if moved or restless else None
 
     def run(self, batch: Batch) -> None:
+        """One partition commits while the next is computed."""
         try:
-            for partition, owner in self._owners.items():
-                positions = {t: max(at, batch.ends.get((t, partition), 0)) for t, at in owner.positions.items()}
-                if positions != owner.positions or owner.restless:
-                    messages = [message for message in batch.messages if message.partition == partition]
-                    with metrics.BATCH_SECONDS.labels(self.node.name).time():
-                        owner.run(messages, positions, self._intake.consumer.consumer_group_metadata())
+            with metrics.BATCH_SECONDS.labels(self.node.name).time(), ExitStack() as committing:
+                for partition, owner in self._owners.items():
+                    positions = {t: max(at, batch.ends.get((t, partition), 0)) for t, at in owner.positions.items()}
+                    if positions != owner.positions or owner.restless:
+                        messages = [message for message in batch.messages if message.partition == partition]
+                        group = self._intake.consumer.consumer_group_metadata()
+                        committing.callback(owner.start(messages, positions, group))
         except (KafkaException, Unavailable) as error:
             metrics.ABORTS.labels(self.node.name).inc()
             self._start_over(error)

@@ -3,19 +3,18 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import KafkaException, TopicPartition
+from confluent_kafka import TopicPartition
 
 from sinks.settings import StorageSettings
 from sinks.store import Store
 from streams import changelog
+from streams.calls import TIMEOUT, Calls
 from streams.task import Task
 from topics import catalogue, clients
-from topics.errors import Unavailable
 from topics.graph import Node
 from topics.progress import BUSY
 from topics.publisher import produce
@@ -24,8 +23,6 @@ from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT, _GRACE = 10, 3  # seconds
-_TRIES = 6
 _TURN, _TURN_SECONDS = threading.Lock(), 1
 
 
@@ -48,8 +45,9 @@ class Owner:
     def _take_over(self, settings: Settings) -> None:
         kafka, partition = self._kafka, self._partition
         self._producer = clients.producer(kafka, {"transactional.id": kafka.name(f"{self._node.name}-{partition}")})
-        self._producer.list_topics(kafka.name(self._log), _TIMEOUT)  # connecting first spares a back-off of seconds
-        _retry(lambda: self._producer.init_transactions(_TIMEOUT))  # fences the last owner and ends its transaction
+        self._producer.list_topics(kafka.name(self._log), TIMEOUT)  # connecting first spares a back-off of seconds
+        # This fences the last owner, and ends its transaction.
+        Calls(lambda: self._producer.init_transactions(TIMEOUT)).finish()
         end = changelog.end_offsets(kafka, [(self._log, partition)])[self._log, partition]
         mark = self._store.mark
         stored = mark.get("offset", 0)
@@ -65,17 +63,22 @@ class Owner:
         """It has something to commit even with no input: a rescan, or offsets that its group may have forgotten."""
         return not self._announced or self._task.busy
 
-    def run(self, messages: Sequence[Message], positions: dict[str, int], group: Any) -> None:
+    def start(self, messages: Sequence[Message], positions: dict[str, int], group: Any) -> Callable[[], None]:
+        """Compute a batch and begin to commit it. What is returned waits for that, and then stores the batch."""
         with _turn():
             outputs = self._task.compute(messages)
         self._producer.begin_transaction()
         delivered = self._produce(outputs, positions)
         note = BUSY if self._task.busy else ""
         offsets = [TopicPartition(self._kafka.name(t), self._partition, at, note) for t, at in positions.items()]
-        _retry(lambda: self._producer.send_offsets_to_transaction(offsets, group, _TIMEOUT))
-        self._commit()
-        self._task.commit(changelog.make_mark(self._identity, delivered[0] + 1, positions))
-        self.positions, self._announced = positions, True
+        committing = Calls(lambda: self._producer.send_offsets_to_transaction(offsets, group, TIMEOUT), self._commit)
+
+        def finish() -> None:
+            committing.finish()
+            self._task.commit(changelog.make_mark(self._identity, delivered[0] + 1, positions))
+            self.positions, self._announced = positions, True
+
+        return finish
 
     def _produce(self, outputs: Sequence[Message], positions: dict[str, int]) -> list[int]:
         """Returns a list that holds the changelog's last offset once the transaction has committed."""
@@ -94,7 +97,7 @@ class Owner:
         return delivered
 
     def _commit(self) -> None:
-        _retry(lambda: self._producer.commit_transaction(_TIMEOUT))
+        self._producer.commit_transaction(TIMEOUT)
 
     def close(self) -> None:
         """An open transaction is left for the next owner to abort."""
@@ -112,34 +115,3 @@ def _turn() -> Iterator[None]:
     finally:
         if taken:
             _TURN.release()
-
-
-def _retry(call: Callable[[], object]) -> None:
-    for attempt in range(1, _TRIES + 1):
-        try:
-            _bounded(call)
-        except KafkaException as error:
-            if not error.args[0].retriable() or attempt == _TRIES:
-                raise
-        else:
-            return
-
-
-def _bounded(call: Callable[[], object]) -> None:
-    """After a broker dies, librdkafka may sit in send_offsets_to_transaction far beyond its time-out.
-
-    Such a call is left behind with its producer, which the next owner fences.
-    """
-    outcome: Future[object] = Future()
-
-    def attempt() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=attempt, daemon=True).start()
-    try:
-        outcome.result(_TIMEOUT + _GRACE)
-    except TimeoutError:
-        raise Unavailable("The Kafka client did not return from a transaction call.") from None

@@ -47,8 +47,9 @@ class Settler:
     Callers share walks, so a thousand waiting readers cost Kafka as much as one.
     """
 
-    def __init__(self, progress: Progress, sink_positions: Callable[[str], Offsets]) -> None:
-        self._progress, self._sink_positions = progress, sink_positions
+    def __init__(self, progress: Progress, sink_positions: Callable[[str], Offsets], pause: float = 0.005) -> None:
+        """`pause` is the first of the growing waits between two questions to Kafka."""
+        self._progress, self._sink_positions, self._pause = progress, sink_positions, pause
         self._settled: Offsets = {}
         self._done: dict[str, Offsets] = {}  # by stage, where it was last seen with no rescan under way
         self._walk: asyncio.Task[None] | None = None
@@ -75,7 +76,7 @@ class Settler:
         stage = next(node for node in STAGES if node.name == stage_name)
         sink = next(node for node in SINKS if node.name == sink_name)
         await self._pass(stage)
-        await _until(partial(self._sink_reached, sink, await self._ends(set(stage.writes) & set(sink.reads))))
+        await self._until(partial(self._sink_reached, sink, await self._ends(set(stage.writes) & set(sink.reads))))
 
     async def _walk_graph(self) -> None:
         inputs, upstream = await self._ends(INPUTS.values()), _upstream_topics()
@@ -89,7 +90,7 @@ class Settler:
                 break
         for sink in SINKS:
             self.waiting_for = sink.name
-            await _until(partial(self._sink_reached, sink, ends))
+            await self._until(partial(self._sink_reached, sink, ends))
         self._settled = inputs
 
     async def _pass(self, stage: Node) -> Offsets:
@@ -103,7 +104,7 @@ class Settler:
         for topics in filter(None, hops):
             passed |= (ends := await self._ends(topics))
             if not reached(self._done.get(stage.name, {}), ends):
-                await _until(partial(self._stage_reached, stage, ends))
+                await self._until(partial(self._stage_reached, stage, ends))
         return passed
 
     async def _ends(self, topics: Collection[Topic[Any]]) -> Offsets:
@@ -117,6 +118,12 @@ class Settler:
 
     async def _sink_reached(self, sink: Node, ends: Offsets) -> bool:
         return reached(self._sink_positions(sink.name), within(ends, sink.reads))
+
+    async def _until(self, condition: Callable[[], Awaitable[bool]]) -> None:
+        pause = self._pause
+        while not await condition():
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.3, 0.2)
 
 
 def _upstream_topics() -> set[Topic[Any]]:
@@ -134,10 +141,3 @@ async def _patiently(ask: Callable[[], Awaitable[T]]) -> T:
         with suppress(Unavailable):
             return await ask()
         await asyncio.sleep(0.3)
-
-
-async def _until(condition: Callable[[], Awaitable[bool]]) -> None:
-    pause = 0.005
-    while not await condition():
-        await asyncio.sleep(pause)
-        pause = min(pause * 1.3, 0.2)
