@@ -53,6 +53,7 @@ class Store:
     def __init__(self, path: Path, memory_mb: int = 512) -> None:
         self.path, self._memory_mb = path, memory_mb
         self._writing, self._closing = threading.Lock(), threading.Lock()
+        self._latest: Tables | None = None
         self._open()
 
     def _open(self) -> None:
@@ -106,6 +107,7 @@ class Store:
             batch.put(_MARK, orjson.dumps(mark))
         try:
             with self._writing:
+                self._latest = None
                 self.db.write(batch)
         except Exception as error:
             raise self._failure(error) from error
@@ -117,9 +119,12 @@ class Store:
         self.db.set_write_options(options)
 
     def view(self, *, scans: bool = True) -> Tables:
-        """The tables as they are now, for one reading thread beside the writer. One without scans costs far less."""
+        """The tables as they are now, for one reading thread. Those without scans share one until the next write."""
         with self._writing:
-            return Tables(_Snapshot(self.db, scans))
+            if scans:
+                return Tables(_Snapshot(self.db, scans))
+            self._latest = self._latest or Tables(_Snapshot(self.db, scans))
+            return self._latest
 
     def wipe(self) -> None:
         self.close()
@@ -129,6 +134,7 @@ class Store:
     def close(self) -> None:
         with self._upkeep():
             if _open_stores.pop(id(self), None):
+                self._latest = None
                 self.db.close()
 
     def health(self) -> tuple[int, bool]:

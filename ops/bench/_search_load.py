@@ -27,7 +27,8 @@ from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, times each step
 EVENTS = 100  # in one request a second, at every step
-_STEPS = (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6, 8)
+_STEPS = (0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 3, 4, 6, 8)
+_WARM_SECONDS = 10  # not timed: the service has only just started, with nothing in its caches
 _CONNECTIONS = 32  # for each of the two
 _TICK_SECONDS = 0.004  # requests go out this late at most, which counts in their waits
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
@@ -42,9 +43,10 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
         post(system, "objects", [orjson.dumps({"id": head, "name": f"Place {head}"}) + b"\n" for head in heads])
         post(system, "reviews", [_event(next(batches(work, Cost()))[0])])  # the worker loads its kernels
         system.settle()
+        system.rest(0 if quick else 120)
         began, writing = time.monotonic(), pool.submit(_write, system, work, size, stop)
         try:
-            figures = asyncio.run(_steps(urlsplit(system.url).port or 0, searches, ratings, quick))
+            figures = asyncio.run(_steps(system, searches, ratings, quick))
         finally:
             stop.set()
         sent = writing.result()
@@ -85,16 +87,23 @@ def _path(query: Query) -> str:
     return "/v1/search?" + urlencode({name: value for name, value in given.items() if value})
 
 
-async def _steps(port: int, searches: list[str], ratings: list[str], quick: bool) -> dict[str, float]:
-    figures = {"http_held_requests_per_s": 0.0}
-    for factor in (0.2,) if quick else _STEPS:
-        seconds = 0.5 if quick else 15 if factor == 1 else 5
+async def _steps(system: System, searches: list[str], ratings: list[str], quick: bool) -> dict[str, float]:
+    figures, port = {"http_held_requests_per_s": 0.0}, urlsplit(system.url).port or 0
+
+    async def step(factor: float, seconds: float) -> dict[str, dict[str, float]]:
         waits = await asyncio.gather(
             _offer(port, searches, SEARCHES * factor, seconds), _offer(port, ratings, RATINGS * factor, seconds)
         )
-        latency = {sort: milliseconds(own) for sort, own in zip(("search", "rating"), waits, strict=True)}
+        return {sort: milliseconds(own) for sort, own in zip(("search", "rating"), waits, strict=True)}
+
+    if not quick:
+        await step(_STEPS[0], _WARM_SECONDS)
+    for factor in (0.2,) if quick else _STEPS:
+        seconds, before = 0.5 if quick else 30 if factor == 1 else 5, system.cpu()
+        latency = await step(factor, seconds)
         if factor <= 1:
             figures |= {f"http_{sort}_{name}": ms for sort, own in latency.items() for name, ms in own.items()}
+            figures |= {f"http_cores_{name}": spent / seconds for name, spent in system.cpu_since(before).items()}
         if any(own["p99_ms"] > 1000 * _HOLDS_SECONDS for own in latency.values()):
             return figures | {"http_saturated_requests_per_s": (SEARCHES + RATINGS) * factor}
         figures["http_held_requests_per_s"] = (SEARCHES + RATINGS) * factor

@@ -32,6 +32,14 @@ class System(Client):
     def cpu_since(self, before: dict[str, float]) -> dict[str, float]:
         return {name: seconds - before[name] for name, seconds in self.cpu().items()}
 
+    def rest(self, patience: int = 120) -> None:
+        """Wait for compactions and the like to end."""
+        for _ in range(patience):
+            before = self.cpu()
+            time.sleep(1)
+            if sum(self.cpu_since(before).values()) < 0.3:
+                return
+
     def memory_mb(self) -> dict[str, float]:
         return {name: process.memory_info().rss / 2**20 for name, process in self.processes().items()}
 

@@ -75,7 +75,8 @@ def _watch(system: System, count: int, started: float) -> list[float]:
     while waiting:
         agree(time.perf_counter() - started < count * _PERIOD + _PATIENCE, "a review never became searchable")
         time.sleep(0.05)
-        hits = system.get("/v1/search", q=" ".join(map(_word, islice(waiting, 40))), type="review", limit=40)["hits"]
+        due = [n for n in islice(waiting, 40) if n * _PERIOD <= time.perf_counter() - started]
+        hits = system.get("/v1/search", q=" ".join(map(_word, due)), type="review", limit=40)["hits"] if due else []
         for n in (int(hit["id"].partition(":")[2]) for hit in hits if hit["id"].startswith("probe:")):
             if n in waiting:
                 del waiting[n]

@@ -62,14 +62,18 @@ class SearchSink(Sink):
         self._stored, self._tokenizer = Stored(self.tables), Tokenizer()
         self._states = self.tables.records("state", _State)
         self._publishing = threading.Lock()
+        self._latest: Snapshot | None = None
         self._load()
 
     def read(self) -> Snapshot:
+        """Readers share a snapshot until the next commit."""
         with self._publishing:
-            view: Tables = self.store.view(scans=False)
-            (serving, indexes), *building = self._committed
-        next_name = building[0][0].rules.name if building else None
-        return Snapshot(serving.rules, indexes, postings_table(view, serving.number), Stored(view), next_name)
+            if not self._latest:
+                view: Tables = self.store.view(scans=False)
+                (serving, indexes), *building = self._committed
+                table, next_name = postings_table(view, serving.number), building[0][0].rules.name if building else None
+                self._latest = Snapshot(serving.rules, indexes, table, Stored(view), next_name)
+            return self._latest
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         if topic is CLUSTERS:
@@ -88,6 +92,7 @@ class SearchSink(Sink):
         if any(table.writes for table in self.tables.opened.values()):
             self._save()
         with self._publishing:
+            self._latest = None
             super().commit(mark)
             self._committed = [(generation, generation.indexes) for generation in self._generations]
 
@@ -107,6 +112,10 @@ class SearchSink(Sink):
             self._load()
             raise
         return worked
+
+    def close(self) -> None:
+        self._latest = None  # it would keep the database open
+        super().close()
 
     def _load(self) -> None:
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])

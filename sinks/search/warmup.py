@@ -7,10 +7,14 @@ import numpy as np
 
 from processors.table import Tables
 from processors.text.tokens import Tokenizer
+from sinks.search.index.columns import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table
 from sinks.search.index.room import Room
+from sinks.search.query.cursors import START
 from sinks.search.query.errors import Deadline
 from sinks.search.query.search import Request, search
+from sinks.search.query.skimming import Skimmer
+from sinks.search.query.syntax import Clause
 from sinks.search.records import LinkedPage, key_of
 from sinks.search.rules import load_rules
 from sinks.search.snapshot import Snapshot
@@ -25,6 +29,10 @@ def warm_up() -> None:
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), Request("object")):
         search(snapshot, request, Deadline(np.inf))
+    pages = generation.indexes["page"]
+    Skimmer(pages, snapshot.postings, LISTED, Deadline(np.inf)).top(
+        [Clause(("warm",), "may")], pages.listed_bits, START, 1
+    )
 
 
 def prepare_to_serve() -> None:

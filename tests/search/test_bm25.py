@@ -9,10 +9,14 @@ from msgspec.structs import replace
 
 from sinks.search.index import generation, lists, merging, segment
 from sinks.search.index.room import Room
+from sinks.search.query import skimming
 from sinks.search.query.errors import Deadline
+from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
 from tests.search.fed import FedSystem, review
 from topics.catalogue import DOCUMENTS
+from topics.links import PageSignals
+from topics.pages import PageDocument
 
 WORDS = [f"w{n}" for n in range(40)]
 WEIGHTS = {"title": 2, "text": 1}
@@ -97,6 +101,45 @@ def test_scores_are_those_of_the_live_reviews(tmp_path, seed, monkeypatch):
         system.remove("review", *live)
         system.rest()
         assert [key for key, _ in system.index.store.scan(b"a", b"z")] == [b"state\0"]
+
+
+def first_pages(snapshot, request):
+    found, cursor = [], None
+    for _ in range(3):
+        page = search(snapshot, request._replace(cursor=cursor), Deadline(60))
+        found.append((page.total, [record.id for record in page.records], page.scores))
+        if not (cursor := page.next):
+            break
+    return found
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_skimming_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch):
+    rng, rare = random.Random(seed), ["книга", "книги", "книжный", "好吃", "kitap", "kitapları", "the"]
+    monkeypatch.setattr(skimming, "FIRST_WINDOWS", 1)
+    monkeypatch.setattr(skimming, "LEAST_SHARE", 0)
+
+    def text(most):
+        return " ".join(words(rng, most) + rng.sample(rare, rng.choice((0, 0, 1, 2))))
+
+    for step in range(12):
+        keys = [f"r{rng.randrange(3000)}" for _ in range(rng.choice((1, 70, 900)))]
+        fed.put(*(replace(random_review(rng, key), text=text(5 + 4 * step)) for key in keys))
+        fed.put(*(PageDocument(id=f"http://a.test/{key}", text=text(20)) for key in keys))
+        fed.signal({f"http://a.test/{key}": PageSignals(rng.random(), [text(2)]) for key in keys[::9]})
+        fed.remove("review", *(f"r{rng.randrange(3000)}" for _ in range(60)))
+        for _ in range(rng.choice((0, 200))):
+            fed.index.maintain()
+        for _ in range(15):
+            query = " ".join(rng.choice(["", "", "", "", "+", "-"]) + word for word in text(5).split())
+            request = Request(rng.choice(["review", "page"]), query, any_status=rng.random() < 0.2, limit=2)
+            if request.type == "review" and rng.random() < 0.4:
+                request = request._replace(conditions=[Condition("rating", rng.random() < 0.5, low=4)])
+            answers = []
+            for least in (0, math.inf):
+                monkeypatch.setattr(skimming, "LEAST_BYTES", least)
+                answers.append(first_pages(fed.index.read(), request))
+            assert answers[0] == answers[1], request
 
 
 def test_a_reader_sees_whole_batches_while_the_writer_merges(fed):

@@ -12,6 +12,7 @@ from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
 from sinks.search.index.lists import LongLists, PostingList
+from sinks.search.index.outlines import bits_of
 from sinks.search.index.room import Room
 from sinks.search.index.segment import Placed, Segment
 from sinks.search.index.tallies import tally
@@ -20,7 +21,7 @@ from sinks.search.rules import Schema
 from topics.packing import unpack
 
 B = 0.75
-_COLUMNS, _STATES, _SEGMENT = b"c", b"d", b"s"
+_COLUMNS, _STATES, _SEGMENT, _DELETIONS = b"c", b"d", b"s", b"x"
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Index:
         for segment in segments:
             stored, states = table.get_many([segment.row(_COLUMNS), segment.row(_STATES)])
             own = Columns.unpacked(stored or b"", schema, labels)
-            index = index._with(segment, own, np.frombuffer(states or b"", np.uint8))
+            now = np.frombuffer(states or b"", np.uint8).copy()
+            now[segment.places(table, _DELETIONS)] = DELETED
+            index = index._with(segment, own, now)
         return index
 
     @cached_property
@@ -60,6 +63,10 @@ class Index:
         weights = np.array([self.schema.fields[name].weight for name in self.schema.searched])
         averages = np.maximum(self.words[0], 1) / np.maximum(self.words[1], 1)
         return np.column_stack([(1 - B) / weights, B / averages / weights])
+
+    @cached_property
+    def listed_bits(self) -> Array:
+        return bits_of(self.states == LISTED)
 
     def column(self, name: str) -> Array:
         if name in self.schema.tallies:
@@ -92,16 +99,19 @@ class Index:
         suspects = suspects[: _sift(self.columns.keys, self.states, sieve, suspects)]
         index, segments = self._without(gone := suspects[np.isin(self.columns.keys[suspects], wanted)]), []
         for placed in self.segments:
-            if hit := int(gone.searchsorted(placed.span.stop) - gone.searchsorted(placed.base)):
-                table.put(placed.segment.row(_STATES), index.states[placed.span].tobytes())
-            segments.append(replace(placed, deleted=placed.deleted + hit) if hit else placed)
+            own = gone[gone.searchsorted(placed.base) : gone.searchsorted(placed.span.stop)].tolist()
+            for document in own:
+                table.put(placed.segment.row(_DELETIONS, document - placed.base), b"")
+            segments.append(replace(placed, deleted=placed.deleted + len(own)) if own else placed)
         return replace(index, segments=tuple(segments))
 
     def drop(self, table: Table, numbers: Sequence[int]) -> "Index":
         """Remove whole segments, and all their rows."""
         dropped = [placed for placed in self.segments if placed.segment.number in numbers]
-        for segment in (placed.segment for placed in dropped):
-            for row in (*segment.rows(), *map(segment.row, (_COLUMNS, _STATES, _SEGMENT))):
+        for placed in dropped:
+            segment, deleted = placed.segment, np.flatnonzero(self.states[placed.span] == DELETED).tolist()
+            deletions = (segment.row(_DELETIONS, document) for document in deleted)
+            for row in (*segment.rows(), *deletions, *map(segment.row, (_COLUMNS, _STATES, _SEGMENT))):
                 table.delete(row)
         index = self._without(np.concatenate([np.arange(p.span.start, p.span.stop) for p in dropped]))
         return replace(index, segments=tuple(p for p in self.segments if p.segment.number not in numbers))

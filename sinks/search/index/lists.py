@@ -2,16 +2,22 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from processors.table import Table
 from processors.text.tokens import Array
+from sinks.search.index.outlines import WINDOW, Outline, read_windows, trace
 from sinks.search.index.postings import Blocks, as_stream, follow, read
 from sinks.search.index.segment import Placed, Segment
 
+T = TypeVar("T", Blocks, Outline)
+
 _KEPT_FROM = 16 * 2**10
+_OUTLINED_FROM = 1 / 8  # bytes of a list for each document of its segment; an outline takes 3/16
 _FIRST = np.zeros(1, np.int64)
 
 
@@ -19,23 +25,23 @@ class LongLists:
     """RocksDB would copy a common word's megabytes for every query. Segments never change, so nothing goes stale."""
 
     def __init__(self, most_bytes: float) -> None:
-        self._kept: OrderedDict[tuple[int, int], Blocks] = OrderedDict()
+        self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self._bytes, self._most_bytes, self._lock = 0, most_bytes, threading.Lock()
 
-    def get(self, table: Table, segment: Segment, term: int) -> Blocks:
-        key = segment.number, term
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
             if key in self._kept:
                 self._kept.move_to_end(key)
-                return self._kept[key]
-        blocks = Blocks.of(as_stream([segment.find(table, term) or b""]), _FIRST, _FIRST)
+                kept: T = self._kept[key]
+                return kept
+        made = make()
         with self._lock:
             if key not in self._kept:
-                self._kept[key] = blocks._replace(rows=blocks.rows.copy())
-                self._bytes += len(blocks.stream)
+                self._kept[key] = made
+                self._bytes += made.nbytes
             while self._bytes > self._most_bytes:
-                self._bytes -= len(self._kept.popitem(last=False)[1].stream)
-        return blocks
+                self._bytes -= self._kept.popitem(last=False)[1].nbytes
+        return made
 
 
 class PostingList:
@@ -43,27 +49,51 @@ class PostingList:
 
     def __init__(self, table: Table, segments: Sequence[Placed], long_lists: LongLists, term: int) -> None:
         self._runs: list[tuple[Blocks, int]] = []  # each with the number to add to its documents
-        self.postings = 0
+        self._long: dict[int, Segment] = {}  # of the runs that are kept in memory, by their places
+        self._term, self._long_lists, self.postings = term, long_lists, 0
         short: list[tuple[bytes, int]] = []
         for placed in segments:
-            if placed.segment.long.get(term, 0) >= _KEPT_FROM:
+            if (segment := placed.segment).long.get(term, 0) >= _KEPT_FROM:
                 self._join(short)
-                self._add(long_lists.get(table, placed.segment, term), placed.base)
-            elif entry := placed.segment.find(table, term):
+                self._long[len(self._runs)] = segment
+                self._add(long_lists.get((segment.number, term), partial(_load, table, segment, term)), placed.base)
+            elif entry := segment.find(table, term):
                 short.append((entry, placed.base))
         self._join(short)
 
-    def read(self) -> tuple[Array, Array]:
-        """Slots, and the term's count in each."""
+    def read(self, windows: Array | None = None) -> tuple[Array, Array]:
+        """Slots, and the term's count in each. Given windows, only the slots in those."""
         slots, counts, found = np.empty(self.postings, np.int64), np.empty(self.postings, np.int32), 0
         for blocks, base in self._runs:
-            found = read(blocks.stream, blocks.rows, base, slots, counts, found)
-        return slots, counts
+            if windows is None:
+                found = read(blocks.stream, blocks.rows, base, slots, counts, found)
+            else:
+                found = read_windows(blocks.stream, blocks.rows, base, slots, counts, found, windows)
+        return slots[:found], counts[:found]
+
+    def outline(self, documents: int, lengths: Array, norms: Array) -> Outline:
+        whole = Outline.empty(documents)
+
+        def traced(blocks: Blocks, base: int, size: int) -> Outline:
+            own = Outline.empty(base % WINDOW + size)
+            trace(blocks.stream, blocks.rows, base, lengths, norms, base // WINDOW, *own)
+            return own
+
+        for place, (blocks, base) in enumerate(self._runs):
+            if (segment := self._long.get(place)) and len(blocks.stream) >= _OUTLINED_FROM * segment.documents:
+                key = segment.number, self._term, base % WINDOW, norms.tobytes()
+                own = self._long_lists.get(key, partial(traced, blocks, base, segment.documents))
+                whole.include(own, base // WINDOW)
+            else:
+                trace(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
+        return whole
 
     def tokens(self) -> tuple[Array, Array]:
         """The slot and the position of each use of the term, of which there must be some."""
+        if len(self._runs) == 1:
+            return self._runs[0][0].tokens(self._runs[0][1])[:2]
         slots, positions, _ = zip(*(blocks.tokens(base) for blocks, base in self._runs), strict=True)
-        return (np.concatenate(slots), np.concatenate(positions)) if len(slots) > 1 else (slots[0], positions[0])
+        return np.concatenate(slots), np.concatenate(positions)
 
     def follow(self, slots: Array, positions: Array, distance: int) -> tuple[Array, Array]:
         """Those of some tokens that have this term `distance` words later. The arrays are overwritten."""
@@ -88,3 +118,8 @@ class PostingList:
     def _add(self, blocks: Blocks, base: int) -> None:
         self._runs.append((blocks, base))
         self.postings += blocks.postings
+
+
+def _load(table: Table, segment: Segment, term: int) -> Blocks:
+    stream, rows, *sizes = Blocks.of(as_stream([segment.find(table, term) or b""]), _FIRST, _FIRST)
+    return Blocks(stream, rows.copy(), *sizes)  # the rows were a view of a larger array

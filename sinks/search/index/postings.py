@@ -20,11 +20,12 @@ from numba.extending import intrinsic
 from processors.text.tokens import Array, signed
 
 FIELD_BITS = 4
-HEADER = 12
+HEADER, BLOCK = 12, 128
 PADDING = bytes(8)
 """Every read takes eight bytes, so a stream must end with this."""
 
-_BLOCK, _U32 = 128, 0xFFFFFFFF
+_U32 = 0xFFFFFFFF
+_AHEAD = 4  # tokens
 _NARROW = 14  # bits, of which four values come in one load
 
 
@@ -49,6 +50,20 @@ def _storing(_: Any, data: Any, at: Any, value: Any) -> Any:
     return types.void(data, types.int64, types.int64), generate
 
 
+def _prefetching(_: Any, data: Any, at: Any) -> Any:
+    """Ask the processor for a byte that will soon be read. A place outside the array does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        place, flag = _word_at(context, builder, signature, arguments), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, flag, flag, flag])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), [place, *map(flag, (0, 3, 1))]
+        )
+
+    return types.void(data, types.int64), generate
+
+
+_prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetching))
 _load = cast(Callable[[Array, int], int], intrinsic(_loading))
 _store = cast(Callable[[Array, int, int], None], intrinsic(_storing))
 
@@ -92,7 +107,7 @@ def encode(terms: Array, ends: Array, slots: Array, positions: Array) -> tuple[A
     """A stream and the end of each entry in it, from tokens in the order of term, slot and position."""
     out = np.empty(32 * len(terms) + 13 * len(slots) + 32, np.uint8)
     stops = np.empty(len(terms), np.int64)
-    _encode(terms, ends, slots, positions, out, stops, np.empty(2 * _BLOCK, np.int32))
+    _encode(terms, ends, slots, positions, out, stops, np.empty(2 * BLOCK, np.int32))
     return out, stops
 
 
@@ -105,14 +120,14 @@ def _encode(terms: Array, ends: Array, slots: Array, positions: Array, out: Arra
             at += HEADER
         while token < end:
             first, count = token, signed(0)
-            while token < end and count < _BLOCK:
+            while token < end and count < BLOCK:
                 slot, start = slots[token], token
                 while token < end and slots[np.uint64(token)] == slot:
                     token += 1
-                block[count], block[_BLOCK + count], last = slot - last, token - start - 1, slot
+                block[count], block[BLOCK + count], last = slot - last, token - start - 1, slot
                 count += 1
             bit, step_bits = _pack(out, (at + HEADER) * 8, block, signed(0), count)
-            bit, count_bits = _pack(out, bit, block, signed(_BLOCK), count + _BLOCK)
+            bit, count_bits = _pack(out, bit, block, signed(BLOCK), count + BLOCK)
             bit, position_bits = _pack(out, bit, positions, first, token)
             size = ((bit + 7) >> 3) - at
             _store(out, at, last | size << 32)
@@ -156,9 +171,15 @@ class Blocks(NamedTuple):
     @classmethod
     def of(cls, stream: Array, starts: Array, bases: Array, ends: Array | None = None) -> "Blocks":
         """`bases` are the entries' first documents. `ends` gets the number of blocks up to the end of each entry."""
-        rows = np.empty((len(stream) // (HEADER + _BLOCK // 8) + len(starts), 3), np.int64)
-        count, postings, tokens = _list(stream, starts, bases, rows, np.empty_like(starts) if ends is None else ends)
+        rows = np.empty((len(stream) // (HEADER + BLOCK // 8) + len(starts), 3), np.int64)
+        count, postings, tokens = _list(
+            stream, starts, bases, rows, np.empty(len(starts), np.int64) if ends is None else ends
+        )
         return cls(stream, rows[:count], postings, tokens)
+
+    @property
+    def nbytes(self) -> int:
+        return self.stream.nbytes + self.rows.nbytes
 
     def tokens(self, base: int = 0) -> tuple[Array, Array, Array]:
         """Slots and positions, and how many there are up to the end of each block."""
@@ -233,7 +254,12 @@ def follow(
 ) -> tuple[int, int]:
     """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
     row, offset = signed(0), base << FIELD_BITS
+    ahead, sparse = signed(0), len(slots) - token < len(rows)
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
+        if sparse and token + _AHEAD < len(slots):  # each token has a block of its own, far from the last
+            ahead = _reaching(rows, ahead, slots[token + _AHEAD] - offset)
+            for at in range(rows[ahead, 0], rows[min(ahead + 1, len(rows) - 1), 0], 64):
+                _prefetch(stream, at)
         row = _reaching(rows, row, slots[token] - offset)
         slot, last = rows[row, 1] + offset, rows[row, 2] + offset
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])

@@ -39,6 +39,10 @@ class Segment(msgspec.Struct, dict=True):
     def row(self, part: bytes, place: int = 0) -> bytes:
         return _ROW(self.number, part, place)
 
+    def places(self, table: Table, part: bytes) -> list[int]:
+        """Those at which a part has rows."""
+        return [int.from_bytes(row[-8:]) for row, _ in table.scan(self.row(part)[:-8])]
+
     def find(self, table: Table, term: int) -> bytes | None:
         if term in self.long:
             return table.get(_ROW(self.number, b"l", term))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from processors.text.tokens import Array, signed
 from sinks.search.index.columns import LISTED
@@ -82,6 +83,34 @@ def raise_scores(hits: Array, scores: Array, documents: Array, values: Array, fa
             at += 1
         if at < len(hits) and hits[np.uint64(at)] == documents[np.uint64(n)]:
             scores[at] += factor * values[n]
+
+
+@njit(cache=True, nogil=True)
+def scale(values: Array, factor: float) -> None:
+    for n in range(len(values)):
+        values[n] *= factor
+
+
+@njit(cache=True, nogil=True)
+def keep_members(hits: Array, scores: Array, bits: Array) -> int:
+    """Move to the front the hits whose bits are set. Returns how many they are."""
+    kept = 0
+    for n in range(len(hits)):
+        hit = hits[n]
+        hits[kept], scores[kept] = hit, scores[n]
+        kept += signed(bits[hit >> 6]) >> (hit & 63) & 1
+    return kept
+
+
+@njit(cache=True, nogil=True)
+def members(bits: Array, out: Array) -> int:
+    """The places of the bits that are set, several times faster than numpy finds those of flags."""
+    found = 0
+    for window in range(len(bits)):
+        word = signed(bits[window])
+        while word:
+            out[np.uint64(found)], found, word = 64 * window + trailing_zeros(word), found + 1, word & (word - 1)
+    return found
 
 
 @njit(cache=True, nogil=True)

@@ -14,13 +14,13 @@ from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import count_runs, raise_scores, unite, weigh
+from sinks.search.query.kernels import count_runs, raise_scores, scale, unite, weigh
 from sinks.search.query.syntax import Clause
 
 K1 = 1.2
 COMMON_WEIGHT = 0.1
 
-_NO_HITS, _NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
+NO_HITS, NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
 
 
 class Reason(msgspec.Struct):
@@ -35,7 +35,7 @@ class Reason(msgspec.Struct):
     fields: dict[str, int] = {}  # how often this hit holds it
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """The documents that hold one term or phrase, in order."""
 
     kind: str
@@ -55,19 +55,20 @@ class Scorer:
         required = [clause for clause in clauses if clause.role == "must"]
         makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
         raisers = required[1:] + [c for c in clauses if c.role == "raises" or (required and c.role == "may")]
-        hits, scores, prefixes = _NO_HITS, _NO_SCORES, []
-        for part, holding in (found for clause in makers for found in self._parts(clause)):
-            addend = (part.documents, part.values, part.weight * self._idf(holding))
-            if part.kind == "prefix":
-                prefixes.append(addend)
-            else:
-                hits, scores = _united(hits, scores, *addend)
+        hits, scores, prefixes = NO_HITS, NO_SCORES, []
+        for clause in makers:
+            for part, holding in self._parts(clause):
+                addend = (part.documents, part.values, part.weight * self._idf(holding))
+                if part.kind == "prefix":
+                    prefixes.append(addend)
+                else:
+                    hits, scores = _united(hits, scores, *addend)
         for addend in prefixes:
             raise_scores(hits, scores, *addend)
         for clause in raisers:
             if not len(hits):
                 break
-            parts = list(self._parts(clause))
+            parts = self._parts(clause)
             if clause.role == "must":
                 kept = self._flags([part.documents for part, _ in parts if part.kind != "prefix"])[hits]
                 hits, scores = hits[kept], scores[kept]
@@ -102,46 +103,46 @@ class Scorer:
                     own.append(Reason(name, "boost", sum(reason.score for reason in own) * (factor - 1), factor))
         return reasons
 
-    def _parts(self, clause: Clause) -> Iterator[tuple[_Part, int]]:
+    def _parts(self, clause: Clause) -> list[tuple[Part, int]]:
         """A clause as each language reads it, with the number of documents that decides its rarity.
 
         That number spans the languages, so a word is not taken for rare because few Turkish texts have it.
         """
-        readings = dict.fromkeys(tuple(terms_of(word, n) for word in clause.words) for n in self._index.readings)
-        stems, prefixes = [], []
-        for terms in readings:
+        stems, prefixes, holding = [], [], 0
+        for terms in {tuple([terms_of(word, n) for word in clause.words]): None for n in self._index.readings}:
             first, *others = terms
             weight = clause.weight * (COMMON_WEIGHT if first.common and not others else 1)
             share = 0 if others else first.prefix_share
-            kind, wanted = "phrase" if others else "word", tuple(term.stem for term in terms)
+            kind, wanted = "phrase" if others else "word", tuple([term.stem for term in terms])
             stems.append(stem := self._part(kind, wanted, clause.field, weight * (1 - share)))
+            holding += stem.listed
             if share:
                 prefixes.append((self._part("prefix", (first.prefix,), clause.field, weight * share), stem.listed))
-        holding = sum(stem.listed for stem in stems)
-        yield from ((stem, holding) for stem in stems)
-        yield from ((prefix, holding - replaced + prefix.listed) for prefix, replaced in prefixes)
+        found = [(stem, holding) for stem in stems]
+        return found + [(prefix, holding - replaced + prefix.listed) for prefix, replaced in prefixes]
 
-    def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> _Part:
+    def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
         index, (slots, counts) = self._index, self._postings(terms)
         values, norms = (
             np.empty(len(slots)),
             index.norms if field is None else index.norms * [[f == field] for f in index.schema.searched],
         )
         found, listed = weigh(slots, counts, index.states, self._least, index.columns.lengths, norms, K1, values)
-        return _Part(kind, terms, slots[:found], values[:found], listed, weight)
+        return Part(kind, terms, slots[:found], values[:found], listed, weight)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
-        lists: dict[int, PostingList] = {}
-        for term in dict.fromkeys(terms):
+        lists: list[tuple[int, int, PostingList]] = []
+        for place, term in enumerate(terms):
             self._deadline.check()
-            lists[term] = self._index.postings(self._table, term)
-            if len(terms) == 1 or not lists[term].postings:
-                return lists[term].read()
-        rarest, *others = sorted(range(len(terms)), key=lambda place: lists[terms[place]].postings)
-        slots, positions = lists[terms[rarest]].tokens()
-        for place in others:
+            postings = self._index.postings(self._table, term)
+            if len(terms) == 1 or not postings.postings:
+                return postings.read()
+            lists.append((postings.postings, place, postings))
+        (_, first, rarest), *others = sorted(lists)
+        slots, positions = rarest.tokens()
+        for _, place, postings in others:
             self._deadline.check()
-            slots, positions = lists[terms[place]].follow(slots, positions, place - rarest)
+            slots, positions = postings.follow(slots, positions, place - first)
         found = count_runs(slots, positions)
         return slots[:found], positions[:found]
 
@@ -162,7 +163,8 @@ class Scorer:
 
 def _united(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> tuple[Array, Array]:
     if not len(hits):
-        return documents, np.multiply(values, factor, values)
+        scale(values, factor)
+        return documents, values
     if not len(documents):
         return hits, scores
     out, sums = np.empty(len(hits) + len(documents), np.int64), np.empty(len(hits) + len(documents))

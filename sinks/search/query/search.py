@@ -11,11 +11,13 @@ from processors.text.terms import keyword
 from processors.text.tokens import Array
 from sinks.search.index.columns import LISTED, UNLISTED
 from sinks.search.index.index import Index
+from sinks.search.index.outlines import bits_of
 from sinks.search.query.cursors import START, read_cursor, write_cursor
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, Filter, kilometres
-from sinks.search.query.kernels import best
-from sinks.search.query.scoring import Reason, Scorer
+from sinks.search.query.kernels import best, members
+from sinks.search.query.scoring import NO_HITS, Reason, Scorer
+from sinks.search.query.skimming import Skimmer, worth_skimming
 from sinks.search.query.syntax import Clause, parse
 from sinks.search.records import Type
 from sinks.search.rules import Schema
@@ -23,7 +25,6 @@ from sinks.search.snapshot import Snapshot
 from topics.packing import digest, pack
 
 FACET_VALUES = 100
-_NONE = np.zeros(0, np.int64)
 
 
 class Request(NamedTuple):
@@ -78,17 +79,22 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
         else LISTED
     )
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
-    if scored:
-        documents, scores = scorer.match(clauses)
-        if wanted:
-            kept: Array = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
-            documents, scores = documents[kept], scores[kept]
+    total, by_score_alone = None, scored and sort == "score" and not (request.facets or request.near)
+    if by_score_alone and worth_skimming(index, clauses):
+        skimmer = Skimmer(index, snapshot.postings, least, deadline)
+        total, documents, scores = skimmer.top(clauses, _allowed(index, wanted, least), after, request.limit + 1)
     else:
-        documents = _NONE if wordless else _filtered(index, wanted, least)
-        scores = np.zeros(len(documents))
-    if (excluded := scorer.excluded(clauses)) is not None:
-        kept = ~excluded[documents]
-        documents, scores = documents[kept], scores[kept]
+        if scored:
+            documents, scores = scorer.match(clauses)
+            if wanted:
+                kept: Array = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
+                documents, scores = documents[kept], scores[kept]
+        else:
+            documents = NO_HITS if wordless else _filtered(index, wanted, least)
+            scores = np.zeros(len(documents))
+        if (excluded := scorer.excluded(clauses)) is not None:
+            kept = ~excluded[documents]
+            documents, scores = documents[kept], scores[kept]
     distances = None
     if request.near:
         distances = kilometres(index, documents, request.near)
@@ -97,14 +103,14 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     deadline.check()
 
     values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
-    places = np.empty(request.limit + 1, np.int64)
-    places = places[: best(values, documents, index.columns.keys, *after, places)]
+    heap = np.empty(request.limit + 1, np.int64)
+    places = heap[: best(values, documents, index.columns.keys, *after, heap)].tolist()
     more, places = len(places) > request.limit, places[: request.limit]
-    keys = index.columns.keys[documents[places]].tolist()
+    keys = [index.columns.keys.item(documents.item(place)) for place in places]
     return Found(
-        len(documents),
+        len(documents) if total is None else total,
         snapshot.stored.get(request.type, keys),
-        scores[places].tolist(),
+        [scores.item(place) for place in places],
         None if distances is None else distances[places].tolist(),
         scorer.explain(clauses, documents[places]) if request.explain else None,
         {name: _facet(index, name, documents) for name in request.facets},
@@ -138,9 +144,16 @@ def _check(schema: Schema, request: Request, scored: bool) -> str:
     return request.sort
 
 
+def _allowed(index: Index, wanted: Filter, least: int) -> Array:
+    if least == LISTED and not wanted:
+        return index.listed_bits
+    return bits_of(wanted.keep(slice(len(index.states)), index.states >= least))
+
+
 def _filtered(index: Index, wanted: Filter, least: int) -> Array:
     if (documents := wanted.narrow()) is None:
-        return np.flatnonzero(wanted.keep(slice(len(index.states)), index.states >= least))
+        documents = np.empty(len(index.states), np.int64)
+        return documents[: members(_allowed(index, wanted, least), documents)]
     kept: Array = documents[wanted.keep(documents, index.states[documents] >= least)]
     return kept
 
@@ -149,7 +162,7 @@ def _sort_values(index: Index, sort: str, documents: Array, distances: Array | N
     """The highest comes first, and a document with no value last in either direction."""
     if sort == "distance" and distances is not None:
         return -distances
-    values = index.column(sort.removeprefix("-"))[documents]
+    values = index.column(sort.removeprefix("-")).take(documents)
     if not sort.startswith("-"):
         np.negative(values, out=values)
     ranked: Array = np.fmax(values, -np.inf, out=values)

@@ -1,0 +1,84 @@
+"""A term's outline: for each *window* of 64 documents, which of them hold the term, and the most that it weighs."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from processors.text.tokens import Array, signed
+from sinks.search.index.postings import BLOCK, FIELD_BITS, read
+
+WINDOW_BITS = 6
+WINDOW = 1 << WINDOW_BITS
+
+_SLOT_BITS, _FIELD = WINDOW_BITS + FIELD_BITS, (1 << FIELD_BITS) - 1
+_STEP = 1.02
+
+
+class Outline(NamedTuple):
+    """Deleted documents stay in it, so it changes no more than its segment does."""
+
+    bits: Array
+    tops: Array  # BM25F's frequency, before it saturates
+
+    @classmethod
+    def empty(cls, documents: int) -> "Outline":
+        windows = -(-documents // WINDOW)
+        return cls(np.zeros(windows, np.uint64), np.zeros(windows, np.float32))
+
+    @property
+    def nbytes(self) -> int:
+        return self.bits.nbytes + self.tops.nbytes
+
+    def include(self, other: "Outline", first_window: int) -> None:
+        span = slice(first_window, first_window + len(other.bits))
+        self.bits[span] |= other.bits
+        np.maximum(self.tops[span], other.tops, out=self.tops[span])
+
+
+def bits_of(flags: Array) -> Array:
+    """A word for each window, from a flag for each document."""
+    packed = np.packbits(flags, bitorder="little")
+    return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view(np.uint64)
+
+
+def lenient(norms: Array) -> Array:
+    """Norms under which every count weighs a little more. They stay the same while the average lengths drift."""
+    steady: Array = norms.copy()
+    steady[:, 1] = _STEP ** np.floor(np.log(norms[:, 1]) / np.log(_STEP))
+    return steady
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def trace(
+    stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, tops: Array
+) -> None:
+    """Add some blocks to an outline that starts at the window `first`."""
+    slots, counts = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
+    last, weighed = -1, 0.0
+    for row in range(len(rows)):
+        for n in range(read(stream, rows[row : row + 1], base, slots, counts, signed(0))):
+            document, field = slots[n] >> FIELD_BITS, np.uint64(slots[n] & _FIELD)
+            weighed *= document == last
+            weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, np.uint64(document)])
+            window, last = np.uint64((document >> WINDOW_BITS) - first), document
+            bits[window] |= np.uint64(1) << np.uint64(document & (WINDOW - 1))
+            tops[window] = max(tops[window], weighed)
+
+
+@njit(cache=True, nogil=True)
+def read_windows(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int, windows: Array) -> int:
+    """As read(), but only the postings in some windows, which are given in order."""
+    at, offset = 0, base << FIELD_BITS
+    for row in range(len(rows)):
+        while at < len(windows) and windows[at] < (rows[row, 1] + offset) >> _SLOT_BITS:
+            at += 1
+        if at == len(windows) or windows[at] > (rows[row, 2] + offset) >> _SLOT_BITS:
+            continue
+        for n in range(found, read(stream, rows[row : row + 1], base, slots, counts, found)):
+            window = slots[np.uint64(n)] >> _SLOT_BITS
+            while at + 1 < len(windows) and windows[np.uint64(at)] < window:
+                at += 1
+            slots[np.uint64(found)], counts[np.uint64(found)] = slots[np.uint64(n)], counts[np.uint64(n)]
+            found += windows[np.uint64(at)] == window
+    return found
