@@ -38,6 +38,7 @@ class Child:
     environment: dict[str, str] = field(default_factory=dict)
     log_file: Path | None = None
     folder: Path | None = None  # its working directory
+    niceness: int = 0  # above its parent's
     process: "subprocess.Popen[bytes] | None" = None
     started: float = 0
     quick_deaths: int = 0
@@ -55,6 +56,9 @@ class Child:
                 preexec_fn=_die_with_parent if _libc else None,
                 process_group=0,  # Ctrl-C must reach the parent alone, which stops the broker last
             )
+        if self.niceness:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + self.niceness)
         self.started = time.monotonic()
 
     @property

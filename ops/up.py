@@ -28,6 +28,7 @@ from topics.settings import KafkaSettings, Settings
 log = logging.getLogger(__name__)
 
 _STOPS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_NICENESS = 5  # of all but the query service: what has to wait only gets a larger batch, which is cheaper
 
 
 def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *, then_stop: bool = False) -> None:
@@ -43,6 +44,7 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *
                 port, broker, go = probe.getsockname()[1], None, data / "go"
                 if not settings.get(KafkaSettings).brokers:
                     broker = LocalBroker(data / "kafka", settings.get(UpSettings))
+                    broker.child.niceness = _NICENESS
                     supervisor.start(broker.child)
                     settings = settings.overlay(kafka={"brokers": broker.address})
                 go.unlink(missing_ok=True)
@@ -76,7 +78,9 @@ def _roles(settings: Settings, data: Path, go: Path) -> list[Child]:
     def child(name: str, role: str) -> Child:
         own = settings.overlay(storage={"data": str(data / name)}, worker={"member": name, "metrics_port": 0})
         environment = {HANDOVER: json.dumps(own.values), "PROMETHEUS_MULTIPROC_DIR": str(metrics), GO_FILE: str(go)}
-        return Child(name, [sys.executable, "-P", "-m", "ops", role], environment)
+        return Child(
+            name, [sys.executable, "-P", "-m", "ops", role], environment, niceness=0 if role == "serve" else _NICENESS
+        )
 
     workers = [child(f"worker-{n}", "worker") for n in range(settings.get(UpSettings).workers)]
     return [*workers, child("serve", "serve")]

@@ -4,11 +4,11 @@ import gc
 import shutil
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import orjson
 import rocksdict
@@ -53,7 +53,7 @@ class Store:
     def __init__(self, path: Path, memory_mb: int = 512) -> None:
         self.path, self._memory_mb = path, memory_mb
         self._writing, self._closing = threading.Lock(), threading.Lock()
-        self._latest: Tables | None = None
+        self._version, self._latest = 0, cast(Tables | None, None)
         self._open()
 
     def _open(self) -> None:
@@ -107,7 +107,7 @@ class Store:
             batch.put(_MARK, orjson.dumps(mark))
         try:
             with self._writing:
-                self._latest = None
+                self._version, self._latest = self._version + 1, None
                 self.db.write(batch)
         except Exception as error:
             raise self._failure(error) from error
@@ -121,10 +121,21 @@ class Store:
     def view(self, *, scans: bool = True) -> Tables:
         """The tables as they are now, for one reading thread. Those without scans share one until the next write."""
         with self._writing:
-            if scans:
-                return Tables(_Snapshot(self.db, scans))
-            self._latest = self._latest or Tables(_Snapshot(self.db, scans))
-            return self._latest
+            if self._latest and not scans:
+                return self._latest
+            view = Tables(_Snapshot(self.db, scans, partial(self._get_unless_changed, self._version)))
+            self._latest = self._latest if scans else view
+            return view
+
+    def _get_unless_changed(self, version: int, keys: list[bytes]) -> list[bytes | None] | None:
+        """Only a batched read lets go of the GIL while it waits for the disk, and it cannot be given a snapshot."""
+        if version != self._version or not self._closing.acquire(blocking=False):
+            return None
+        try:
+            values = self.get_many(keys) if version == self._version else None
+        finally:
+            self._closing.release()
+        return values if version == self._version else None
 
     def wipe(self) -> None:
         self.close()
@@ -134,7 +145,7 @@ class Store:
     def close(self) -> None:
         with self._upkeep():
             if _open_stores.pop(id(self), None):
-                self._latest = None
+                self._version, self._latest = self._version + 1, None
                 self.db.close()
 
     def health(self) -> tuple[int, bool]:
@@ -185,7 +196,8 @@ class Store:
 class _Snapshot:
     """A rocksdict snapshot's own iterators see later writes, so scans share one that was opened along with it."""
 
-    def __init__(self, db: Any, scans: bool) -> None:
+    def __init__(self, db: Any, scans: bool, shortcut: Callable[[list[bytes]], list[bytes | None] | None]) -> None:
+        self._shortcut = shortcut
         self._snapshot, self._cursor = db.snapshot(), db.iter() if scans else None
         self._holder: object = None
 
@@ -199,7 +211,7 @@ class _Snapshot:
         return value
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        return [self.get(key) for key in keys]
+        return (keys and self._shortcut(keys)) or [self.get(key) for key in keys]
 
     def scan(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         assert self._cursor is not None, "this view was made without scans"
@@ -225,7 +237,7 @@ def _scan(cursor: Any, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]
 def _options(memory_mb: int) -> rocksdict.Options:
     blocks = rocksdict.BlockBasedOptions()
     blocks.set_block_cache(_cache(memory_mb))
-    blocks.set_bloom_filter(10, False)
+    blocks.set_bloom_filter(14, False)  # a review looks up dozens of new keys, and each false hit reads the disk
     blocks.set_block_size(16 * 1024)
     blocks.set_cache_index_and_filter_blocks(True)  # outside the cache they would grow with the data
     blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)

@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 1.0
 """How long a feed waits for a message before it looks for other work, or notices that it is to stop."""
 
+LINGER_SECONDS = 0.03
+"""How long it then waits for more. A batch costs as much as dozens of events, and one write arrives in pieces."""
+
 
 @dataclass
 class Batch:

@@ -7,7 +7,7 @@ from confluent_kafka import OFFSET_BEGINNING
 
 from sinks.sink import make_sink, open_store
 from streams import changelog, metrics
-from streams.intake import IDLE_SECONDS, Batch, Intake
+from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
 from streams.sink_task import apply_batch
 from topics import clients
 from topics.graph import Node
@@ -49,7 +49,7 @@ class SinkFeed:
         return reached(self.positions, self._backlog)
 
     def poll(self) -> Batch | None:
-        batch = self._intake.poll(0 if self._restless else IDLE_SECONDS)
+        batch = self._intake.poll(0 if self._restless else IDLE_SECONDS, LINGER_SECONDS)
         self._restless = self.sink.maintain()
         return None if reached(self.positions, batch.ends) else batch
 

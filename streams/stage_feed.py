@@ -10,7 +10,7 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from streams import metrics
-from streams.intake import IDLE_SECONDS, Batch, Intake
+from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
 from streams.settings import WorkerSettings
 from streams.transaction import Owner
 from topics import clients
@@ -22,7 +22,6 @@ from topics.settings import KafkaSettings, Settings
 log = logging.getLogger(__name__)
 
 _BLOCKED_SECONDS, _REJOIN_SECONDS = 10, 30
-_LINGER_SECONDS = 0.03  # a transaction costs as much as dozens of events, and one write arrives in several pieces
 
 
 class StageFeed:
@@ -42,7 +41,7 @@ class StageFeed:
         restless = any(owner.restless for owner in self._owners.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
-            batch = self._intake.poll(0 if restless else IDLE_SECONDS if self._owners else 0.2, _LINGER_SECONDS)
+            batch = self._intake.poll(0 if restless else IDLE_SECONDS if self._owners else 0.2, LINGER_SECONDS)
         except MolvaError as expired:
             self._block(expired)
             return None

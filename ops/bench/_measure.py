@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -58,3 +58,12 @@ def peak_mb(pid: int | str = "self") -> float:
         with Path(f"/proc/{pid}/status").open() as status:
             return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def megabytes(folder: Path) -> float:
+    """On disk. A file may vanish meanwhile, and Kafka's indexes are mostly holes."""
+    blocks = 0
+    for file in folder.rglob("*"):
+        with suppress(FileNotFoundError):
+            blocks += file.stat().st_blocks
+    return blocks / 2048

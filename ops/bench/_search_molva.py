@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ops.bench._measure import Cost, measure
-from ops.bench._search_work import Answers, Query, ask, batches, megabytes
+from ops.bench._measure import Cost, measure, megabytes
+from ops.bench._search_work import Answers, Query, ask, batches
 from sinks.search.index.generation import QUIET_SECONDS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition

@@ -8,8 +8,8 @@ from typing import Any
 
 import tantivy
 
-from ops.bench._measure import Cost, measure
-from ops.bench._search_work import Answers, Query, ask, batches, megabytes
+from ops.bench._measure import Cost, measure, megabytes
+from ops.bench._search_work import Answers, Query, ask, batches
 from sinks.documents.ratings import star_of
 from sinks.search.extractors import FUNCTIONS, seconds
 

@@ -101,7 +101,3 @@ def ask(answer: Callable[[Query], int], queries: dict[str, list[Query]]) -> dict
 def milliseconds(seconds: list[float]) -> dict[str, float]:
     median, tail = np.percentile(seconds, [50, 99]).tolist()
     return {"p50_ms": 1000 * median, "p99_ms": 1000 * tail}
-
-
-def megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20

@@ -30,6 +30,7 @@ def run(options: Options) -> dict[str, object]:
     with running(options.scratch / "data") as system:
         for chunk in chunks(work.objects, 2000):
             post(system, "objects", chunk)
+        post(system, "reviews", [_probe(len(lines))])  # the top rate does not include loading kernels
         system.settle()
         started = time.perf_counter()
         for start in range(0, len(burst), 2000):

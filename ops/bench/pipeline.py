@@ -1,10 +1,16 @@
-"""Reviews and a tenth as many companies, from publish to searchable on real Kafka, beside a plain script."""
+"""Reviews and a tenth as many companies, from publish to searchable on real Kafka, beside a plain script.
+
+The two run at the same time, so that a change in the machine's speed touches both. Their rates are per CPU-second.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from ops.bench import Options
 from ops.bench._flow import chunks, flow, make_work
-from ops.bench._measure import agree, isolated, require
+from ops.bench._measure import agree, isolated, megabytes, require
 from ops.bench._system import System, running
 
 SIZE, QUICK_SIZE = 1_000_000, 1000
@@ -13,18 +19,20 @@ SIZE, QUICK_SIZE = 1_000_000, 1000
 def run(options: Options) -> dict[str, object]:
     if options.peer:
         require("tantivy")
-    work = make_work(options)
-    with running(options.scratch / "data") as system:
-        figures = flow(system, work) | _shares(system)
+    work, script = make_work(options), None
+    with ThreadPoolExecutor(1) as pool, running(options.scratch / "data") as system:
+        if options.peer:
+            from ops.bench import _plain_script
+
+            script = pool.submit(isolated, _plain_script.run, work, options.scratch / "tantivy")
+        figures = flow(system, work) | _shares(system) | _disk(options.scratch / "data")
         stats = system.get("/v1/stats")
     reviews, duplicates = stats["reviews"]["total"], stats["reviews"]["by_status"]["duplicate"]
     if not options.files:
         agree(reviews == sum(map(len, chunks(work.reviews, 10_000))), "some reviews are missing")
     figures |= {"duplicates": duplicates, "clusters": stats["objects"]["total"]}
-    if options.peer:
-        from ops.bench import _plain_script
-
-        cost, totals = isolated(_plain_script.run, work, options.scratch / "tantivy")
+    if script:
+        cost, totals = script.result()
         agree(totals["clusters"] == figures["clusters"], "the two sides find other clusters")
         agree(options.files != [] or abs(totals["duplicate"] - duplicates) <= 0.1 * duplicates, "the duplicates differ")
         rate = work.events / cost.cpu
@@ -38,3 +46,7 @@ def _shares(system: System) -> dict[str, float]:
     samples = (s for family in families for s in family.samples if s.name == "molva_batch_cpu_seconds_total")
     seconds = {sample.labels["stage"]: sample.value for sample in samples}
     return {f"percent_in_{stage}": 100 * spent / sum(seconds.values()) for stage, spent in seconds.items()}
+
+
+def _disk(data: Path) -> dict[str, float]:
+    return {f"disk_mb_{name}": megabytes(data / name) for name in ("kafka", "worker-0", "serve")}

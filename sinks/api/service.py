@@ -54,7 +54,7 @@ class Service:
     monitor: Monitor = field(default_factory=Monitor)
 
     def sink(self, model: type[S]) -> S:
-        return next(sink for sink in self.sinks.values() if isinstance(sink, model))
+        return next(sink for sink in self.sinks.values() if type(sink) is model)
 
     async def publish(self, kind: Kind, events: Iterable[tuple[int, object]]) -> Receipt:
         """Publish numbered events, parsed or as JSON bytes. The caller's key may limit their sources."""

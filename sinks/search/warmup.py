@@ -9,6 +9,7 @@ from processors.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.search.index.columns import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table
+from sinks.search.index.outlines import Outline, include
 from sinks.search.index.room import Room
 from sinks.search.query.cursors import START
 from sinks.search.query.errors import Deadline
@@ -30,9 +31,9 @@ def warm_up() -> None:
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), Request("object")):
         search(snapshot, request, Deadline(np.inf))
     pages = generation.indexes["page"]
-    Skimmer(pages, snapshot.postings, LISTED, Deadline(np.inf)).top(
-        [Clause(("warm",), "may")], pages.listed_bits, START, 1
-    )
+    skimmer = Skimmer(pages, snapshot.postings, LISTED, Deadline(np.inf), [Clause(("warm",), "may")])
+    skimmer.top(pages.listed_bits, START, 1)
+    include(*Outline.empty(1), *Outline.empty(1), 0)  # only a long list would call for it
 
 
 def prepare_to_serve() -> None:

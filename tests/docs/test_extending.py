@@ -40,7 +40,8 @@ with LocalSystem("data", partitions=1) as system:
 
 def test_a_language_a_country_and_a_stage_are_added_as_the_page_says(tmp_path):
     for package in ("topics", "processors", "sinks", "streams", "ops", "tests/support"):
-        shutil.copytree(ROOT / package, tmp_path / package)
+        # A test beside this one may be writing a compiled file under a name that it is about to change.
+        shutil.copytree(ROOT / package, tmp_path / package, ignore=shutil.ignore_patterns("*.tmp.*", "*.pyc*"))
     page = (ROOT / "docs/extending.md").read_text("utf-8")
     for path, content in re.findall(r"^```\w+\n# (\S+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         (tmp_path / path).write_text(content, "utf-8")

@@ -103,3 +103,12 @@ def test_changes_show_merges_splits_and_deletes(fed):
     assert since(merged)[0] == [("a", False, [], ["b"]), ("b", False, ["b"], [])]
     assert since("2999-01-01")[0] == []
     assert "since: " in fed.refusal("/v1/changes", type="object", since="yesterday")
+    assert "since: " in fed.refusal("/v1/changes", type="object", since="2024")  # neither a time nor a position
+
+
+def test_ratings_are_read_for_up_to_a_thousand_objects(fed):
+    ids = [f"o{n}" for n in range(1001)]
+    fed.put(cluster("o7", "Inn"), review("r", rating=4, object_id="o7"))
+    found = fed.get("/v1/ratings", ids=",".join(ids[:1000]))["ratings"]
+    assert (len(found), found["o7"]["count"], found["o8"]) == (1000, 1, None)
+    assert "the limit is 1000" in fed.refusal("/v1/ratings", ids=",".join(ids))

@@ -8,8 +8,10 @@ import pytest
 
 from processors.text import tokens
 from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_words, spans
+from sinks.search.index.outlines import Outline, bits_of, lenient, read_windows, trace
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
 from sinks.search.query.kernels import best
+from sinks.search.query.windows import TOGETHER, bound, count_shared, keep_members, members, restrict, take_promising
 
 PIECES = [*"ab İıЁё好吃面 ,-_'7Ａé\u0301\u0306й😀\xad", "running ", "kitapları ", "книгами ", "x" * 70]
 
@@ -68,6 +70,61 @@ def test_postings_come_back_as_they_were_written(seed):
         assert list(zip(slots[:kept], positions[:kept], strict=True)) == [
             (s, p) for s, p in before if (s, p + 1) in held
         ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_outline_bounds_each_window_and_windows_are_read_alone(seed):
+    rng, documents = random.Random(seed), 3000
+    base, pairs = rng.randrange(200), random_tokens(rng, 16 * rng.choice((20, 2800)), 5)
+    out, stops = encode(np.array([5]), np.array([len(pairs)]), *arrays(pairs))
+    blocks = Blocks.of(as_stream([out[: stops[-1]].tobytes()]), *np.zeros((2, 1), np.int64))
+    lengths = np.random.default_rng(seed).integers(1, 99, (16, documents), np.int32)
+    norms, counts = np.full((16, 2), (0.25, rng.random())), Counter(slot + 16 * base for slot, _ in pairs)
+    weighed = Counter()
+    for slot, count in counts.items():
+        weighed[slot // 16] += count / (0.25 + norms[0, 1] * lengths[slot % 16, slot // 16])
+
+    outline = Outline.empty(documents)
+    trace(blocks.stream, blocks.rows, base, lengths, lenient(norms), 0, *outline)
+    assert outline.bits.tolist() == bits_of(np.isin(np.arange(documents), list(weighed))).tolist()
+    for window, top in enumerate(outline.tops):
+        assert 0.9999 * (most := max(weighed[64 * window + n] for n in range(64))) <= top <= 1.0201 * most
+
+    windows = sorted(rng.sample(range(len(outline.bits)), rng.choice((1, 3, 30))))
+    slots, found = np.empty(blocks.postings, np.int64), np.empty(blocks.postings, np.int32)
+    size = read_windows(blocks.stream, blocks.rows, base, slots, found, 0, np.array(windows))
+    assert list(zip(slots[:size], found[:size], strict=True)) == [p for p in counts.items() if p[0] // 1024 in windows]
+
+
+@pytest.mark.parametrize("size", [0, 1, 64, 1000])
+def test_bits_hold_what_flags_would(size):
+    flags, out = np.random.default_rng(size).random(size) < 0.6, np.empty(size, np.int64)
+    assert out[: members(bits_of(flags), out)].tolist() == np.flatnonzero(flags).tolist()
+    hits, scores = np.arange(size), np.arange(size, dtype=float)
+    kept = keep_members(hits, scores, bits_of(flags))
+    assert hits[:kept].tolist() == scores[:kept].tolist() == np.flatnonzero(flags).tolist()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_window_is_bounded_by_its_best_hit_and_the_highest_come_first(seed):
+    rng, count = np.random.default_rng(seed), 1 + seed % 6
+    holds, allowed = rng.random((count, 64 * 50)) < rng.choice((0.005, 0.1, 0.9)), rng.random(64 * 50) < 0.5
+    bits, hits, words = np.array(list(map(bits_of, holds))), bits_of(allowed), np.arange(count)
+    restrict(hits, bits, words[:2], seed % 4 > 0)
+    allowed &= holds[:2].any(axis=0) == (seed % 4 > 0)
+    assert (hits.tolist(), count_shared(hits, bits[-1])) == (bits_of(allowed).tolist(), (allowed & holds[-1]).sum())
+
+    tops, factors = rng.random((count, 50), np.float32) * 9, rng.random(count)
+    holds[TOGETHER:] = True
+    scores = (holds * np.repeat(tops / (tops + 1.2) * factors[:, None], 64, axis=1)).sum(axis=0)
+    bounds = bound(hits, bits, tops, words, factors, 1.2)
+    assert bounds == pytest.approx(np.where(allowed, scores, -1).reshape(50, 64).max(axis=1), rel=1e-5)
+
+    before, floor, out = bounds.copy(), float(rng.choice((0, 0.5))), np.empty(50, np.int64)
+    taken = out[: take_promising(bounds, floor, 5, out)].tolist()
+    assert min(5, (before >= floor).sum()) <= len(taken) <= (before >= floor).sum()
+    assert taken == np.flatnonzero(bounds != before).tolist()
+    assert all(before[window] > bounds.max() for window in taken)
 
 
 @pytest.mark.parametrize("seed", range(20))

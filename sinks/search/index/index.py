@@ -12,7 +12,7 @@ from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
 from sinks.search.index.lists import LongLists, PostingList
-from sinks.search.index.outlines import bits_of
+from sinks.search.index.outlines import bits_of, lenient
 from sinks.search.index.room import Room
 from sinks.search.index.segment import Placed, Segment
 from sinks.search.index.tallies import tally
@@ -63,6 +63,10 @@ class Index:
         weights = np.array([self.schema.fields[name].weight for name in self.schema.searched])
         averages = np.maximum(self.words[0], 1) / np.maximum(self.words[1], 1)
         return np.column_stack([(1 - B) / weights, B / averages / weights])
+
+    @cached_property
+    def lenient_norms(self) -> Array:
+        return lenient(self.norms)
 
     @cached_property
     def listed_bits(self) -> Array:

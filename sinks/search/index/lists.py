@@ -10,7 +10,7 @@ import numpy as np
 
 from processors.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.outlines import WINDOW, Outline, read_windows, trace
+from sinks.search.index.outlines import WINDOW, Outline, include, read_windows, trace
 from sinks.search.index.postings import Blocks, as_stream, follow, read
 from sinks.search.index.segment import Placed, Segment
 
@@ -52,12 +52,14 @@ class PostingList:
         self._long: dict[int, Segment] = {}  # of the runs that are kept in memory, by their places
         self._term, self._long_lists, self.postings = term, long_lists, 0
         short: list[tuple[bytes, int]] = []
+        wanted = [p.segment.row_of(term) for p in segments if p.segment.long.get(term, 0) < _KEPT_FROM]
+        rows = iter(table.get_many(wanted) if wanted else ())
         for placed in segments:
             if (segment := placed.segment).long.get(term, 0) >= _KEPT_FROM:
                 self._join(short)
                 self._long[len(self._runs)] = segment
                 self._add(long_lists.get((segment.number, term), partial(_load, table, segment, term)), placed.base)
-            elif entry := segment.find(table, term):
+            elif entry := segment.entry_in(next(rows), term):
                 short.append((entry, placed.base))
         self._join(short)
 
@@ -71,8 +73,8 @@ class PostingList:
                 found = read_windows(blocks.stream, blocks.rows, base, slots, counts, found, windows)
         return slots[:found], counts[:found]
 
-    def outline(self, documents: int, lengths: Array, norms: Array) -> Outline:
-        whole = Outline.empty(documents)
+    def outline(self, whole: Outline, lengths: Array, norms: Array) -> None:
+        """Fill an empty outline of the whole index."""
 
         def traced(blocks: Blocks, base: int, size: int) -> Outline:
             own = Outline.empty(base % WINDOW + size)
@@ -83,10 +85,9 @@ class PostingList:
             if (segment := self._long.get(place)) and len(blocks.stream) >= _OUTLINED_FROM * segment.documents:
                 key = segment.number, self._term, base % WINDOW, norms.tobytes()
                 own = self._long_lists.get(key, partial(traced, blocks, base, segment.documents))
-                whole.include(own, base // WINDOW)
+                include(*whole, *own, base // WINDOW)
             else:
                 trace(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
-        return whole
 
     def tokens(self) -> tuple[Array, Array]:
         """The slot and the position of each use of the term, of which there must be some."""
@@ -121,5 +122,5 @@ class PostingList:
 
 
 def _load(table: Table, segment: Segment, term: int) -> Blocks:
-    stream, rows, *sizes = Blocks.of(as_stream([segment.find(table, term) or b""]), _FIRST, _FIRST)
+    stream, rows, *sizes = Blocks.of(as_stream([table.get_many([segment.row_of(term)])[0] or b""]), _FIRST, _FIRST)
     return Blocks(stream, rows.copy(), *sizes)  # the rows were a view of a larger array

@@ -22,18 +22,13 @@ class Outline(NamedTuple):
     tops: Array  # BM25F's frequency, before it saturates
 
     @classmethod
-    def empty(cls, documents: int) -> "Outline":
-        windows = -(-documents // WINDOW)
-        return cls(np.zeros(windows, np.uint64), np.zeros(windows, np.float32))
+    def empty(cls, documents: int, *rows: int) -> "Outline":
+        shape = (*rows, -(-documents // WINDOW))
+        return cls(np.zeros(shape, np.uint64), np.zeros(shape, np.float32))
 
     @property
     def nbytes(self) -> int:
         return self.bits.nbytes + self.tops.nbytes
-
-    def include(self, other: "Outline", first_window: int) -> None:
-        span = slice(first_window, first_window + len(other.bits))
-        self.bits[span] |= other.bits
-        np.maximum(self.tops[span], other.tops, out=self.tops[span])
 
 
 def bits_of(flags: Array) -> Array:
@@ -47,6 +42,15 @@ def lenient(norms: Array) -> Array:
     steady: Array = norms.copy()
     steady[:, 1] = _STEP ** np.floor(np.log(norms[:, 1]) / np.log(_STEP))
     return steady
+
+
+@njit(cache=True)
+def include(bits: Array, tops: Array, other_bits: Array, other_tops: Array, first: int) -> None:
+    """Add to an outline another that starts at the window `first`."""
+    bits, tops = bits[first:], tops[first:]
+    for window in range(len(other_bits)):
+        bits[window] |= other_bits[window]
+        tops[window] = max(tops[window], other_tops[window])
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -43,13 +43,15 @@ class Segment(msgspec.Struct, dict=True):
         """Those at which a part has rows."""
         return [int.from_bytes(row[-8:]) for row, _ in table.scan(self.row(part)[:-8])]
 
-    def find(self, table: Table, term: int) -> bytes | None:
+    def row_of(self, term: int) -> bytes:
         if term in self.long:
-            return table.get(_ROW(self.number, b"l", term))
-        page = table.get(_ROW(self.number, b"p", term >> (TERM_BITS - self.page_bits)))
-        if not page or (at := page.find(term.to_bytes(8, "little"))) < 0:
+            return _ROW(self.number, b"l", term)
+        return _ROW(self.number, b"p", term >> (TERM_BITS - self.page_bits))
+
+    def entry_in(self, row: bytes | None, term: int) -> bytes | None:
+        if not row or (at := row.find(term.to_bytes(8, "little"))) < 0:
             return None
-        return page[at : at + _SIZE(page, at + 8)[0]]
+        return row[at : at + _SIZE(row, at + 8)[0]]
 
     def write(self, table: Table, terms: Array, stream: Array, stops: Array) -> None:
         """Store entries that are in the order of their terms, and that fill whole pages."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from processors.text.tokens import Array, signed
 from sinks.search.index.columns import LISTED
@@ -36,7 +35,7 @@ def weigh(
     return found, listed
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def count_runs(slots: Array, counts: Array) -> int:
     """Keep each slot once, with how often it came in a row. Returns how many are left."""
     found = 0
@@ -85,32 +84,10 @@ def raise_scores(hits: Array, scores: Array, documents: Array, values: Array, fa
             scores[at] += factor * values[n]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def scale(values: Array, factor: float) -> None:
     for n in range(len(values)):
         values[n] *= factor
-
-
-@njit(cache=True, nogil=True)
-def keep_members(hits: Array, scores: Array, bits: Array) -> int:
-    """Move to the front the hits whose bits are set. Returns how many they are."""
-    kept = 0
-    for n in range(len(hits)):
-        hit = hits[n]
-        hits[kept], scores[kept] = hit, scores[n]
-        kept += signed(bits[hit >> 6]) >> (hit & 63) & 1
-    return kept
-
-
-@njit(cache=True, nogil=True)
-def members(bits: Array, out: Array) -> int:
-    """The places of the bits that are set, several times faster than numpy finds those of flags."""
-    found = 0
-    for window in range(len(bits)):
-        word = signed(bits[window])
-        while word:
-            out[np.uint64(found)], found, word = 64 * window + trailing_zeros(word), found + 1, word & (word - 1)
-    return found
 
 
 @njit(cache=True, nogil=True)

@@ -15,10 +15,11 @@ from sinks.search.index.outlines import bits_of
 from sinks.search.query.cursors import START, read_cursor, write_cursor
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, Filter, kilometres
-from sinks.search.query.kernels import best, members
+from sinks.search.query.kernels import best
 from sinks.search.query.scoring import NO_HITS, Reason, Scorer
 from sinks.search.query.skimming import Skimmer, worth_skimming
 from sinks.search.query.syntax import Clause, parse
+from sinks.search.query.windows import members
 from sinks.search.records import Type
 from sinks.search.rules import Schema
 from sinks.search.snapshot import Snapshot
@@ -81,8 +82,8 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
     total, by_score_alone = None, scored and sort == "score" and not (request.facets or request.near)
     if by_score_alone and worth_skimming(index, clauses):
-        skimmer = Skimmer(index, snapshot.postings, least, deadline)
-        total, documents, scores = skimmer.top(clauses, _allowed(index, wanted, least), after, request.limit + 1)
+        skimmer = Skimmer(index, snapshot.postings, least, deadline, clauses)
+        total, documents, scores = skimmer.top(_allowed(index, wanted, least), after, request.limit + 1)
     else:
         if scored:
             documents, scores = scorer.match(clauses)

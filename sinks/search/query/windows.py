@@ -1,0 +1,107 @@
+"""The inner loops of skimming. Each array has a place for every window of 64 documents."""
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from processors.text.tokens import Array, signed
+
+TOGETHER = 4
+"""For this many of the weightiest words, a bound takes into account whether one document holds them together."""
+
+_BINS = 1024
+
+
+@njit(cache=True)
+def count_shared(bits: Array, others: Array) -> int:
+    count = 0
+    for window in range(len(bits)):
+        word = signed(bits[window] & others[window])
+        word -= word >> 1 & 0x5555555555555555
+        word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
+        count += ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+    return count
+
+
+@njit(cache=True)
+def restrict(hits: Array, bits: Array, words: Array, wanted: bool) -> None:
+    """Keep the hits that hold one of some words, which are rows of `bits`, or those that hold none."""
+    holders = np.zeros(len(hits), np.uint64)
+    for word in words:
+        for window in range(len(hits)):
+            holders[window] |= bits[word, window]
+    for window in range(len(hits)):
+        hits[window] &= holders[window] if wanted else ~holders[window]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def bound(hits: Array, bits: Array, tops: Array, words: Array, factors: Array, k1: float) -> Array:
+    """A score that no hit exceeds, or -1 where there is none. The words come from the weightiest down."""
+    size, together = len(hits), min(TOGETHER, len(words))
+    shares, most = np.empty((len(words), size), np.float32), np.zeros(size, np.float32)
+    for n in range(len(words)):
+        for window in range(size):
+            top = tops[words[n], window]
+            shares[n, window] = top / (top + np.float32(k1)) * np.float32(factors[n])
+    held, sums = np.empty(size, np.uint64), np.empty(size, np.float32)
+    for subset in range(1, 1 << together):
+        for window in range(size):
+            held[window], sums[window] = hits[window], 0
+        for n in range(together):
+            if subset >> n & 1:
+                holders, share = bits[words[n]], shares[n]
+                for window in range(size):
+                    held[window] &= holders[window]
+                    sums[window] += share[window]
+        for window in range(size):
+            most[window] = max(most[window], sums[window] if held[window] else np.float32(0))
+    for n in range(together, len(words)):
+        for window in range(size):
+            most[window] += shares[n, window]
+    for window in range(size):
+        most[window] = most[window] if hits[window] else np.float32(-1)
+    return most
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
+    """Of the windows that reach a floor, list at least the `wanted` highest, in order, and cross them out."""
+    found, low, high = 0, np.inf, -np.inf
+    for window in range(len(bounds)):
+        if bounds[window] >= floor:
+            out[found], found = window, found + 1
+            low, high = min(low, bounds[window]), max(high, bounds[window])
+    counts, step, least, taken = np.zeros(_BINS + 1, np.int64), (high - low) / _BINS + 1e-30, _BINS + 1, 0
+    for n in range(found):
+        counts[int((bounds[out[n]] - low) / step)] += 1
+    while least and taken < wanted:
+        least -= 1
+        taken += counts[least]
+    taken = 0
+    for n in range(found):
+        if (bounds[out[n]] - low) / step >= least:
+            bounds[out[n]] = -1
+            out[taken], taken = out[n], taken + 1
+    return taken
+
+
+@njit(cache=True)
+def keep_members(hits: Array, scores: Array, bits: Array) -> int:
+    """Move to the front the hits whose bits are set. Returns how many they are."""
+    kept = 0
+    for n in range(len(hits)):
+        hit = hits[n]
+        hits[kept], scores[kept] = hit, scores[n]
+        kept += signed(bits[hit >> 6]) >> (hit & 63) & 1
+    return kept
+
+
+@njit(cache=True, nogil=True)
+def members(bits: Array, out: Array) -> int:
+    """The places of the bits that are set, several times faster than numpy finds those of flags."""
+    found = 0
+    for window in range(len(bits)):
+        word = signed(bits[window])
+        while word:
+            out[np.uint64(found)], found, word = 64 * window + trailing_zeros(word), found + 1, word & (word - 1)
+    return found
