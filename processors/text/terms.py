@@ -23,6 +23,7 @@ MAX_WORD = 64
 ACCENT = "\u0301"  # stands for every loose accent, which neither ends a word nor counts in it
 IS_HAN = re.compile(f"[{HAN}]").match
 _WORD = re.compile(f"[{HAN}]|[^ {HAN}{ACCENT}][^ {HAN}]*")
+next_word = _WORD.search
 _PLAIN = [analyzer for analyzer in ANALYZERS if not analyzer.telltale]
 _READINGS = {analyzer.language: n for n, analyzer in enumerate(RIVALS, 1)}
 
@@ -57,9 +58,9 @@ def compose(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
-def spans(folded: str, start: int = 0) -> Iterator[tuple[str, int, int]]:
+def spans(folded: str) -> Iterator[tuple[str, int, int]]:
     """Each word of a text that LETTERS translated, with its start and end. A Chinese character stands alone."""
-    for found in _WORD.finditer(folded, start):
+    for found in _WORD.finditer(folded):
         yield found[0].replace(ACCENT, ""), *found.span()
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from html import escape
 
-from processors.text.terms import IS_HAN, LETTERS, compose, spans, terms_of
+from processors.text.terms import ACCENT, IS_HAN, LETTERS, compose, next_word, terms_of
 from processors.text.tokens import VALUE_GAP
 from sinks.search.query.syntax import Clause
 
@@ -60,12 +60,16 @@ class Highlighter:
             while len(marks) < enough and (at := folded.find(lead, at + 1)) >= 0:
                 if at and folded[at - 1] != " " and not IS_HAN(lead) and not IS_HAN(folded[at - 1]):
                     continue
-                for n, (word, _, end) in enumerate(spans(folded, at)):
-                    if terms_of(word, reading).stem != stems[n]:
+                end = at
+                for stem in stems:
+                    if (
+                        not (word := next_word(folded, end))
+                        or terms_of(word[0].replace(ACCENT, ""), reading).stem != stem
+                    ):
                         break
-                    if n == len(stems) - 1:
-                        marks.append((at, end, which))
-                        break
+                    end = word.end()
+                else:
+                    marks.append((at, end, which))
         return sorted(marks)
 
 
