@@ -67,14 +67,14 @@ class MolvaLinks:
         self.sink.store.db.flush()
 
     def read(self, site: str) -> Sequence[Any]:
-        return self.sink.read().backlinks(Selection.site(site), sys.maxsize - 1)[0]
+        return self.sink.glance().backlinks(Selection.site(site), sys.maxsize - 1)[0]
 
     def count(self) -> int:
         return self.sink.read().tally.weight(layout.LINK)
 
     def first_page(self, site: str) -> float:
         """The milliseconds that GET /v1/backlinks spends in the tables."""
-        began, view, selection = time.perf_counter(), self.sink.read(), Selection.site(site)
+        began, view, selection = time.perf_counter(), self.sink.glance(), Selection.site(site)
         view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.first_referrers(site)
         return 1000 * (time.perf_counter() - began)
 

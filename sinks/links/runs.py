@@ -1,7 +1,7 @@
 """Runs: sorted keys with signed weights, in compressed blocks that are never changed.
 
-A block's row is named by its run and its last key, so one seek finds where any key would be. It starts with the sum of
-all weights before it, so two seeks count a range of any size.
+A block's row is named by its run and by its last key, or a shorter bound below the next, so one seek finds where any
+key would be. It starts with the sum of all weights before it, so two seeks count a range of any size.
 """
 
 import struct
@@ -25,7 +25,7 @@ TABLE = "~runs"
 
 END = b"\xff"  # no key holds it
 BLOCK_KEYS = 192
-_MIXED_BYTES = 5000  # of a block that holds several groups of keys
+_MIXED_BYTES = 2500  # of a block that holds several groups of keys
 
 _HEADER = struct.Struct("<QI")  # the weight before the block, and the bytes of its weights
 _WRAP = 2**64
@@ -65,7 +65,12 @@ class RunWriter:
         for n, (start, end) in enumerate(pairwise(chunk.starts[cuts].tolist())):
             packed = weights[cuts[n] : cuts[n + 1]].tobytes() if unlike[n + 1] > unlike[n] else b""
             header, block = _HEADER.pack((self._weight + sums[n]) % _WRAP, len(packed)), text[start : end - 1]
-            self._table.put(self._prefix + block[block.rfind(SEPARATOR) + 1 :], header + compress(packed + block))
+            last = block[block.rfind(SEPARATOR) + 1 :]
+            group = last[: last.find(b"\0") + 1]
+            ends_group = end < len(text) and not text.startswith(group, end)
+            self._table.put(
+                self._prefix + (group[:-1] + SEPARATOR if ends_group else last), header + compress(packed + block)
+            )
         self._weight = (self._weight + sums[-1]) % _WRAP
         self.keys += len(weights)
 
@@ -115,8 +120,9 @@ def merged(cursor: Cursor, runs: Sequence[Run], start: bytes, end: bytes, ahead:
     for head in heads:
         while head.keys or head.next is not None:
             head.fill(cursor, ahead)
-            if head.keys:
-                yield head.take(END)
+            chunk, head.keys, head.weights = (head.keys, head.weights or None), [], []
+            if chunk[0]:
+                yield chunk
 
 
 def merged_whole(cursor: Callable[[], Cursor], runs: Sequence[Run], slice_keys: int) -> Iterator[Packed]:

@@ -1,6 +1,7 @@
 """Links by source and by target, and what a rank generation needs beside them."""
 
 import asyncio
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,12 +24,23 @@ from topics.topic import Topic
 class LinkSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
+        store.db.set_options({"block_based_table_factory": "{block_size=8192}"})  # a read wants one small row
+        self._views: dict[int, LinkView] = {}  # by thread
         self.tally, self._sites = Tally(store, self.tables), layout.Sites()
         self.generations = Generations(store.path / "generations", self.read)
         self.ranking = asyncio.Lock()
 
     def read(self) -> LinkView:
         return LinkView(self.store.db.iter())
+
+    def glance(self) -> LinkView:
+        """A view that stays in this thread, which shares it with its other short reads until the next commit."""
+        views, thread = self._views, threading.get_ident()
+        return views.get(thread) or views.setdefault(thread, self.read())
+
+    def commit(self, mark: dict[str, Any] | None = None) -> None:
+        super().commit(mark)
+        self._views = {}
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         newest = dict(records)
@@ -56,11 +68,12 @@ class LinkSink(Sink):
             self.tally.add(changes.chunks())
 
     def maintain(self) -> bool:
-        more = self.tally.maintain()
+        more, self._views = self.tally.maintain(), {}  # an open view pins the files that a merge has replaced
         RUNS.set(len(self.tally.manifest.runs))
         return more
 
     def close(self) -> None:
+        self._views = {}
         self.generations.close()
         self.tally.close()
         try:

@@ -51,7 +51,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
         after.decode()
     except ValueError:
         raise Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor") from None
-    view = service.sink(LinkSink).read()
+    view = service.sink(LinkSink).glance()
     links, last = view.backlinks(selection, query.limit, after)
     referrers, capped = view.first_referrers(site) if site else (None, False)
     return Backlinks(
@@ -65,7 +65,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
 
 def referring_sites(service: Service, query: ReferredSite) -> Referrers:
     """The other sites that link to a site, by name, with the number of links from each."""
-    site, view = read_site(query.site), service.sink(LinkSink).read()
+    site, view = read_site(query.site), service.sink(LinkSink).glance()
     found = list(islice(view.referrers(site, query.cursor), query.limit + 1))
     total = None if query.cursor else view.count_referrers(site)
     return Referrers(total, found[: query.limit], found[-2].site if len(found) > query.limit else None)
