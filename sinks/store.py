@@ -211,7 +211,7 @@ class _Snapshot:
         return value
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        return (keys and self._shortcut(keys)) or [self.get(key) for key in keys]
+        return (len(keys) > 1 and self._shortcut(keys)) or [self.get(key) for key in keys]
 
     def scan(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         assert self._cursor is not None, "this view was made without scans"

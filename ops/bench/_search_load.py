@@ -1,4 +1,4 @@
-"""Searches and rating reads together over HTTP, at rising rates, while events flow in through Kafka and every stage.
+"""Searches and rating reads together over HTTP, at several rates, while events flow in through Kafka and every stage.
 
 `molva up` is started on the benchmark's index, with the same reviews put straight into its store of documents.
 """
@@ -27,8 +27,12 @@ from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, times each step
 EVENTS = 100  # in one request a second, at every step
-_STEPS = (0.5, 0.75, 1, 1.25, 1.5, 1.75, 2, 3, 4, 6, 8)
-_WARM_SECONDS = 10  # not timed: the service has only just started, with nothing in its caches
+_LOWER, _HIGHER = (0.75, 0.5, 0.25), (1.25, 1.5, 1.75, 2, 3, 4, 6, 8)  # the steps that may follow the first
+_WARM_SECONDS, _SECONDS, _STEP_SECONDS = (
+    30,
+    30,
+    10,
+)  # the warm-up fills the caches, and lets the broker compile its code
 _CONNECTIONS = 32  # for each of the two
 _TICK_SECONDS = 0.004  # requests go out this late at most, which counts in their waits
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
@@ -88,7 +92,7 @@ def _path(query: Query) -> str:
 
 
 async def _steps(system: System, searches: list[str], ratings: list[str], quick: bool) -> dict[str, float]:
-    figures, port = {"http_held_requests_per_s": 0.0}, urlsplit(system.url).port or 0
+    port = urlsplit(system.url).port or 0
 
     async def step(factor: float, seconds: float) -> dict[str, dict[str, float]]:
         waits = await asyncio.gather(
@@ -97,17 +101,27 @@ async def _steps(system: System, searches: list[str], ratings: list[str], quick:
         return {sort: milliseconds(own) for sort, own in zip(("search", "rating"), waits, strict=True)}
 
     if not quick:
-        await step(_STEPS[0], _WARM_SECONDS)
-    for factor in (0.2,) if quick else _STEPS:
-        seconds, before = 0.5 if quick else 30 if factor == 1 else 5, system.cpu()
-        latency = await step(factor, seconds)
-        if factor <= 1:
-            figures |= {f"http_{sort}_{name}": ms for sort, own in latency.items() for name, ms in own.items()}
-            figures |= {f"http_cores_{name}": spent / seconds for name, spent in system.cpu_since(before).items()}
-        if any(own["p99_ms"] > 1000 * _HOLDS_SECONDS for own in latency.values()):
-            return figures | {"http_saturated_requests_per_s": (SEARCHES + RATINGS) * factor}
-        figures["http_held_requests_per_s"] = (SEARCHES + RATINGS) * factor
+        await step(0.5, _WARM_SECONDS)
+    factor, seconds = (0.2, 0.5) if quick else (1.0, _SECONDS)
+    before, began = system.cpu(), time.monotonic()
+    latency = await step(factor, seconds)
+    figures = {f"http_{sort}_{name}": ms for sort, own in latency.items() for name, ms in own.items()}
+    figures |= {
+        f"http_cores_{name}": cpu / (time.monotonic() - began) for name, cpu in system.cpu_since(before).items()
+    }
+    holds = {factor: _holds(latency)}
+    for factor in () if quick else _HIGHER if holds[1] else _LOWER:
+        holds[factor] = _holds(await step(factor, _STEP_SECONDS))
+        if holds[factor] != holds[1]:
+            break
+    for name, pick, verdict in (("held", max, True), ("saturated", min, False)):
+        if factors := [factor for factor, held in holds.items() if held is verdict]:
+            figures[f"http_{name}_requests_per_s"] = (SEARCHES + RATINGS) * pick(factors)
     return figures
+
+
+def _holds(latency: dict[str, dict[str, float]]) -> bool:
+    return all(own["p99_ms"] <= 1000 * _HOLDS_SECONDS for own in latency.values())
 
 
 async def _offer(port: int, paths: list[str], rate: float, seconds: float) -> list[float]:

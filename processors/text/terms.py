@@ -104,4 +104,4 @@ terms_of = lru_cache(maxsize=50_000)(analyze)
 
 def term_id(text: str) -> int:
     """Positive, so that it sorts the same as a signed and as an unsigned number."""
-    return xxh3_64_intdigest(text.encode(errors="replace")) >> 1 or 1
+    return xxh3_64_intdigest(text.encode("utf-8", "replace")) >> 1 or 1

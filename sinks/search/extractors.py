@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from operator import attrgetter
+from types import NoneType
 from typing import Any
 
 from sinks.documents.ratings import star_of
@@ -81,14 +82,22 @@ def extractor(source: str, model: type) -> Extractor:
     if first.startswith("_") or not hasattr(model, first):
         raise ValueError(f"records have no {first!r}; a producer's own field is attributes.{first}")
 
+    getter = attrgetter(first)
+
+    def apply(values: list[Any]) -> list[Any]:
+        function, keeps_empty = FUNCTIONS[name], name == "count"
+        return [function(v) if keeps_empty or (v is not None and v != []) else None for v in values]
+
     def extract(records: Sequence[Any]) -> list[Any]:
-        values = list(map(attrgetter(first), records))
+        values = list(map(getter, records))
         for step in rest:
             values = [None if value is None else _step(value, step) for value in values]
-        if name:
-            function, keeps_empty = FUNCTIONS[name], name == "count"
-            values = [function(v) if keeps_empty or (v is not None and v != []) else None for v in values]
-        return values
+        if not name:
+            return values
+        if set(map(type, values)) <= {float, NoneType}:  # ratings and sentiments, of which few are distinct
+            distinct = list(set(values))
+            return list(map(dict(zip(distinct, apply(distinct), strict=True)).__getitem__, values))
+        return apply(values)
 
     return extract
 

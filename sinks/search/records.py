@@ -1,10 +1,14 @@
 """What the index rules read: a record's document, with what other topics say of it."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from processors.text.terms import term_id
+from processors.text.tokens import Array
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
@@ -28,6 +32,13 @@ TALLIES = ("rating.count", "rating.average")
 
 key_of = term_id
 """The number under which a record is stored, from its id. It also orders hits that tie, the same on every replica."""
+
+
+def keys_of(texts: Iterable[str]) -> Array:
+    """key_of() for many at once."""
+    hashes = np.fromiter(map(xxh3_64_intdigest, [text.encode("utf-8", "replace") for text in texts]), np.uint64)
+    keys: Array = np.maximum(hashes >> 1, 1).astype(np.int64)
+    return keys
 
 
 def row_of(key: int) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from processors.table import Records, Tables
-from sinks.search.records import MODELS, LinkedPage, Type, key_of, row_of
+from sinks.search.records import MODELS, LinkedPage, Type, keys_of, row_of
 from topics.links import PageSignals
 from topics.objects import Cluster
 from topics.packing import decoder, pack
@@ -56,10 +56,10 @@ class Stored:
     def put_signals(self, signals: Mapping[str, PageSignals | None]) -> Edit:
         for url, found in signals.items():
             self._signals.put(url, found)
-        return self.put_pages({page.id: page for page in self.get("page", list(map(key_of, signals))) if page})
+        return self.put_pages({page.id: page for page in self.get("page", keys_of(signals).tolist()) if page})
 
     def _put(self, kind: Type, records: Mapping[str, Any]) -> Edit:
-        table, keys, edit = self._tables.table(kind), list(map(key_of, records)), Edit(kind, [], [])
+        table, keys, edit = self._tables.table(kind), keys_of(records).tolist(), Edit(kind, [], [])
         rows = list(map(row_of, keys))
         for key, row, record, old in zip(keys, rows, records.values(), table.get_many(rows), strict=True):
             if (new := None if record is None else pack(record)) != old:

@@ -12,6 +12,7 @@ from sinks.search.index.outlines import Outline, bits_of, lenient, read_windows,
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
 from sinks.search.query.kernels import best
 from sinks.search.query.windows import TOGETHER, bound, count_shared, keep_members, members, restrict, take_promising
+from sinks.search.records import key_of, keys_of
 
 PIECES = [*"ab İıЁё好吃面 ,-_'7Ａé\u0301\u0306й😀\xad", "running ", "kitapları ", "книгами ", "x" * 70]
 
@@ -150,3 +151,9 @@ def test_the_heap_keeps_what_a_sort_would(seed):
 )
 def test_the_forms_of_a_turkish_word_share_a_stem(forms):
     assert len({analyze(word, 1).stem for word in folded_words(forms)}) == 1
+
+
+def test_keys_are_the_same_one_at_a_time_and_many_at_once():
+    texts = ["", "a:1", "çay 茶", "\ud800", *map(str, range(100))]
+    assert keys_of(texts).tolist() == list(map(key_of, texts))
+    assert keys_of([]).tolist() == []

@@ -12,7 +12,7 @@ from processors.text.tokens import VALUE_GAP, Array, Tokenizer
 from sinks.search.extractors import listed, number, seconds
 from sinks.search.index.columns import LISTED, UNLISTED, Columns, Label, Labels
 from sinks.search.index.postings import FIELD_BITS, encode
-from sinks.search.records import key_of
+from sinks.search.records import keys_of
 from sinks.search.rules import Schema
 
 MAX_LABEL, MAX_LABELS = 200, 32
@@ -28,8 +28,12 @@ class Inverted(NamedTuple):
 
 
 def keyword_term(field: str, value: object) -> int:
+    return term_id(_keyword_texts(field, [value])[0])
+
+
+def _keyword_texts(field: str, values: Sequence[object]) -> list[str]:
     """Ids are compared as they are, and other values as keywords."""
-    return term_id(f"{field}={value if field.endswith('_id') else keyword(value)}")
+    return [f"{field}={value}" for value in (values if field.endswith("_id") else map(keyword, values))]
 
 
 def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
@@ -40,6 +44,8 @@ def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
 def readings_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
     """Objects have a country in place of a language, and for Turkish the two codes are the same."""
     declared = [getattr(record, "lang", None) or getattr(record, "country", None) for record in records]
+    if all(all(map(str.isascii, texts)) for texts in fields):  # such a text says nothing of its reading
+        return list(map({language: reading_of(language, "") for language in set(declared)}.__getitem__, declared))
     return list(map(reading_of, declared, map("".join, zip(*fields, strict=True))))
 
 
@@ -67,7 +73,7 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels:
     _sort_by_term(rows, words, slots, positions, ends, sorted_slots, sorted_positions)
 
     columns = Columns.empty(schema, size)
-    columns.keys[:] = [key_of(record.id) for record in records]
+    columns.keys[:] = keys_of([record.id for record in records])
     columns.lengths[:] = tokens.lengths.reshape(size, width).T
     for row, name in enumerate(schema.numbers):
         columns.numbers[row] = _numbers(schema, name, records)
@@ -75,7 +81,8 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels:
         columns.codes[row] = _codes(schema.values(name, records), labels[row])
     if schema.type == "review":
         columns.ratings[1] = np.rint(np.nan_to_num(stars := np.array([r.stars for r in records], np.float64)) * 1e6)
-        columns.ratings[0] = np.where(np.isnan(stars), 0, [key_of(r.object_id) if r.object_id else 0 for r in records])
+        objects = [record.object_id or "" for record in records]
+        columns.ratings[0] = keys_of(objects) * (np.fromiter(map(bool, objects), np.bool_) & ~np.isnan(stars))
     states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
     stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
     return Inverted(terms, stream, stops, sorted(set(readings)), columns, np.array(states, np.uint8))
@@ -86,19 +93,24 @@ def _scalars(value: Any) -> list[str]:
 
 
 def _keywords(schema: Schema, records: Sequence[Any]) -> tuple[Array, Array]:
-    terms, holders = [], []
+    texts, holders = [], list[int]()
     for name in schema.keywords:
-        for document, value in enumerate(schema.values(name, records)):
-            if value is not None:
-                for one in (value,) if type(value) is str else _scalars(value):
-                    terms.append(keyword_term(name, one))
-                    holders.append(document)
-    return np.array(terms, np.int64), np.array(holders, np.int64)
+        values = schema.values(name, records)
+        if set(map(type, values)) == {str}:
+            holders += range(len(values))
+        else:
+            given = [(n, one) for n, value in enumerate(values) if value is not None for one in _scalars(value)]
+            holders, values = holders + [n for n, _ in given], [one for _, one in given]
+        texts += _keyword_texts(name, values)
+    return keys_of(texts), np.array(holders, np.int64)
 
 
-def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> list[float]:
-    parse = seconds if schema.fields[name].type == "date" else number
-    return [np.nan if value is None else parse(value) for value in schema.values(name, records)]
+def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> Array:
+    values, parse = schema.values(name, records), seconds if schema.fields[name].type == "date" else number
+    if parse is seconds or not set(map(type, values)) <= {float, NoneType}:
+        values = [None if value is None else parse(value) for value in values]
+    numbers = np.array(values, np.float64)  # None becomes NaN
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _codes(values: list[Any], labels: Labels) -> list[int]:

@@ -122,5 +122,5 @@ class PostingList:
 
 
 def _load(table: Table, segment: Segment, term: int) -> Blocks:
-    stream, rows, *sizes = Blocks.of(as_stream([table.get_many([segment.row_of(term)])[0] or b""]), _FIRST, _FIRST)
+    stream, rows, *sizes = Blocks.of(as_stream([table.get(segment.row_of(term)) or b""]), _FIRST, _FIRST)
     return Blocks(stream, rows.copy(), *sizes)  # the rows were a view of a larger array
