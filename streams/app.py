@@ -18,6 +18,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import faust
 
 from streams import metrics
+from streams.allocator import share_heaps
 from streams.intake import Batch
 from topics.discovery import modules
 from topics.graph import Node
@@ -36,6 +37,7 @@ def run_role(role: Coroutine[Any, Any, None]) -> NoReturn:
         sys.stdout.flush()
         os._exit(0)
 
+    share_heaps()
     asyncio.run(run())
 
 

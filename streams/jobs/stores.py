@@ -1,4 +1,4 @@
-"""Measuring this process's RocksDB stores, and seeing to it that deleted bytes leave the disk."""
+"""Measuring this process's RocksDB stores, and seeing to it that what they let go of leaves memory and the disk."""
 
 import asyncio
 import logging
@@ -13,6 +13,7 @@ from prometheus_client import Gauge
 from sinks.api.service import Service
 from sinks.settings import StorageSettings
 from sinks.store import open_stores
+from streams.allocator import Trimmer
 from streams.app import App
 from topics.errors import Unavailable
 from topics.graph import SINKS, STAGES
@@ -30,10 +31,11 @@ DISK_FREE = Gauge("molva_disk_free_ratio", "Free share of the data directory's d
 
 def install(app: App, owner: Settings | Service, *_: object) -> None:
     settings = owner.settings if isinstance(owner, Service) else owner
-    data = Path(settings.get(StorageSettings).data)
+    data, trim = Path(settings.get(StorageSettings).data), Trimmer()
 
     async def measure_stores() -> None:
         await asyncio.to_thread(measure, data)
+        await asyncio.to_thread(trim)
 
     async def tidy_stores() -> None:
         await asyncio.to_thread(tidy, data)

@@ -1,0 +1,33 @@
+"""Keeping a process's size near what it uses.
+
+glibc gives threads up to eight heaps a core, and each keeps the most that it ever held. RocksDB's buffers and the
+batches pass through all of them in turn. With another C library this module does nothing.
+"""
+
+import ctypes
+import platform
+
+import psutil
+
+_M_ARENA_MAX, _HEAPS = -8, 2
+_GROWTH_BYTES = 32 * 2**20
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def share_heaps() -> None:
+    """Call it before threads start."""
+    if _glibc:
+        _glibc.mallopt(_M_ARENA_MAX, _HEAPS)
+
+
+class Trimmer:
+    """Gives free pages back to the system, whenever the process has grown."""
+
+    def __init__(self) -> None:
+        self._process, self._size = psutil.Process(), 0
+
+    def __call__(self) -> None:
+        if _glibc and self._process.memory_info().rss > self._size + _GROWTH_BYTES:
+            _glibc.malloc_trim(0)
+            self._size = self._process.memory_info().rss
