@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import orjson
 import rocksdict
@@ -53,7 +53,7 @@ class Store:
     def __init__(self, path: Path, memory_mb: int = 512) -> None:
         self.path, self._memory_mb = path, memory_mb
         self._writing, self._closing = threading.Lock(), threading.Lock()
-        self._version, self._latest = 0, cast(Tables | None, None)
+        self._version = 0
         self._open()
 
     def _open(self) -> None:
@@ -107,7 +107,7 @@ class Store:
             batch.put(_MARK, orjson.dumps(mark))
         try:
             with self._writing:
-                self._version, self._latest = self._version + 1, None
+                self._version += 1
                 self.db.write(batch)
         except Exception as error:
             raise self._failure(error) from error
@@ -119,13 +119,9 @@ class Store:
         self.db.set_write_options(options)
 
     def view(self, *, scans: bool = True) -> Tables:
-        """The tables as they are now, for one reading thread. Those without scans share one until the next write."""
+        """The tables as they are now, for one reading thread beside the writer. Threads may share one without scans."""
         with self._writing:
-            if self._latest and not scans:
-                return self._latest
-            view = Tables(_Snapshot(self.db, scans, partial(self._get_unless_changed, self._version)))
-            self._latest = self._latest if scans else view
-            return view
+            return Tables(_Snapshot(self.db, scans, partial(self._get_unless_changed, self._version)))
 
     def _get_unless_changed(self, version: int, keys: list[bytes]) -> list[bytes | None] | None:
         """Only a batched read lets go of the GIL while it waits for the disk, and it cannot be given a snapshot."""
@@ -145,7 +141,7 @@ class Store:
     def close(self) -> None:
         with self._upkeep():
             if _open_stores.pop(id(self), None):
-                self._version, self._latest = self._version + 1, None
+                self._version += 1
                 self.db.close()
 
     def health(self) -> tuple[int, bool]:

@@ -38,19 +38,13 @@ def all_routes() -> list[Route]:
 def make_app(service: Service) -> web.Application:
     settings, endpoints = service.settings.get(ServiceSettings), _Endpoints(service)
     app = web.Application(
-        middlewares=[_measured],
+        middlewares=[endpoints.measured],
         client_max_size=settings.body_bytes,
         handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
     )
     for route in sorted(all_routes(), key=lambda route: "{" in route.path):
         # An id may hold braces, which aiohttp's default pattern leaves out.
         app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), endpoints.make(route))
-
-    async def tell_age(request: web.Request, response: web.StreamResponse) -> None:
-        if request.method == "GET" and request.path.startswith("/v1/"):
-            response.headers["Molva-Age"] = str(int(service.monitor.age))
-
-    app.on_response_prepare.append(tell_age)
     return app
 
 
@@ -59,6 +53,17 @@ class _Endpoints:
         self._service, self._settings = service, service.settings.get(ServiceSettings)
         self._gate = Gate(service.settings)
         self._pending = 0
+
+    @web.middleware
+    async def measured(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        began = time.perf_counter()
+        response = await _with_problems(request, handler)
+        if request.method == "GET" and not response.prepared and request.path.startswith("/v1/"):
+            response.headers["Molva-Age"] = str(int(self._service.monitor.age))
+        seconds, count = _series(_route_name(request), response.status)
+        seconds.observe(time.perf_counter() - began)
+        count.inc()
+        return response
 
     def make(self, route: Route) -> Handler:
         service, types, on_loop = self._service, route.types, inspect.iscoroutinefunction(route.handler)
@@ -107,16 +112,6 @@ def _route_name(request: web.Request) -> str:
     """The route's pattern, never the path, which holds users' ids and has no bound."""
     resource = request.match_info.route.resource
     return f"{request.method} {resource.canonical}" if resource else "unknown"
-
-
-@web.middleware
-async def _measured(request: web.Request, handler: Handler) -> web.StreamResponse:
-    began = time.perf_counter()
-    response = await _with_problems(request, handler)
-    seconds, count = _series(_route_name(request), response.status)
-    seconds.observe(time.perf_counter() - began)
-    count.inc()
-    return response
 
 
 @cache

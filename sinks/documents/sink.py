@@ -10,10 +10,12 @@ from sinks.documents.leaders import Leaders
 from sinks.documents.names import Names
 from sinks.documents.ratings import Ratings
 from sinks.sink import Sink
+from sinks.store import Store
 from topics.catalogue import CLUSTERS
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
+from topics.settings import Settings
 from topics.topic import Topic
 
 T = TypeVar("T")
@@ -29,7 +31,7 @@ class Documents:
         self._heads = tables.records("heads", list[str])
         self.ratings = Ratings(tables)
 
-    # Every request makes its own Documents, so the tables that few of them need are opened on demand.
+    # Many requests make their own Documents, so the tables that few of them need are opened on demand.
 
     @property
     def reviews(self) -> Records[ReviewDocument]:
@@ -124,6 +126,10 @@ def by_type(records: Sequence[tuple[str, Any]]) -> dict[str, dict[str, Any]]:
 
 
 class DocumentSink(Sink):
+    def __init__(self, store: Store, settings: Settings) -> None:
+        super().__init__(store, settings)
+        self._shared: list[Documents] = []  # replaced by a commit, so that a reader cannot put a stale view in it
+
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         documents = Documents(self.tables)
         if topic is CLUSTERS:
@@ -134,7 +140,20 @@ class DocumentSink(Sink):
             documents.put_pages(batch["page"])
 
     def read(self, *, scans: bool = True) -> Documents:
-        return Documents(self.store.view(scans=scans))
+        """Readers that need no scans share a view until the next commit."""
+        if scans:
+            return Documents(self.store.view())
+        if not (shared := self._shared):
+            shared.append(Documents(self.store.view(scans=False)))
+        return shared[0]
+
+    def commit(self, mark: dict[str, Any] | None = None) -> None:
+        super().commit(mark)
+        self._shared = []
+
+    def close(self) -> None:
+        self._shared = []  # it would keep the database open
+        super().close()
 
 
 SINK = DocumentSink

@@ -24,4 +24,3 @@ def test_a_view_keeps_its_moment_even_if_a_write_comes_during_a_batched_read(tmp
 
     del table
     store.close()
-    Store(tmp_path).close()  # the view that readers share does not keep the database open

@@ -18,6 +18,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from processors.text.tokens import Array, signed
+from sinks.search.gil import let_go, take_back
 
 FIELD_BITS = 4
 HEADER, BLOCK = 12, 128
@@ -204,9 +205,18 @@ def _list(stream: Array, starts: Array, bases: Array, rows: Array, ends: Array) 
     return count, postings, tokens
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def read(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int) -> int:
     """Append the postings of some blocks to the `found` that there are. Returns their new number."""
+    held = let_go(BLOCK * len(rows) // 3)
+    found = decode(stream, rows, base, slots, counts, found)
+    take_back(held)
+    return found
+
+
+@njit(cache=True)
+def decode(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int) -> int:
+    """read(), for other kernels."""
     for row in range(len(rows)):
         _, _, size, step_bits, count_bits, _ = _header(stream, rows[row, 0])
         bit, slot = (rows[row, 0] + HEADER) * 8, rows[row, 1] + (base << FIELD_BITS)
@@ -219,8 +229,9 @@ def read(stream: Array, rows: Array, base: int, slots: Array, counts: Array, fou
     return found
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Array, ends: Array) -> int:
+    held = let_go(BLOCK * len(rows))
     found = 0
     for row in range(len(rows)):
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
@@ -232,6 +243,7 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
                 slots[np.uint64(found)], positions[np.uint64(found)] = slot, _bits(stream, bit, position_bits)
                 bit, found = bit + position_bits, found + 1
         ends[row] = found
+    take_back(held)
     return found
 
 
@@ -248,11 +260,12 @@ def _reaching(rows: Array, row: int, slot: int) -> int:
     return row
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def follow(
     stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
 ) -> tuple[int, int]:
     """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
+    held = let_go(8 * min(len(slots) - token, BLOCK * len(rows)))
     row, offset = signed(0), base << FIELD_BITS
     ahead, sparse = signed(0), len(slots) - token < len(rows)
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
@@ -291,4 +304,5 @@ def follow(
                     slots[kept], positions[kept] = wanted, positions[token]
                     kept += 1
             token += 1
+    take_back(held)
     return token, kept

@@ -5,6 +5,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from processors.text.tokens import Array, signed
+from sinks.search.gil import let_go, take_back
 
 TOGETHER = 4
 """For this many of the weightiest words, a bound takes into account whether one document holds them together."""
@@ -63,15 +64,17 @@ def bound(hits: Array, bits: Array, tops: Array, words: Array, factors: Array, k
     return most
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")
 def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
     """Of the windows that reach a floor, list at least the `wanted` highest, in order, and cross them out."""
+    counts = np.zeros(_BINS + 1, np.int64)
+    held = let_go(len(bounds))
     found, low, high = 0, np.inf, -np.inf
     for window in range(len(bounds)):
         if bounds[window] >= floor:
             out[found], found = window, found + 1
             low, high = min(low, bounds[window]), max(high, bounds[window])
-    counts, step, least, taken = np.zeros(_BINS + 1, np.int64), (high - low) / _BINS + 1e-30, _BINS + 1, 0
+    step, least, taken = (high - low) / _BINS + 1e-30, _BINS + 1, 0
     for n in range(found):
         counts[int((bounds[out[n]] - low) / step)] += 1
     while least and taken < wanted:
@@ -82,6 +85,7 @@ def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
         if (bounds[out[n]] - low) / step >= least:
             bounds[out[n]] = -1
             out[taken], taken = out[n], taken + 1
+    take_back(held)
     return taken
 
 
