@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ops.bench._measure import Cost, measure, megabytes
-from ops.bench._search_work import Answers, Query, ask, batches
+from ops.bench._search_work import Answers, Query, Turns, ask, batches
 from sinks.search.index.generation import QUIET_SECONDS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
@@ -29,7 +29,9 @@ def feed(sink: Sink, batch: Sequence[ReviewDocument]) -> None:
     sink.maintain()
 
 
-def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost, float, dict[str, Answers]]:
+def run(
+    work: Path, folder: Path, queries: dict[str, list[Query]], turns: Turns
+) -> tuple[Cost, float, dict[str, Answers]]:
     settings = settings_for(folder)
     sink = SearchSink(open_store("search", settings), settings)
     warm_up()
@@ -51,6 +53,6 @@ def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost
             conditions.append(Condition("rating", False, low=query.least_rating))
         return search(sink.read(), Request("review", query.text, conditions), Deadline(60)).total
 
-    answers = ask(answer, queries)
+    answers = ask(answer, queries, turns)
     sink.close()
     return cost, megabytes(sink.store.path), answers

@@ -9,12 +9,14 @@ from typing import Any
 import tantivy
 
 from ops.bench._measure import Cost, measure, megabytes
-from ops.bench._search_work import Answers, Query, ask, batches
+from ops.bench._search_work import Answers, Query, Turns, ask, batches
 from sinks.documents.ratings import star_of
 from sinks.search.extractors import FUNCTIONS, seconds
 
 
-def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost, float, dict[str, Answers]]:
+def run(
+    work: Path, folder: Path, queries: dict[str, list[Query]], turns: Turns
+) -> tuple[Cost, float, dict[str, Answers]]:
     folder.mkdir()
     index = tantivy.Index(review_schema(), str(folder))
     with measure() as cost:
@@ -33,7 +35,7 @@ def run(work: Path, folder: Path, queries: dict[str, list[Query]]) -> tuple[Cost
             searcher.doc(address)
         return int(found.count)
 
-    return cost, megabytes(folder), ask(answer, queries)
+    return cost, megabytes(folder), ask(answer, queries, turns)
 
 
 def review_schema() -> tantivy.Schema:

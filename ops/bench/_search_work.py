@@ -3,8 +3,10 @@
 import random
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from threading import Barrier
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from topics.reviews import ReviewDocument
 
 BATCH = 2000  # the most that a sink is given at once
 REVIEWS_PER_OBJECT = 50
-_SOURCES = 8
+_SOURCES, _TURN = 8, 50
 
 
 class Query(NamedTuple):
@@ -86,15 +88,33 @@ def batches(path: Path, cost: Cost) -> Iterator[list[ReviewDocument]]:
             yield batch
 
 
-def ask(answer: Callable[[Query], int], queries: dict[str, list[Query]]) -> dict[str, Answers]:
+class Turns(NamedTuple):
+    """The sides search by turns, so that each has the machine alone, and a change in its speed touches both."""
+
+    barrier: Barrier
+    first: bool
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        for _ in range(1 if self.first else 2):
+            self.barrier.wait()
+        yield
+        if self.first:
+            self.barrier.wait()
+
+
+def ask(answer: Callable[[Query], int], queries: dict[str, list[Query]], turns: Turns) -> dict[str, Answers]:
     """Half of the queries warm the caches. The other half are timed, in CPU time, the first time they are asked."""
     found = {}
     for sort, asked in queries.items():
         found[sort] = Answers([], list(map(answer, asked[: len(asked) // 2])))
-        for query in asked[len(asked) // 2 :]:
-            began = time.thread_time()
-            found[sort].totals.append(answer(query))
-            found[sort].seconds.append(time.thread_time() - began)
+        for start in range(len(asked) // 2, len(asked), _TURN):
+            with turns.take():
+                for query in asked[start : start + _TURN]:
+                    began = time.thread_time()
+                    found[sort].totals.append(answer(query))
+                    found[sort].seconds.append(time.thread_time() - began)
+        turns.barrier.wait()
     return found
 
 

@@ -3,9 +3,12 @@
 Both sides count every match exactly and fetch the ten best stored documents. A ratio is Molva's figure over tantivy's.
 """
 
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
 from ops.bench import Options, _search_load, _search_molva
 from ops.bench._measure import agree, isolated, require
-from ops.bench._search_work import milliseconds, write_work
+from ops.bench._search_work import Turns, milliseconds, write_work
 from topics.errors import MolvaError
 
 SIZE, QUICK_SIZE = 1_000_000, 3000
@@ -23,8 +26,20 @@ def run(options: Options) -> dict[str, float]:
     work, totals = options.scratch / "reviews", []
     figures: dict[str, float] = {}
     queries = write_work(work, options.size, options.seed, 30 if options.quick else 1200)
-    for side, function in sides.items():
-        cost, disk, answers = isolated(function, work, options.scratch / side, queries)
+    with multiprocessing.get_context("spawn").Manager() as manager, ThreadPoolExecutor() as pool:
+        barrier = manager.Barrier(len(sides))
+        runs = {
+            side: pool.submit(
+                isolated, function, work, options.scratch / side, queries, Turns(barrier, side == "molva")
+            )
+            for side, function in sides.items()
+        }
+        for ended in as_completed(runs.values()):
+            if failure := ended.exception():
+                barrier.abort()  # or the other side would wait for its turn for ever
+                raise failure
+    for side, ended in runs.items():
+        cost, disk, answers = ended.result()
         figures |= cost.figures(side) | {f"{side}_disk_mb": disk, f"{side}_docs_per_cpu_s": options.size / cost.cpu}
         for sort, answer in answers.items():
             figures |= {f"{side}_{sort}_{name}": ms for name, ms in milliseconds(answer.seconds).items()}
