@@ -1,8 +1,11 @@
 """The inner loops of skimming. Each array has a place for every window of 64 documents."""
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from processors.text.tokens import Array, signed
 from sinks.search.gil import let_go, take_back
@@ -11,6 +14,7 @@ TOGETHER = 4
 """For this many of the weightiest words, a bound takes into account whether one document holds them together."""
 
 _BINS = 1024
+_trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
 
 @njit(cache=True)
@@ -107,5 +111,5 @@ def members(bits: Array, out: Array) -> int:
     for window in range(len(bits)):
         word = signed(bits[window])
         while word:
-            out[np.uint64(found)], found, word = 64 * window + trailing_zeros(word), found + 1, word & (word - 1)
+            out[np.uint64(found)], found, word = 64 * window + _trailing_zeros(word), found + 1, word & (word - 1)
     return found
