@@ -125,7 +125,7 @@ class Store:
 
     def _get_unless_changed(self, version: int, keys: list[bytes]) -> list[bytes | None] | None:
         """Only a batched read lets go of the GIL while it waits for the disk, and it cannot be given a snapshot."""
-        if version != self._version or not self._closing.acquire(blocking=False):
+        if not self._closing.acquire(blocking=False):
             return None
         try:
             values = self.get_many(keys) if version == self._version else None

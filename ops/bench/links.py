@@ -86,8 +86,9 @@ def run(options: Options) -> dict[str, Any]:
     alone = options.size > SIZE and not options.files
     with _scratch_for_comparing(options) as scratch, ThreadPoolExecutor(1 + alone) as pool:
         compared = replace(options, size=min(options.size, SIZE), scratch=scratch)
-        sides = {"molva_alone": options} if alone else {}
-        sides |= {"molva": compared, "sqlite": compared} if options.peer else {} if alone else {"molva": options}
+        sides = {"molva_alone" if alone else "molva": options}
+        if options.peer:
+            sides |= {"molva": compared, "sqlite": compared}
         results = dict(zip(sides, pool.map(lambda side: isolated(_side, side, sides[side]), sides), strict=True))
     answers = {side: found.pop("answers") for side, found in results.items()}
     figures = {f"{side}_{name}": value for side, found in results.items() for name, value in found.items()}

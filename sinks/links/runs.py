@@ -120,9 +120,8 @@ def merged(cursor: Cursor, runs: Sequence[Run], start: bytes, end: bytes, ahead:
     for head in heads:
         while head.keys or head.next is not None:
             head.fill(cursor, ahead)
-            chunk, head.keys, head.weights = (head.keys, head.weights or None), [], []
-            if chunk[0]:
-                yield chunk
+            if head.keys:
+                yield head.take(END)
 
 
 def merged_whole(cursor: Callable[[], Cursor], runs: Sequence[Run], slice_keys: int) -> Iterator[Packed]:

@@ -131,18 +131,17 @@ class Scorer:
         return Part(kind, terms, slots[:found], values[:found], listed, weight)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
-        lists: list[tuple[int, int, PostingList]] = []
-        for place, term in enumerate(terms):
+        lists: dict[int, PostingList] = {}
+        for term in dict.fromkeys(terms):
             self._deadline.check()
-            postings = self._index.postings(self._table, term)
-            if len(terms) == 1 or not postings.postings:
-                return postings.read()
-            lists.append((postings.postings, place, postings))
-        (_, first, rarest), *others = sorted(lists)
-        slots, positions = rarest.tokens()
-        for _, place, postings in others:
+            lists[term] = self._index.postings(self._table, term)
+            if len(terms) == 1 or not lists[term].postings:
+                return lists[term].read()
+        rarest, *others = sorted(range(len(terms)), key=lambda place: lists[terms[place]].postings)
+        slots, positions = lists[terms[rarest]].tokens()
+        for place in others:
             self._deadline.check()
-            slots, positions = postings.follow(slots, positions, place - first)
+            slots, positions = lists[terms[place]].follow(slots, positions, place - rarest)
         found = count_runs(slots, positions)
         return slots[:found], positions[:found]
 

@@ -59,12 +59,8 @@ class Skimmer(Scorer):
     def top(self, allowed: Array, after: tuple[float, int], count: int) -> tuple[int, Array, Array]:
         """How many of the allowed documents are hits, and the best past a cursor, with their scores."""
         (bits, bounds), hits, scores = self._survey(allowed), NO_HITS, NO_SCORES
-        size, floor, heap, windows = (
-            FIRST_WINDOWS * count,
-            0.0,
-            np.empty(count, np.int64),
-            np.empty(len(bits), np.int64),
-        )
+        size, floor = FIRST_WINDOWS * count, 0.0
+        heap, windows = np.empty(count, np.int64), np.empty(len(bits), np.int64)
         while taken := take_promising(bounds, floor, size, windows):  # what the first few hold rules most others out
             self._windows = windows[:taken]
             documents, values = self.match(self._clauses)
