@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from sinks.links.compression import zstd
+from sinks.links.packed import SEPARATOR
 from sinks.links.runs import Chunk, chunk_of
 from topics.links import Link, is_followed
 from topics.urls import site_of
@@ -44,8 +45,13 @@ def pair_prefix(site: str) -> bytes:
 
 
 def backlinks_of(keys: list[bytes]) -> list[Backlink]:
-    fields = b"\0".join(keys).decode().split("\0")
-    return list(map(Backlink, fields[3::6], fields[2::6], fields[4::6], fields[5::6]))
+    return backlinks_in(SEPARATOR.join([b"", *keys]))
+
+
+def backlinks_in(text: bytes) -> list[Backlink]:
+    """Out of keys that each follow a separator."""
+    fields = text.replace(SEPARATOR, b"\0").decode().split("\0")
+    return list(map(Backlink, fields[4::6], fields[3::6], fields[5::6], fields[6::6]))
 
 
 def distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:

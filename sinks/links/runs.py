@@ -106,6 +106,32 @@ def weight_between(cursor: Cursor, run: Run, start: bytes, end: bytes) -> int:
     return (sums[1] - sums[0] + _WRAP // 2) % _WRAP - _WRAP // 2
 
 
+def few_keys(cursor: Cursor, runs: Sequence[Run], prefix: bytes, most: int) -> bytes | None:
+    """The keys with a prefix as one text, each after a separator: most sites' links, without an object for each.
+
+    None if there are more than `most`, or if weights would have to be added up.
+    """
+    lead, end, texts, sources = SEPARATOR + prefix, prefix + END, [], set()
+    for run in runs:
+        cursor.seek((name := run_prefix(run.id)) + prefix)
+        while (last := _last_key(cursor, name)) != END:
+            value = cursor.value()
+            if _HEADER.unpack_from(value)[1]:  # the block has weights
+                return None
+            block = SEPARATOR + zstd.decompress(value[_HEADER.size :])
+            if (first := block.find(lead)) >= 0:
+                beyond = block.find(SEPARATOR, block.rfind(lead) + 1)
+                texts.append(block[first:beyond] if beyond > 0 else block[first:])
+                sources.add(run.id)
+                if (most := most - texts[-1].count(SEPARATOR)) < 0:
+                    return None
+            if last >= end:
+                break
+            cursor.next()
+    text = b"".join(texts)
+    return SEPARATOR.join(sorted(text.split(SEPARATOR))) if len(sources) > 1 else text
+
+
 def merged(cursor: Cursor, runs: Sequence[Run], start: bytes, end: bytes, ahead: int) -> Iterator[Chunk]:
     """The keys from `start` until `end` whose weights do not cancel, reading `ahead` keys of each run at a time."""
     heads = [_Head(run, start, end) for run in runs]

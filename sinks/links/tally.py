@@ -24,6 +24,7 @@ from sinks.links.runs import (
     Run,
     RunWriter,
     check,
+    few_keys,
     merged,
     merged_whole,
     run_prefix,
@@ -198,6 +199,9 @@ class TallyView:
     def scan(self, prefix: bytes, after: bytes = b"", ahead: int = BLOCK_KEYS) -> Iterator[Chunk]:
         start, end = max(prefix, after + b"\0"), prefix + END
         return merged(self._cursor, self.manifest.runs if start < end else (), start, end, ahead)
+
+    def few(self, prefix: bytes, most: int) -> bytes | None:
+        return few_keys(self._cursor, self.manifest.runs, prefix, most)
 
     def weight(self, prefix: bytes) -> int:
         return sum(weight_between(self._cursor, run, prefix, prefix + END) for run in self.manifest.runs)

@@ -20,6 +20,7 @@ from topics.urls import site_of
 
 COUNTED_REFERRERS = 1000
 _SCAN_ROWS = 256
+_RESTING_RUNS = 8  # with more, a shortcut that fails would have read too much in vain
 
 
 class Selection(NamedTuple):
@@ -61,6 +62,9 @@ class LinkView:
 
     def backlinks(self, selection: Selection, limit: int, after: bytes = b"") -> tuple[list[Backlink], bytes | None]:
         """Links by target and then by source, and the key to go on after if there are more."""
+        quick = not after and len(selection.prefixes) == 1 and self._runs <= _RESTING_RUNS
+        if quick and (text := self.tally.few(selection.prefixes[0], limit)) is not None:
+            return layout.backlinks_in(text), None
         found: list[bytes] = []
         for prefix in selection.prefixes:
             for keys, _ in self.tally.scan(prefix, after, min(limit + 1, 1 + 2048 // self._runs)):
