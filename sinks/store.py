@@ -207,7 +207,7 @@ class _Snapshot:
         return value
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
-        return (len(keys) > 1 and self._shortcut(keys)) or [self.get(key) for key in keys]
+        return (len(keys) > 1 and self._shortcut(keys)) or list(map(self.get, keys))
 
     def scan(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         assert self._cursor is not None, "this view was made without scans"
@@ -242,6 +242,7 @@ def _options(memory_mb: int) -> rocksdict.Options:
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
     options.set_write_buffer_size(max(4, memory_mb // 16) * 2**20)
+    options.set_level_zero_file_num_compaction_trigger(8)  # keys are scattered, so each compaction rewrites a level
     options.set_memtable_prefix_bloom_ratio(0.02)  # most keys that a batch looks up are new
     options.set_memtable_whole_key_filtering(True)
     options.set_write_buffer_manager(_write_buffers(memory_mb))

@@ -9,6 +9,7 @@ from sinks.sink import make_sink, open_store
 from streams import changelog, metrics
 from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
 from streams.sink_task import apply_batch
+from streams.turns import turn
 from topics import clients
 from topics.graph import Node
 from topics.publisher import Offsets, Publisher
@@ -56,7 +57,7 @@ class SinkFeed:
     def run(self, batch: Batch) -> None:
         positions = self.positions | batch.ends
         mark = {"log": self._identity, "positions": [(*p, at) for p, at in positions.items()], "time": time.time()}
-        with metrics.BATCH_SECONDS.labels(self.node.name).time():
+        with metrics.BATCH_SECONDS.labels(self.node.name).time(), turn(batch.messages):
             apply_batch(self.node, self.sink, batch.messages, mark, self._publisher.send)
         self.positions = positions
 

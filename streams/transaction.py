@@ -1,9 +1,7 @@
 """The batch transaction: outputs, changelog and input offsets commit together, and only then does the store change."""
 
 import logging
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from sinks.store import Store
 from streams import changelog
 from streams.calls import TIMEOUT, Calls
 from streams.task import Task
+from streams.turns import turn
 from topics import catalogue, clients
 from topics.graph import Node
 from topics.progress import BUSY
@@ -23,7 +22,7 @@ from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
-_TURN, _TURN_SECONDS = threading.Lock(), 1
+_TURN_SECONDS = 1
 
 
 class Owner:
@@ -65,10 +64,10 @@ class Owner:
 
     def start(self, messages: Sequence[Message], positions: dict[str, int], group: Any) -> Callable[[], None]:
         """Compute a batch and begin to commit it. What is returned waits for that, and then stores the batch."""
-        with _turn():
+        with turn(messages, _TURN_SECONDS):
             outputs = self._task.compute(messages)
-        self._producer.begin_transaction()
-        delivered = self._produce(outputs, positions)
+            self._producer.begin_transaction()
+            delivered = self._produce(outputs, positions)
         note = BUSY if self._task.busy else ""
         offsets = [TopicPartition(self._kafka.name(t), self._partition, at, note) for t, at in positions.items()]
         committing = Calls(lambda: self._producer.send_offsets_to_transaction(offsets, group, TIMEOUT), self._commit)
@@ -104,14 +103,3 @@ class Owner:
         if producer := self.__dict__.pop("_producer", None):
             producer.purge()
         self._store.close()
-
-
-@contextmanager
-def _turn() -> Iterator[None]:
-    """Stages compute one at a time, since together they only pass the GIL around. None waits long for a slow one."""
-    taken = _TURN.acquire(timeout=_TURN_SECONDS)
-    try:
-        yield
-    finally:
-        if taken:
-            _TURN.release()

@@ -20,11 +20,14 @@ from topics.packing import pack
 from topics.settings import Settings
 from topics.topic import Topic
 
+# A read wants one small row, and seeks it in every file of the first level.
+_ROCKSDB = {"block_based_table_factory": "{block_size=8192}", "level0_file_num_compaction_trigger": "4"}
+
 
 class LinkSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        store.db.set_options({"block_based_table_factory": "{block_size=8192}"})  # a read wants one small row
+        store.db.set_options(_ROCKSDB)
         self._views: dict[int, LinkView] = {}  # by thread
         self.tally, self._sites = Tally(store, self.tables), layout.Sites()
         self.generations = Generations(store.path / "generations", self.read)
