@@ -2,9 +2,7 @@
 
 import socket
 
-from aiohttp import web
-
-from sinks.api.server import all_routes, make_app
+from sinks.api.server import Server, all_routes
 from sinks.api.service import Service
 from streams.app import App
 from streams.gateway import KafkaGateway
@@ -26,11 +24,10 @@ async def run_service(settings: Settings, listener: socket.socket) -> None:
     for feed in gateway.feeds.values():
         app.host(feed)
     app.install_jobs("serve", service, gateway)
-    runner = web.AppRunner(make_app(service), access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    await web.SockSite(runner, listener).start()
+    server = Server(service)
+    await server.start(listener)
     try:
         await app.run_until_stopped()
     finally:
         gateway.close()
-        await runner.cleanup()
+        await server.stop()

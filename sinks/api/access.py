@@ -3,12 +3,10 @@
 import ipaddress
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
-
-from aiohttp import web
 
 from sinks.api.keys import Key, KeyFile, hash_of
 from sinks.api.route import Problem, Route
@@ -40,14 +38,14 @@ class Gate:
                 "make a key with `molva keys add`, or pass --open."
             )
 
-    def admit(self, request: web.Request, route: Route) -> Key | None:
+    def admit(self, headers: Mapping[str, str], route: Route) -> Key | None:
         """The request's key. Raises a Problem if it may not call the route."""
         if (keys := self._file.current()) is None:
-            self._refuse_other_pages(request, route)
+            self._refuse_other_pages(headers, route)
             return None
         if route.scope == "open":
             return None
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        scheme, _, secret = headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise Problem(401, "An API key is needed, as `Authorization: Bearer KEY`; commands take it from MOLVA_KEY.")
         if not (key := keys.get(hash_of(secret.strip()))):
@@ -59,15 +57,15 @@ class Gate:
         self._charge(key)
         return key
 
-    def _refuse_other_pages(self, request: web.Request, route: Route) -> None:
+    def _refuse_other_pages(self, headers: Mapping[str, str], route: Route) -> None:
         """With no key to tell them apart, any site could make the user's browser call the service."""
-        host = request.headers.get("Host", "localhost").lower()
+        host = headers.get("Host", "localhost").lower()
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         # A site can point its own name at this machine, and is then of the same origin as the service.
         if route.scope != "open" and not (self._any_host or name in self._hosts or _address(name)):
             raise Problem(403, f"Without API keys the service does not answer as {name}; add it to access.hosts.")
-        if request.method not in ("GET", "HEAD") or route.scope == "admin":
-            origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
+        if route.method != "GET" or route.scope == "admin":
+            origin, site = headers.get("Origin"), headers.get("Sec-Fetch-Site", "none")
             if site not in ("none", "same-origin") or (origin and origin.lower().partition("://")[2] != host):
                 raise Problem(403, "A page from another origin may not do this.")
 

@@ -1,18 +1,20 @@
 """From a request to a handler's typed arguments."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 from aiohttp import web
+from multidict import MultiMapping
 
 from sinks.api.route import Problem
 
 
-def read_query(request: web.Request, model: type[msgspec.Struct]) -> Any:
+def read_query(query: MultiMapping[str], in_path: Mapping[str, str], model: type[msgspec.Struct]) -> Any:
     given: dict[str, object] = {}
-    for name in request.query:
-        values = request.query.getall(name)
+    for name in query:
+        values = query.getall(name)
         if name in _repeatable(model):
             given[name] = values
         elif len(values) > 1:
@@ -20,7 +22,7 @@ def read_query(request: web.Request, model: type[msgspec.Struct]) -> Any:
         else:
             given[name] = values[0]
     try:
-        return msgspec.convert(given | dict(request.match_info), model, strict=False)
+        return msgspec.convert(given | dict(in_path), model, strict=False)
     except msgspec.ValidationError as error:
         problem, _, where = str(error).partition(" - at `$.")
         name = where.rstrip("`").partition("[")[0] or problem.partition("`")[2].rstrip("`")

@@ -49,7 +49,8 @@ class Route:
     """A handler takes `service` and `query`, and may take `body`, parsed as annotated, and the aiohttp `request`.
 
     It returns a value to encode, or a ready response. A plain function runs in a thread, so that it holds up no other
-    request; a coroutine runs on the event loop and must be quick.
+    request; a coroutine runs on the event loop and must be quick. A much-used GET with no parameter in its path
+    may also name a function that answers a `short` query at once, for `express.py`.
     """
 
     method: Literal["GET", "POST", "PUT", "DELETE"]
@@ -57,6 +58,7 @@ class Route:
     handler: Callable[..., Any]
     status: int = 200
     scope: Literal["open", "read", "write", "admin"] = "read"  # who may call it
+    short: Callable[[Any, Any], object] | None = None
 
     @cached_property
     def types(self) -> dict[str, Any]:

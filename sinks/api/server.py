@@ -3,18 +3,22 @@
 import asyncio
 import inspect
 import logging
+import socket
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+import msgspec
 from aiohttp import web
 from prometheus_client import Counter, Histogram
+from yarl import URL
 
 from sinks.api.access import Gate, Throttled, caller
+from sinks.api.express import Express
 from sinks.api.parameters import read_body, read_query
-from sinks.api.responses import respond, respond_with_problem
+from sinks.api.responses import VARY, respond, respond_with_problem, wants_xml
 from sinks.api.route import Problem, Route
 from sinks.api.service import Service
 from sinks.api.settings import ServiceSettings
@@ -26,6 +30,7 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
+_SHORT = 400  # characters of a query string
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
 REQUESTS = Counter("molva_requests", "HTTP requests.", ["route", "status"])
 REQUEST_SECONDS = Histogram("molva_request_seconds", "Time to answer a request.", ["route"], buckets=_BUCKETS)
@@ -35,17 +40,29 @@ def all_routes() -> list[Route]:
     return [route for module in modules("sinks.api.routes").values() for route in module.ROUTES]
 
 
-def make_app(service: Service) -> web.Application:
-    settings, endpoints = service.settings.get(ServiceSettings), _Endpoints(service)
-    app = web.Application(
-        middlewares=[endpoints.measured],
-        client_max_size=settings.body_bytes,
-        handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
-    )
-    for route in sorted(all_routes(), key=lambda route: "{" in route.path):
-        # An id may hold braces, which aiohttp's default pattern leaves out.
-        app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), endpoints.make(route))
-    return app
+class Server:
+    def __init__(self, service: Service) -> None:
+        self._endpoints = endpoints = _Endpoints(service)
+        app = web.Application(
+            middlewares=[endpoints.measured],
+            client_max_size=service.settings.get(ServiceSettings).body_bytes,
+            handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
+        )
+        for route in sorted(all_routes(), key=lambda route: "{" in route.path):
+            # An id may hold braces, which aiohttp's default pattern leaves out.
+            app.router.add_route(route.method, route.path.replace("}", ":[^/]+}"), endpoints.make(route))
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+
+    async def start(self, listener: socket.socket) -> None:
+        await self._runner.setup()
+        ordinary, answer = self._runner.server, self._endpoints.answer_short
+        assert ordinary
+        loop = asyncio.get_running_loop()
+        self._listening = await loop.create_server(lambda: Express(ordinary(), answer), sock=listener, backlog=128)
+
+    async def stop(self) -> None:
+        self._listening.close()
+        await self._runner.cleanup()
 
 
 class _Endpoints:
@@ -53,23 +70,42 @@ class _Endpoints:
         self._service, self._settings = service, service.settings.get(ServiceSettings)
         self._gate = Gate(service.settings)
         self._pending = 0
+        self._short = {route.path: route for route in all_routes() if route.short}
 
     @web.middleware
     async def measured(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         began = time.perf_counter()
+        Express.watch(request)
         response = await _with_problems(request, handler)
         if request.method == "GET" and not response.prepared and request.path.startswith("/v1/"):
-            response.headers["Molva-Age"] = str(int(self._service.monitor.age))
-        seconds, count = _series(_route_name(request), response.status)
-        seconds.observe(time.perf_counter() - began)
-        count.inc()
+            response.headers.update(self._age())
+        _count(_route_name(request), response.status, began)
         return response
+
+    def answer_short(self, target: str, headers: Mapping[str, str]) -> tuple[bytes, Mapping[str, str]] | None:
+        began, (path, _, given) = time.perf_counter(), target.partition("?")
+        route = self._short.get(path)
+        if not (route and route.short) or len(given) > _SHORT or wants_xml(headers.get("Accept", "")):
+            return None
+        try:
+            query = read_query(URL.build(query_string=given, encoded=True).query, {}, route.types["query"])
+            if query.after:
+                return None
+            self._gate.admit(headers, route)
+            body = msgspec.json.encode(route.short(self._service, query))
+        except Exception:  # the ordinary way meets it again, and reports it
+            return None
+        _count(f"GET {path}", 200, began)
+        return body, {"Content-Type": "application/json", **VARY, **self._age()}
+
+    def _age(self) -> dict[str, str]:
+        return {"Molva-Age": str(int(self._service.monitor.age))}
 
     def make(self, route: Route) -> Handler:
         service, types, on_loop = self._service, route.types, inspect.iscoroutinefunction(route.handler)
 
         async def answer(request: web.Request) -> web.StreamResponse:
-            query = read_query(request, types["query"])
+            query = read_query(request.query, request.match_info, types["query"])
             arguments: dict[str, Any] = {"service": service, "query": query}
             if "body" in types:
                 arguments["body"] = await read_body(request, types["body"])
@@ -81,7 +117,7 @@ class _Endpoints:
             return result if isinstance(result, web.StreamResponse) else respond(request, result, route.status)
 
         async def endpoint(request: web.Request) -> web.StreamResponse:
-            caller.set(key := self._gate.admit(request, route))
+            caller.set(key := self._gate.admit(request.headers, route))
             if not request.body_exists:
                 return await answer(request)
             if key and 0 < key.body_bytes < request.client_max_size:
@@ -112,6 +148,12 @@ def _route_name(request: web.Request) -> str:
     """The route's pattern, never the path, which holds users' ids and has no bound."""
     resource = request.match_info.route.resource
     return f"{request.method} {resource.canonical}" if resource else "unknown"
+
+
+def _count(route: str, status: int, began: float) -> None:
+    seconds, count = _series(route, status)
+    seconds.observe(time.perf_counter() - began)
+    count.inc()
 
 
 @cache

@@ -54,7 +54,10 @@ class Service:
     monitor: Monitor = field(default_factory=Monitor)
 
     def sink(self, model: type[S]) -> S:
-        return next(sink for sink in self.sinks.values() if type(sink) is model)
+        for sink in self.sinks.values():
+            if type(sink) is model:
+                return sink
+        raise LookupError(f"The service has no {model.__name__}.")
 
     async def publish(self, kind: Kind, events: Iterable[tuple[int, object]]) -> Receipt:
         """Publish numbered events, parsed or as JSON bytes. The caller's key may limit their sources."""

@@ -8,14 +8,13 @@ import uuid
 from pathlib import Path
 
 import msgspec
-from aiohttp import web
 from confluent_kafka import Producer
 
 from ops.claims import free_port, listen
 from ops.client import Client, ServiceError, quote
 from ops.settings import HANDOVER
 from ops.supervisor import Child, stop_children
-from sinks.api.server import make_app
+from sinks.api.server import Server
 from sinks.api.service import Service
 from streams.local import LocalGateway, LocalRunner
 from tests.support.kafka import eventually, read_topic
@@ -68,15 +67,14 @@ class LocalSystem(System):
         super().__init__(f"http://127.0.0.1:{self._socket.getsockname()[1]}")
 
     def __enter__(self):
-        self._loop, self._web = asyncio.new_event_loop(), web.AppRunner(make_app(self.service), access_log=None)
-        self._loop.run_until_complete(self._web.setup())
-        self._loop.run_until_complete(web.SockSite(self._web, self._socket).start())
+        self._loop, self._web = asyncio.new_event_loop(), Server(self.service)
+        self._loop.run_until_complete(self._web.start(self._socket))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
 
     def __exit__(self, *error):
-        asyncio.run_coroutine_threadsafe(self._web.cleanup(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._web.stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()

@@ -50,13 +50,15 @@ async def ratings(service: Service, query: Ids) -> RatingsById:
     """The ratings of up to 1,000 objects; null for an unknown id."""
     if len(ids := query.ids.split(",")) > _MOST_IDS:
         raise Problem(400, f"ids: has {len(ids)} ids and the limit is {_MOST_IDS}", parameter="ids")
+    return (
+        _look_up(service, query) if len(ids) <= _IDS_ON_THE_LOOP else await asyncio.to_thread(_look_up, service, query)
+    )
 
-    def look_up() -> RatingsById:
-        documents = service.sink(DocumentSink).read(scans=False)
-        heads = {key: documents.head_of(key) for key in ids}
-        return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads.items()})
 
-    return look_up() if len(ids) <= _IDS_ON_THE_LOOP else await asyncio.to_thread(look_up)
+def _look_up(service: Service, query: Ids) -> RatingsById:
+    documents = service.sink(DocumentSink).read(scans=False)
+    heads = {key: documents.head_of(key) for key in query.ids.split(",")}
+    return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads.items()})
 
 
 def breakdown(service: Service, query: ById) -> Breakdown:
@@ -71,5 +73,5 @@ def breakdown(service: Service, query: ById) -> Breakdown:
 ROUTES = [
     Route("GET", "/v1/objects/{id}", one_object),
     Route("GET", "/v1/objects/{id}/ratings", breakdown),
-    Route("GET", "/v1/ratings", ratings),
+    Route("GET", "/v1/ratings", ratings, short=_look_up),
 ]
