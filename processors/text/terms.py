@@ -65,6 +65,8 @@ def spans(folded: str) -> Iterator[tuple[str, int, int]]:
 
 
 def folded_words(text: str) -> list[str]:
+    if text.isascii():
+        return text.translate(LETTERS).split()
     return [word.replace(ACCENT, "") for word in _WORD.findall(compose(text).translate(LETTERS))]
 
 

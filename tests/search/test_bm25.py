@@ -7,12 +7,13 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from sinks.search.index import generation, lists, merging, segment
+from sinks.search.index import generation, index, lists, merging, segment
 from sinks.search.index.room import Room
 from sinks.search.query import skimming
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
+from sinks.search.records import key_of
 from tests.search.fed import FedSystem, review
 from topics.catalogue import DOCUMENTS
 from topics.links import PageSignals
@@ -140,6 +141,34 @@ def test_skimming_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch
                 monkeypatch.setattr(skimming, "LEAST_BYTES", least)
                 answers.append(first_pages(fed.index.read(), request))
             assert answers[0] == answers[1], request
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kept_summaries_of_columns_give_the_hits_of_a_plain_sort(fed, seed, monkeypatch):
+    rng, held = random.Random(seed), {}
+    monkeypatch.setattr(index, "SETTLED_WINDOWS", 2)
+    for _ in range(12):
+        for key in (f"r{rng.randrange(2000)}" for _ in range(rng.choice((1, 70, 600)))):
+            fields = {"rating": rng.choice([None, 1, 4, 5]), "sentiment": rng.choice([None, rng.uniform(-1, 1)])}
+            held[key] = review(key, source=rng.choice("ab"), status=rng.choice(["published", "spam"]), **fields)
+        fed.put(*held.values())
+        fed.remove("review", *(held.pop(key).id for key in rng.sample(sorted(held), len(held) // 9)))
+        for _ in range(rng.choice((0, 200))):
+            fed.index.maintain()
+        for _ in range(10):
+            source, negated, any_status = rng.choice("ab"), rng.random() < 0.5, rng.random() < 0.3
+            name, sign = rng.choice(["rating", "sentiment"]), rng.choice((1, -1))
+            conditions = [Condition("source", False, source), Condition("rating", negated, low=4)]
+            request = Request("review", "", conditions, any_status=any_status, sort="-" * (sign < 0) + name, limit=3)
+            wanted = sorted(
+                (math.inf if (value := getattr(one, name)) is None else sign * value, key_of(key), key)
+                for key, one in held.items()
+                if one.source == source and ((one.rating or 0) >= 4) != negated
+                if any_status or one.status == "published"
+            )
+            pages = first_pages(fed.index.read(), request)
+            assert {total for total, _, _ in pages} == {len(wanted)}
+            assert [key for _, keys, _ in pages for key in keys] == [key for *_, key in wanted[:9]]
 
 
 def test_a_reader_sees_whole_batches_while_the_writer_merges(fed):

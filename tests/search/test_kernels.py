@@ -74,6 +74,18 @@ def test_postings_come_back_as_they_were_written(seed):
         ]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_few_tokens_are_followed_through_a_long_list_however_unevenly_it_is_spread(seed):
+    rng, skew = random.Random(seed), (0.2, 1, 5)[seed % 3]
+    pairs = sorted({(int(10**7 * rng.random() ** skew), 1) for _ in range(40_000)})
+    out, stops = encode(np.array([5]), np.array([len(pairs)]), *arrays(pairs))
+    blocks = Blocks.of(as_stream([out[: stops[-1]].tobytes()]), *np.zeros((2, 1), np.int64))
+    asked = sorted({slot + rng.choice((0, 0, 1)) for slot, _ in (pairs[0], *rng.sample(pairs, 60), pairs[-1])})
+    slots, positions = arrays([(slot, 0) for slot in asked])
+    kept = follow(blocks.stream, blocks.rows, 0, slots, positions, 1, 0, 0)[1]
+    assert slots[:kept].tolist() == sorted(set(asked) & {slot for slot, _ in pairs})
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_an_outline_bounds_each_window_and_windows_are_read_alone(seed):
     rng, documents = random.Random(seed), 3000

@@ -12,7 +12,7 @@ from processors.text.tokens import Tokenizer
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert
 from sinks.search.index.lists import LongLists
-from sinks.search.index.merging import Merge, choose
+from sinks.search.index.merging import BACKLOG_FAN_IN, FAN_IN, Merge, choose
 from sinks.search.index.room import Room
 from sinks.search.index.segment import Segment
 from sinks.search.records import Type
@@ -20,6 +20,9 @@ from sinks.search.rules import Rules
 
 QUIET_SECONDS = 2.0
 """After this long without a change, an index is merged into fewer segments than it is under load."""
+
+BACKLOG_RECORDS = 1000
+"""A batch of this many shows a backlog. Merges then wait for more segments, and so copy each posting less often."""
 
 
 class Manifest(msgspec.Struct):
@@ -50,6 +53,7 @@ class Generation:
         self._merges: dict[Merge, Type] = {}
         self._deleted_since: dict[int, float] = {}
         self._updated = dict.fromkeys(self.indexes, time.monotonic())
+        self._behind = dict.fromkeys(self.indexes, False)
 
     @property
     def manifest(self) -> Manifest:
@@ -67,7 +71,7 @@ class Generation:
             segment.write(self._table, made.terms, made.stream, made.stops)
             index = index.add(self._table, segment, made.columns, made.states)
         self._replace(kind, index)
-        self._updated[kind] = time.monotonic()
+        self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 
     def merge(self, purge_seconds: float) -> bool:
         """Do one slice of the smallest merge, so that a long one does not let small segments pile up."""
@@ -92,8 +96,12 @@ class Generation:
         self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
         overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}
         for kind, index in self.indexes.items():
-            quiet = not busy and now - self._updated[kind] >= QUIET_SECONDS
-            if inputs := choose([p for p in index.segments if p.segment.number not in busy], overdue, quiet):
+            rested, free = (
+                now - self._updated[kind] >= QUIET_SECONDS,
+                [p for p in index.segments if p.segment.number not in busy],
+            )
+            fan_in = BACKLOG_FAN_IN if self._behind[kind] and not rested else FAN_IN
+            if inputs := choose(free, overdue, rested and not busy, fan_in):
                 self._merges[Merge(index, inputs, self._take_number())] = kind
 
     def _take_number(self) -> int:

@@ -1,8 +1,8 @@
 """The index of one type at one moment. A change gives a new Index, so a reader's stays as it was."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import msgspec
 import numpy as np
@@ -12,7 +12,7 @@ from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
 from sinks.search.index.lists import LongLists, PostingList
-from sinks.search.index.outlines import bits_of, lenient
+from sinks.search.index.outlines import WINDOW, bits_of, lenient
 from sinks.search.index.room import Room
 from sinks.search.index.segment import Placed, Segment
 from sinks.search.index.tallies import tally
@@ -21,6 +21,7 @@ from sinks.search.rules import Schema
 from topics.packing import unpack
 
 B = 0.75
+SETTLED_WINDOWS = 512
 _COLUMNS, _STATES, _SEGMENT, _DELETIONS = b"c", b"d", b"s", b"x"
 
 
@@ -38,6 +39,7 @@ class Index:
     listed: int  # documents
     words: Array  # for each searched field, its words in all listed documents, and how many of those have any
     reviews: "Index | None" = None  # in an index of objects, for their ratings
+    numbering: object = field(default_factory=object)  # the same for as long as the documents keep their numbers
 
     @classmethod
     def load(cls, schema: Schema, table: Table, numbers: Sequence[int], room: Room, long_lists: LongLists) -> "Index":
@@ -77,6 +79,26 @@ class Index:
             return self._tallies[TALLIES.index(self.schema.fields[name].source)]
         values: Array = self.columns.numbers[self.schema.numbers.index(name)]
         return values
+
+    def by_window(self, name: str, key: Hashable, summary: Callable[[slice], Array]) -> Array:
+        """A summary of a column, with a value for each window. It is kept for all but the newest documents."""
+        size = len(self.states)
+        settled = 0 if name in self.schema.tallies else size - size % (SETTLED_WINDOWS * WINDOW)
+        if not settled:
+            return summary(slice(0, size))
+        kept = self.long_lists.get((self.numbering, settled, name, key), partial(summary, slice(0, settled)))
+        return np.concatenate([kept, summary(slice(settled, size))])
+
+    def highest(self, name: str, sign: int = 1) -> Array:
+        """Of a column times a sign, in each window. Without a value it is minus infinity."""
+
+        def summary(span: slice) -> Array:
+            values = self.column(name)[span]
+            extremes = (np.fmax if sign > 0 else np.fmin).reduceat(values, np.arange(0, len(values), WINDOW))
+            highest: Array = np.fmax(sign * extremes, -np.inf)
+            return highest
+
+        return self.by_window(name, sign, summary)
 
     @cached_property
     def _tallies(self) -> tuple[Array, Array]:
@@ -147,7 +169,7 @@ class Index:
             segments.append(moved := replace(placed, base=base))
             columns.put(base, self.columns.take(placed.span))
             states[moved.span], base = self.states[placed.span], moved.span.stop
-        return replace(self, columns=columns, states=states, segments=tuple(segments))
+        return replace(self, columns=columns, states=states, segments=tuple(segments), numbering=object())
 
 
 def _totals(lengths: Array) -> Array:

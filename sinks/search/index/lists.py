@@ -14,7 +14,7 @@ from sinks.search.index.outlines import WINDOW, Outline, include, read_windows, 
 from sinks.search.index.postings import Blocks, as_stream, follow, read
 from sinks.search.index.segment import Placed, Segment
 
-T = TypeVar("T", Blocks, Outline)
+T = TypeVar("T", Blocks, Outline, Array)
 
 _KEPT_FROM = 16 * 2**10
 _OUTLINED_FROM = 1 / 8  # bytes of a list for each document of its segment; an outline takes 3/16
@@ -56,12 +56,14 @@ class PostingList:
         rows = iter(table.get_many(wanted) if wanted else ())
         for placed in segments:
             if (segment := placed.segment).long.get(term, 0) >= _KEPT_FROM:
-                self._join(short)
+                if short:
+                    self._join(short)
                 self._long[len(self._runs)] = segment
                 self._add(long_lists.get((segment.number, term), partial(_load, table, segment, term)), placed.base)
             elif entry := segment.entry_in(next(rows), term):
                 short.append((entry, placed.base))
-        self._join(short)
+        if short:
+            self._join(short)
 
     def read(self, windows: Array | None = None) -> tuple[Array, Array]:
         """Slots, and the term's count in each. Given windows, only the slots in those."""
@@ -108,7 +110,7 @@ class PostingList:
         if len(short) == 1:
             entry, base = short.pop()
             self._add(Blocks.of(as_stream([entry]), _FIRST, _FIRST), base)
-        elif short:
+        else:
             starts = [0]
             for entry, _ in short[:-1]:
                 starts.append(starts[-1] + len(entry))
@@ -122,5 +124,6 @@ class PostingList:
 
 
 def _load(table: Table, segment: Segment, term: int) -> Blocks:
-    stream, rows, *sizes = Blocks.of(as_stream([table.get(segment.row_of(term)) or b""]), _FIRST, _FIRST)
-    return Blocks(stream, rows.copy(), *sizes)  # the rows were a view of a larger array
+    blocks = Blocks.of(as_stream([table.get(segment.row_of(term)) or b""]), _FIRST, _FIRST)
+    blocks.rows = blocks.rows.copy()  # they were a view of a larger array
+    return blocks

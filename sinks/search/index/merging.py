@@ -11,22 +11,24 @@ from sinks.search.index.index import Index
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
 from sinks.search.index.segment import TERM_BITS, Placed, Segment
 
-FAN_IN = 8
+FAN_IN, BACKLOG_FAN_IN = 8, 32
 SLICE_BYTES = 2 * 2**20
 _LARGEST = 2**22  # documents; merging beyond this gains little, and holds up the writer when it ends
 _WASTE, _GROWTH = 0.2, 4
 
 
-def choose(segments: Sequence[Placed], overdue: Collection[int], quiet: bool) -> list[Placed]:
+def choose(segments: Sequence[Placed], overdue: Collection[int], quiet: bool, fan_in: int) -> list[Placed]:
     """The next segments to merge: enough of one size, or one that holds too much, or for too long, what is deleted."""
+    if quiet and (tail := _tail(segments)):
+        return tail
     tiers = defaultdict(list)
     for placed in segments:
         if (live := placed.segment.documents - placed.deleted) * FAN_IN <= _LARGEST:
             tiers[live.bit_length() // 3].append(placed)
-    if full := [tier for tier, members in tiers.items() if len(members) >= FAN_IN]:
-        return tiers[min(full)][: 4 * FAN_IN]
+    if full := [tier for tier, members in tiers.items() if len(members) >= fan_in]:
+        return tiers[min(full)][:BACKLOG_FAN_IN]
     wasteful = (p for p in segments if p.deleted > _WASTE * p.segment.documents or p.segment.number in overdue)
-    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1] or (_tail(segments) if quiet else [])
+    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1]
 
 
 def _tail(segments: Sequence[Placed]) -> list[Placed]:

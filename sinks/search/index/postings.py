@@ -10,8 +10,9 @@ A block holds up to 128 postings, so a phrase skips most of a common word's list
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
+import msgspec
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
@@ -52,7 +53,7 @@ def _storing(_: Any, data: Any, at: Any, value: Any) -> Any:
 
 
 def _prefetching(_: Any, data: Any, at: Any) -> Any:
-    """Ask the processor for a byte that will soon be read. A place outside the array does no harm."""
+    """Ask the processor for an item that will soon be read. A place outside the array does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         place, flag = _word_at(context, builder, signature, arguments), ir.IntType(32)
@@ -161,7 +162,7 @@ def _entries(stream: Array, terms: Array, starts: Array) -> int:
     return count
 
 
-class Blocks(NamedTuple):
+class Blocks(msgspec.Struct, gc=False):
     """The blocks of some entries, listed so that any one can be read without those before it."""
 
     stream: Array
@@ -247,10 +248,19 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
     return found
 
 
-@njit(cache=True)
-def _reaching(rows: Array, row: int, slot: int) -> int:
-    """The first block from `row` on that ends at or past a slot, by leaps that double and then halve."""
-    leap = 1
+@njit(inline="always")
+def _guess(rows: Array, row: int, slot: int, density: float) -> int:
+    """About a slot's block, if the term were spread evenly from `row` on."""
+    return max(row, min(row + int((slot - rows[row, 2]) * density), len(rows) - 1))
+
+
+@njit(inline="always")
+def _reaching(rows: Array, row: int, slot: int, density: float) -> int:
+    """The first block from `row` on that ends at or past a slot: from a guess, by leaps that double and then halve."""
+    guess, leap = _guess(rows, row, slot, density), 1
+    while guess > row and rows[guess - 1, 2] >= slot:
+        guess, leap = max(row, guess - leap), leap * 2
+    row, leap = guess, 1
     while row + leap < len(rows) and rows[row + leap - 1, 2] < slot:
         row, leap = row + leap, leap * 2
     while leap:
@@ -268,12 +278,16 @@ def follow(
     held = let_go(8 * min(len(slots) - token, BLOCK * len(rows)))
     row, offset = signed(0), base << FIELD_BITS
     ahead, sparse = signed(0), len(slots) - token < len(rows)
+    density = len(rows) / (rows[len(rows) - 1, 2] - rows[0, 1] + 1)  # blocks to a slot
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
         if sparse and token + _AHEAD < len(slots):  # each token has a block of its own, far from the last
-            ahead = _reaching(rows, ahead, slots[token + _AHEAD] - offset)
+            ahead = _reaching(rows, ahead, slots[token + _AHEAD] - offset, density)
+            later = _guess(rows, ahead, slots[min(token + 2 * _AHEAD, len(slots) - 1)] - offset, density)
+            for at in range(3 * later - 4, 3 * later + 13, 8):
+                _prefetch(rows, at)
             for at in range(rows[ahead, 0], rows[min(ahead + 1, len(rows) - 1), 0], 64):
                 _prefetch(stream, at)
-        row = _reaching(rows, row, slots[token] - offset)
+        row = _reaching(rows, row, slots[token] - offset, density)
         slot, last = rows[row, 1] + offset, rows[row, 2] + offset
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
         steps, n, summed, count = (rows[row, 0] + HEADER) * 8, 0, 0, 0

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ import numpy as np
 from processors.table import Table
 from processors.text.tokens import Array
 from sinks.search.extractors import number, seconds
+from sinks.search.index.columns import LISTED
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import keyword_term
+from sinks.search.index.outlines import bits_of
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import BadParameter
 from sinks.search.rules import Schema
@@ -83,15 +85,32 @@ class Filter:
         for one in conditions:
             self._groups[one.field, one.negated].append(one)
 
-    def __bool__(self) -> bool:
-        return bool(self._groups)
+    @property
+    def narrowing(self) -> str | None:
+        """A field in which a keyword is asked for."""
+        return next((f for f, negated in self._groups if not negated and f in self._index.schema.keywords), None)
 
     def narrow(self) -> Array | None:
-        """The documents with a keyword that is asked for, if any is. Its conditions are then spent."""
-        field = next((f for f, negated in self._groups if not negated and f in self._index.schema.keywords), None)
-        return None if field is None else self._holders(self._groups.pop((field, False)))
+        """The documents with such a keyword, if there is one. Its conditions are then spent."""
+        return self._holders(self._groups.pop((field, False))) if (field := self.narrowing) else None
 
-    def keep(self, documents: Array | slice, kept: Array) -> Array:
+    def bits(self, least: int) -> Array:
+        """Of the documents that pass, and have at least a state."""
+        index = self._index
+        bits = index.listed_bits if least == LISTED else bits_of(index.states >= least)
+        for (field, negated), conditions in self._groups.items():
+            summary = partial(self._bits_within, field, conditions)
+            if field in index.schema.keywords:  # these come from postings, which merges change
+                met = summary(slice(0, len(index.states)))
+            else:
+                met = index.by_window(field, tuple(conditions), summary)
+            bits = bits & (~met if negated else met)
+        return bits
+
+    def _bits_within(self, field: str, conditions: list[Condition], span: slice) -> Array:
+        return bits_of(self._meets(field, conditions, span))
+
+    def keep(self, documents: Array, kept: Array) -> Array:
         """Clear in `kept` the places of the documents that fail."""
         for (field, negated), conditions in self._groups.items():
             met = self._meets(field, conditions, documents)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,7 +14,7 @@ from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.kernels import count_runs, raise_scores, scale, unite, weigh
-from sinks.search.query.syntax import Clause
+from sinks.search.query.syntax import Clause, Role
 
 K1 = 1.2
 COMMON_WEIGHT = 0.1
@@ -35,7 +34,7 @@ class Reason(msgspec.Struct):
     fields: dict[str, int] = {}  # how often this hit holds it
 
 
-class Part(NamedTuple):
+class Part(msgspec.Struct, gc=False):
     """The documents that hold one term or phrase, in order."""
 
     kind: str
@@ -51,10 +50,12 @@ class Scorer:
         self._index, self._table, self._least, self._deadline = index, table, least, deadline
 
     def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
-        """The hits in order, and their scores. Sums are taken in the query's order, so they never vary."""
-        required = [clause for clause in clauses if clause.role == "must"]
-        makers = required[:1] or [clause for clause in clauses if clause.role == "may"]
-        raisers = required[1:] + [c for c in clauses if c.role == "raises" or (required and c.role == "may")]
+        """The hits in order, and their scores. Sums are taken in a fixed order, so they never vary."""
+        roles: dict[Role, list[Clause]] = {"must": [], "may": [], "raises": [], "not": []}
+        for clause in clauses:
+            roles[clause.role].append(clause)
+        must, may, raises, _ = roles.values()
+        makers, raisers = (must[:1], must[1:] + may + raises) if must else (may, raises)
         hits, scores, prefixes = NO_HITS, NO_SCORES, []
         for clause in makers:
             for part, holding in self._parts(clause):
@@ -78,10 +79,10 @@ class Scorer:
             scores *= factors
         return hits, scores
 
-    def excluded(self, clauses: Sequence[Clause]) -> Array | None:
+    def excluded(self, clauses: Sequence[Clause]) -> Array:
         """For each document, whether it holds something that the query rules out."""
         parts = [part for c in clauses if c.role == "not" for part, _ in self._parts(c) if part.kind != "prefix"]
-        return self._flags([part.documents for part in parts]) if parts else None
+        return self._flags([part.documents for part in parts])
 
     def explain(self, clauses: Sequence[Clause], documents: Array) -> list[list[Reason]]:
         reasons: list[list[Reason]] = [[] for _ in documents]
@@ -119,7 +120,9 @@ class Scorer:
             if share:
                 prefixes.append((self._part("prefix", (first.prefix,), clause.field, weight * share), stem.listed))
         found = [(stem, holding) for stem in stems]
-        return found + [(prefix, holding - replaced + prefix.listed) for prefix, replaced in prefixes]
+        for prefix, replaced in prefixes:
+            found.append((prefix, holding - replaced + prefix.listed))
+        return found
 
     def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
         index, (slots, counts) = self._index, self._postings(terms)
@@ -137,9 +140,9 @@ class Scorer:
             lists[term] = self._index.postings(self._table, term)
             if len(terms) == 1 or not lists[term].postings:
                 return lists[term].read()
-        rarest, *others = sorted(range(len(terms)), key=lambda place: lists[terms[place]].postings)
+        (_, rarest), *others = sorted([(lists[term].postings, place) for place, term in enumerate(terms)])
         slots, positions = lists[terms[rarest]].tokens()
-        for place in others:
+        for _, place in others:
             self._deadline.check()
             slots, positions = lists[terms[place]].follow(slots, positions, place - rarest)
         found = count_runs(slots, positions)

@@ -11,7 +11,6 @@ from processors.text.terms import keyword
 from processors.text.tokens import Array
 from sinks.search.index.columns import LISTED, UNLISTED
 from sinks.search.index.index import Index
-from sinks.search.index.outlines import bits_of
 from sinks.search.query.cursors import START, read_cursor, write_cursor
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, Filter, kilometres
@@ -19,7 +18,7 @@ from sinks.search.query.kernels import best
 from sinks.search.query.scoring import NO_HITS, Reason, Scorer
 from sinks.search.query.skimming import Skimmer, worth_skimming
 from sinks.search.query.syntax import Clause, parse
-from sinks.search.query.windows import members
+from sinks.search.query.windows import contenders, count_shared, members
 from sinks.search.records import Type
 from sinks.search.rules import Schema
 from sinks.search.snapshot import Snapshot
@@ -67,34 +66,38 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     """`head_of` gives the cluster of an object's id, so that a filter may name any member."""
     index = snapshot.indexes[request.type]
     clauses, conditions = parse(request.text, index.schema, request.match_all)
-    wordless = bool(request.text.strip()) and not clauses and not conditions  # as is "?!", which nothing matches
+    wordless = not clauses and not conditions and bool(request.text.strip())  # as is "?!", which nothing matches
+    least = UNLISTED if request.any_status else LISTED
     conditions += request.conditions
-    conditions = [c._replace(value=head_of(c.value)) if c.field == "object_id" else c for c in conditions]
-    scored = any(clause.role != "not" for clause in clauses)
+    for n, one in enumerate(conditions):
+        if one.field == "object_id":
+            conditions[n] = one._replace(value=head_of(one.value))
+        elif one.field == "status" and not one.negated:
+            least = UNLISTED
+    roles = {clause.role for clause in clauses}
+    scored = bool(roles - {"not"})
     sort = _check(index.schema, request, scored)
     after = read_cursor(request.cursor, request.fingerprint(), snapshot.rules.name) if request.cursor else START
 
-    least = (
-        UNLISTED
-        if request.any_status or any(one.field == "status" and not one.negated for one in conditions)
-        else LISTED
-    )
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
-    total, by_score_alone = None, scored and sort == "score" and not (request.facets or request.near)
-    if by_score_alone and worth_skimming(index, clauses):
+    total, first_suffice = None, not (request.facets or request.near)
+    if first_suffice and scored and sort == "score" and worth_skimming(index, clauses):
         skimmer = Skimmer(index, snapshot.postings, least, deadline, clauses)
-        total, documents, scores = skimmer.top(_allowed(index, wanted, least), after, request.limit + 1)
+        total, documents, scores = skimmer.top(wanted.bits(least), after, request.limit + 1)
+    elif first_suffice and sort != "score" and not (clauses or wordless or wanted.narrowing):
+        total, documents = _leading(index, wanted.bits(least), sort, after[0], request.limit + 1)
+        scores = np.zeros(len(documents))
     else:
         if scored:
             documents, scores = scorer.match(clauses)
-            if wanted:
+            if conditions:
                 kept: Array = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
                 documents, scores = documents[kept], scores[kept]
         else:
             documents = NO_HITS if wordless else _filtered(index, wanted, least)
             scores = np.zeros(len(documents))
-        if (excluded := scorer.excluded(clauses)) is not None:
-            kept = ~excluded[documents]
+        if "not" in roles:
+            kept = ~scorer.excluded(clauses)[documents]
             documents, scores = documents[kept], scores[kept]
     distances = None
     if request.near:
@@ -107,11 +110,11 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     heap = np.empty(request.limit + 1, np.int64)
     places = heap[: best(values, documents, index.columns.keys, *after, heap)].tolist()
     more, places = len(places) > request.limit, places[: request.limit]
-    keys = [index.columns.keys.item(documents.item(place)) for place in places]
+    keys = list(map(index.columns.keys.item, map(documents.item, places)))
     return Found(
         len(documents) if total is None else total,
         snapshot.stored.get(request.type, keys),
-        [scores.item(place) for place in places],
+        list(map(scores.item, places)),
         None if distances is None else distances[places].tolist(),
         scorer.explain(clauses, documents[places]) if request.explain else None,
         {name: _facet(index, name, documents) for name in request.facets},
@@ -145,18 +148,21 @@ def _check(schema: Schema, request: Request, scored: bool) -> str:
     return request.sort
 
 
-def _allowed(index: Index, wanted: Filter, least: int) -> Array:
-    if least == LISTED and not wanted:
-        return index.listed_bits
-    return bits_of(wanted.keep(slice(len(index.states)), index.states >= least))
-
-
 def _filtered(index: Index, wanted: Filter, least: int) -> Array:
     if (documents := wanted.narrow()) is None:
         documents = np.empty(len(index.states), np.int64)
-        return documents[: members(_allowed(index, wanted, least), documents)]
+        return documents[: members(wanted.bits(least), documents)]
     kept: Array = documents[wanted.keep(documents, index.states[documents] >= least)]
     return kept
+
+
+def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> tuple[int, Array]:
+    """How many documents some bits hold, and those that may be among the first past a cursor."""
+    name, sign = sort.removeprefix("-"), 1 if sort.startswith("-") else -1
+    documents = np.empty(total := count_shared(bits, bits), np.int64)
+    return total, documents[
+        : contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
+    ]
 
 
 def _sort_values(index: Index, sort: str, documents: Array, distances: Array | None) -> Array:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from processors.table import Table
 from processors.text.terms import terms_of
 from processors.text.tokens import Array
 from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
-from sinks.search.index.outlines import WINDOW, Outline
+from sinks.search.index.outlines import Outline
 from sinks.search.query.errors import Deadline
 from sinks.search.query.kernels import best
 from sinks.search.query.scoring import K1, NO_HITS, NO_SCORES, Part, Scorer
@@ -28,8 +29,9 @@ _GROWTH, _ROUNDING = 8, 1.0001
 
 
 def worth_skimming(index: Index, clauses: Sequence[Clause]) -> bool:
-    if len(clauses) > _MOST_CLAUSES or any(len(clause.words) > 1 or clause.field for clause in clauses):
-        return False
+    for clause in clauses:
+        if len(clause.words) > 1 or clause.field or len(clauses) > _MOST_CLAUSES:
+            return False
     stems = {terms_of(clause.words[0], reading).stem for clause in clauses for reading in index.readings}
     size = sum(placed.segment.long.get(stem, 0) for placed in index.segments for stem in stems)
     return size > max(LEAST_BYTES, LEAST_SHARE * len(index.states))
@@ -86,17 +88,16 @@ class Skimmer(Scorer):
         if not any(clause.role == "must" for clause in self._clauses):
             restrict(bits, self._outlines.bits, np.array(optional, np.int64), True)
         factors, words = map(np.array, zip(*sorted(addends, reverse=True), strict=True))
-        most, size = bound(bits, *self._outlines, words, factors, K1), len(self._index.states)
+        most = bound(bits, *self._outlines, words, factors, K1)
         for name, boost in self._index.schema.boosts.items():
-            highest = np.fmax.reduceat(self._index.column(name)[:size], np.arange(0, size, WINDOW))
-            most *= 1 + boost * np.fmax(highest, 0)
+            most *= 1 + boost * np.fmax(self._index.highest(name), 0)
         return bits, most
 
     def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
-        documents, values = (
-            super()._part(kind, terms, field, weight)[2:4] if len(self._windows) else (NO_HITS, NO_SCORES)
-        )
-        return Part(kind, terms, documents, values, self._words[terms[0]].listed, weight)
+        listed = self._words[terms[0]].listed
+        if not len(self._windows):
+            return Part(kind, terms, NO_HITS, NO_SCORES, listed, weight)
+        return replace(super()._part(kind, terms, field, weight), listed=listed)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
         return self._words[terms[0]].postings.read(self._windows)

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from processors.text.analyzers.zh import segment
 from processors.text.terms import IS_HAN, LETTERS, compose, folded_words, spans
@@ -23,7 +25,7 @@ _PIECE = re.compile(
 _CHARACTER_WEIGHT, _PAIR_WEIGHT = 1.0, 0.5
 
 
-class Clause(NamedTuple):
+class Clause(msgspec.Struct, frozen=True, gc=False):
     words: tuple[str, ...]  # more than one are a phrase
     role: Role
     field: str | None = None

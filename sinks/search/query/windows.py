@@ -1,5 +1,6 @@
 """The inner loops of skimming. Each array has a place for every window of 64 documents."""
 
+import heapq
 from collections.abc import Callable
 from typing import cast
 
@@ -112,4 +113,22 @@ def members(bits: Array, out: Array) -> int:
         word = signed(bits[window])
         while word:
             out[np.uint64(found)], found, word = 64 * window + _trailing_zeros(word), found + 1, word & (word - 1)
+    return found
+
+
+@njit(cache=True)
+def contenders(bits: Array, highest: Array, column: Array, sign: int, after: float, count: int, out: Array) -> int:
+    """List the documents that may have one of the `count` highest values times `sign`, of those up to `after`."""
+    leaders = [-np.inf] * count  # a heap, without the values that tie with the cursor and so may lie before it
+    found = 0
+    for step in range(len(bits)):
+        window = len(bits) - 1 - step if sign > 0 else step  # as suits dates, which mostly rise
+        word = signed(bits[window]) if highest[window] >= leaders[0] else 0
+        while word:
+            document, word = 64 * window + _trailing_zeros(word), word & (word - 1)
+            value = -np.inf if np.isnan(column[document]) else sign * column[document]
+            if leaders[0] <= value <= after:
+                out[found], found = document, found + 1
+                if leaders[0] < value < after:
+                    heapq.heapreplace(leaders, value)
     return found
