@@ -57,7 +57,7 @@ class SinkFeed:
     def run(self, batch: Batch) -> None:
         positions = self.positions | batch.ends
         mark = {"log": self._identity, "positions": [(*p, at) for p, at in positions.items()], "time": time.time()}
-        with metrics.BATCH_SECONDS.labels(self.node.name).time(), turn(batch.messages):
+        with turn(batch.messages), metrics.BATCH_SECONDS.labels(self.node.name).time():
             apply_batch(self.node, self.sink, batch.messages, mark, self._publisher.send)
         self.positions = positions
 

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
-_SHORT = 400  # characters of a query string
+_SHORT = 200  # characters of a query string: some twenty ids
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
 REQUESTS = Counter("molva_requests", "HTTP requests.", ["route", "status"])
 REQUEST_SECONDS = Histogram("molva_request_seconds", "Time to answer a request.", ["route"], buckets=_BUCKETS)

@@ -28,7 +28,7 @@ def warm_up() -> None:
     generation = Generation(tables, Manifest(0, rules), Room())
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
-    unranked = Request("page"), Request("page", "-up")
+    unranked = Request("page"), Request("page", "-up"), Request("object")
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), *unranked):
         search(snapshot, request, Deadline(np.inf))
     pages = generation.indexes["page"]

@@ -14,6 +14,7 @@ from sinks.search.index.segment import TERM_BITS, Placed, Segment
 FAN_IN, BACKLOG_FAN_IN = 8, 32
 SLICE_BYTES = 2 * 2**20
 _LARGEST = 2**22  # documents; merging beyond this gains little, and holds up the writer when it ends
+_LAST_TIER = (_LARGEST // BACKLOG_FAN_IN).bit_length() // 3  # a backlog's number of these would be too large
 _WASTE, _GROWTH = 0.2, 4
 
 
@@ -25,7 +26,7 @@ def choose(segments: Sequence[Placed], overdue: Collection[int], quiet: bool, fa
     for placed in segments:
         if (live := placed.segment.documents - placed.deleted) * FAN_IN <= _LARGEST:
             tiers[live.bit_length() // 3].append(placed)
-    if full := [tier for tier, members in tiers.items() if len(members) >= fan_in]:
+    if full := [tier for tier, members in tiers.items() if len(members) >= (fan_in if tier < _LAST_TIER else FAN_IN)]:
         return tiers[min(full)][:BACKLOG_FAN_IN]
     wasteful = (p for p in segments if p.deleted > _WASTE * p.segment.documents or p.segment.number in overdue)
     return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial, reduce
+from hashlib import blake2s
 from typing import NamedTuple
 
 import numpy as np
@@ -103,7 +104,7 @@ class Filter:
             if field in index.schema.keywords:  # these come from postings, which merges change
                 met = summary(slice(0, len(index.states)))
             else:
-                met = index.by_window(field, tuple(conditions), summary)
+                met = index.by_window(field, blake2s(repr(conditions).encode()).digest(), summary)  # values may be long
             bits = bits & (~met if negated else met)
         return bits
 
