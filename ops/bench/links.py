@@ -63,6 +63,7 @@ class MolvaLinks:
         self.sink.maintain()
 
     def rest(self) -> None:
+        self.sink.maintain()  # lets go of the last reads' view, which would go on showing the unmerged runs
         self.sink.tally.rest()
         self.sink.store.db.flush()
 
