@@ -16,6 +16,7 @@ from typing import cast
 from urllib.parse import urlencode, urlsplit
 
 import orjson
+import psutil
 
 from ops.bench._flow import post
 from ops.bench._measure import Cost, agree, isolated
@@ -103,12 +104,13 @@ async def _steps(system: System, searches: list[str], ratings: list[str], quick:
     if not quick:
         await step(0.5, _WARM_SECONDS)
     factor, seconds = (0.2, 0.5) if quick else (1.0, _SECONDS)
-    before, began = system.cpu(), time.monotonic()
+    before, stolen, began = system.cpu(), _stolen(), time.monotonic()
     latency = await step(factor, seconds)
     figures = {f"http_{sort}_{name}": ms for sort, own in latency.items() for name, ms in own.items()}
     figures |= {
         f"http_cores_{name}": cpu / (time.monotonic() - began) for name, cpu in system.cpu_since(before).items()
     }
+    figures["http_cores_stolen"] = (_stolen() - stolen) / (time.monotonic() - began)
     holds = {factor: _holds(latency)}
     for factor in () if quick else _HIGHER if holds[1] else _LOWER:
         holds[factor] = _holds(await step(factor, _STEP_SECONDS))
@@ -118,6 +120,11 @@ async def _steps(system: System, searches: list[str], ratings: list[str], quick:
         if factors := [factor for factor, held in holds.items() if held is verdict]:
             figures[f"http_{name}_requests_per_s"] = (SEARCHES + RATINGS) * pick(factors)
     return figures
+
+
+def _stolen() -> float:
+    """The CPU-seconds that a virtual machine's host has kept from it."""
+    return getattr(psutil.cpu_times(), "steal", 0.0)
 
 
 def _holds(latency: dict[str, dict[str, float]]) -> bool:
