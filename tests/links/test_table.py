@@ -128,10 +128,10 @@ def test_a_restart_drops_what_an_unfinished_merge_wrote(tmp_path):
 
 
 def test_a_first_page_opens_as_few_blocks_for_a_large_site_as_for_a_small_one(tmp_path, monkeypatch):
-    sink, opened, plain = open_sink(tmp_path), [], runs.zstd.decompress
+    sink, opened, plain = open_sink(tmp_path), [], runs._open
     write(sink, [(f"http://s.test/{n}", [Link("http://large.test/")]) for n in range(5000)])
     write(sink, [(f"http://t.test/{n}", [Link("http://small.test/")]) for n in range(50)])
-    monkeypatch.setattr(runs.zstd, "decompress", lambda value: opened.append(value) or plain(value))
+    monkeypatch.setattr(runs, "_open", lambda value: opened.append(value) or plain(value))
 
     def first_page(site):
         opened.clear()
@@ -140,7 +140,16 @@ def test_a_first_page_opens_as_few_blocks_for_a_large_site_as_for_a_small_one(tm
 
     large, small = first_page("large.test"), first_page("small.test")
     assert (large[:2], small[:2]) == ((5000, 20), (50, 20))
-    assert large[2] <= 2 * small[2] < 30
+    assert large[2] <= small[2] + 2
+    sink.close()
+
+
+def test_the_shortcut_for_small_sites_gives_up_on_a_large_one_after_a_page(tmp_path, monkeypatch):
+    sink, opened, plain = open_sink(tmp_path), [], runs.zstd.decompress
+    write(sink, [(f"http://s.test/{n}", [Link("http://large.test/")]) for n in range(5000)])
+    monkeypatch.setattr(runs.zstd, "decompress", lambda value: opened.append(value) or plain(value))
+    assert sink.read().tally.few(*Selection.site("large.test").prefixes, 20) is None
+    assert len(opened) == 20 // runs.BLOCK_KEYS + 1
     sink.close()
 
 
