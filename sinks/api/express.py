@@ -31,7 +31,8 @@ class Express(asyncio.Protocol):
         self._free = True  # aiohttp holds no part of a request, so an answer from here is in its turn
         self._lone = False  # it holds one whole request and nothing more
         self._reminder = 0.0
-        self._lines, self._headers = b"", cast(Mapping[str, str] | None, None)
+        self._lines = b""  # the last request's headers, which the next mostly repeats
+        self._headers: Mapping[str, str] | None = None
 
     @staticmethod
     def watch(request: web.Request) -> None:
@@ -86,10 +87,9 @@ def _plain_headers(lines: bytes) -> Mapping[str, str] | None:
     """None if one is repeated, or bears on where the request or the connection ends."""
     pairs = [line.split(": ", 1) for line in lines.decode().splitlines()]
     headers = CIMultiDict([(name, value.strip()) for name, value in pairs])
-    plain = len({name.lower() for name in headers}) == len(pairs) and not any(map(headers.__contains__, _UNUSUAL))
-    return (
-        headers if plain and "Host" in headers and headers.get("Connection", "").lower() in ("", "keep-alive") else None
-    )
+    if len({name.lower() for name in headers}) < len(pairs) or any(name in headers for name in _UNUSUAL):
+        return None
+    return headers if "Host" in headers and headers.get("Connection", "").lower() in ("", "keep-alive") else None
 
 
 @lru_cache(maxsize=1)

@@ -96,10 +96,8 @@ class Generation:
         self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
         overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}
         for kind, index in self.indexes.items():
-            rested, free = (
-                now - self._updated[kind] >= QUIET_SECONDS,
-                [p for p in index.segments if p.segment.number not in busy],
-            )
+            rested = now - self._updated[kind] >= QUIET_SECONDS
+            free = [p for p in index.segments if p.segment.number not in busy]
             fan_in = BACKLOG_FAN_IN if self._behind[kind] and not rested else FAN_IN
             if inputs := choose(free, overdue, rested and not busy, fan_in):
                 self._merges[Merge(index, inputs, self._take_number())] = kind

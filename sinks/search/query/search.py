@@ -160,9 +160,8 @@ def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> 
     """How many documents some bits hold, and those that may be among the first past a cursor."""
     name, sign = sort.removeprefix("-"), 1 if sort.startswith("-") else -1
     documents = np.empty(total := count_shared(bits, bits), np.int64)
-    return total, documents[
-        : contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
-    ]
+    found = contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
+    return total, documents[:found]
 
 
 def _sort_values(index: Index, sort: str, documents: Array, distances: Array | None) -> Array:

@@ -29,8 +29,10 @@ _GROWTH, _ROUNDING = 8, 1.0001
 
 
 def worth_skimming(index: Index, clauses: Sequence[Clause]) -> bool:
+    if len(clauses) > _MOST_CLAUSES:
+        return False
     for clause in clauses:
-        if len(clause.words) > 1 or clause.field or len(clauses) > _MOST_CLAUSES:
+        if len(clause.words) > 1 or clause.field:
             return False
     stems = {terms_of(clause.words[0], reading).stem for clause in clauses for reading in index.readings}
     size = sum(placed.segment.long.get(stem, 0) for placed in index.segments for stem in stems)
