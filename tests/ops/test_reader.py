@@ -214,7 +214,7 @@ def test_a_bad_line_of_ndjson_is_rejected_alone_even_the_first(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (gzip.compress(b"id,name\n1,a\n")[:-6], "cut short"),
+        (gzip.compress(b"id,name\n1,a\n", mtime=0)[:-6], "cut short"),
         (b'[{"id": 1, "name": "a"},\n', "cut short"),
         (b'[{"id": 1},\n{"id" 2}]', "line 2 is not JSON"),
         (b"PAR1 and no more", "Parquet"),
