@@ -24,35 +24,39 @@ class Blocks:
 
     def __init__(self, tables: Tables, name: str) -> None:
         self._rows, self._large = tables.table(name, logged=False), tables.sets(f"large-{name}", logged=False)
-        self._edits: dict[int, dict[str, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
+        self._edits: dict[str, dict[int, dict[str, bool]]] = defaultdict(dict)  # by catalog, key and member
 
     def edit(self, keys: Iterable[int], catalog: str, member: str, *, present: bool) -> None:
         """Note a change for flush(). Only what is absent may be added, and only what is there removed."""
+        by_key = self._edits[catalog]
         for key in keys:
-            edits = self._edits[key][catalog]
-            if edits.pop(member, present) == present:
+            if (edits := by_key.get(key)) is None:
+                by_key[key] = {member: present}
+            elif edits.pop(member, present) == present:
                 edits[member] = present
 
     def flush(self) -> list[tuple[int, str, Block, Block]]:
         """Write the changes, and return each block that was named, as it was and as it is."""
-        keys, named = list(self._edits), []
-        for key, row in zip(keys, self.rows(keys), strict=True):
-            changes = self._edits.pop(key)
-            for catalog, edits in changes.items():
-                before = row.pop(catalog, [])
-                if after := self._apply(f"{key:016x}{catalog}", before, edits):
-                    row[catalog] = after
+        named, writes = [], self._rows.writes
+        while self._edits:
+            catalog, by_key = self._edits.popitem()
+            keys = sorted(by_key)  # as RocksDB reads them fastest
+            for key, row in zip(keys, self.rows(keys), strict=True):
+                before = after = row.pop(catalog, [])
+                if edits := by_key.pop(key):
+                    if after := self._apply(key, catalog, before, edits):
+                        row[catalog] = after
+                    writes[key.to_bytes(8)] = pack(row) if row else None
                 named.append((key, catalog, before, after))
-            if any(changes.values()):
-                self._rows.writes[key.to_bytes(8)] = pack(row) if row else None
         return named
 
-    def _apply(self, name: str, block: Block, edits: dict[str, bool]) -> Block:
+    def _apply(self, key: int, catalog: str, block: Block, edits: dict[str, bool]) -> Block:
         if isinstance(block, list):
-            members = [member for member in block if member not in edits] + [m for m, on in edits.items() if on]
+            members = block + list(edits) if all(edits.values()) else _edited(block, edits)
             if len(members) <= _INLINE:
                 return members
             block, edits = 0, dict.fromkeys(members, True)
+        name = f"{key:016x}{catalog}"
         for member, present in edits.items():
             (self._large.add if present else self._large.remove)(name, member)
             block += 1 if present else -1
@@ -69,6 +73,10 @@ class Blocks:
 
     def members(self, key: int, catalog: str, block: Block) -> list[str]:
         return block if isinstance(block, list) else list(self._large.members(f"{key:016x}{catalog}"))
+
+
+def _edited(members: list[str], edits: dict[str, bool]) -> list[str]:
+    return [member for member in members if member not in edits] + [member for member, on in edits.items() if on]
 
 
 def size(block: Block) -> int:

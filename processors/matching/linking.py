@@ -14,6 +14,8 @@ Found = Mapping[str, Sequence[str] | None]
 Load = Callable[[Sequence[str]], list[tuple[Any, str]]]
 """Records as their matcher reads them, each with its head."""
 
+_CLAIMS = {"sure": 1, "ambiguous": 2, "weak": 0}  # how many of an offer's candidates have one
+
 
 def all_keys(matcher: Matcher[Any], item: Any) -> list[str]:
     return list(dict.fromkeys((*matcher.pair_keys(item), *matcher.link_keys(item))))
@@ -48,5 +50,4 @@ def make_offer(matcher: Matcher[Any], mention: Any, found: Found, load: Load) ->
 
 def claimed_heads(offers: Iterable[Offer]) -> list[str]:
     """The clusters that have a claim to a mention. It is linked if all catalogs together name just one."""
-    claims = {"sure": 1, "ambiguous": 2, "weak": 0}
-    return sorted(candidate.id for offer in offers for candidate in offer.candidates[: claims[offer.verdict]])[:2]
+    return sorted([candidate.id for offer in offers for candidate in offer.candidates[: _CLAIMS[offer.verdict]]])[:2]

@@ -41,6 +41,14 @@ class Waiting(msgspec.Struct, array_like=True):
     offers: list[Offer]
 
 
+class _Offered(msgspec.Struct, array_like=True, gc=False):
+    """A Waiting, read no further than a repeated mention needs."""
+
+    mention: msgspec.Raw
+    keys: msgspec.Raw
+    offers: list[Offer]
+
+
 class Asking(msgspec.Struct, array_like=True, gc=False):
     """What one review asks."""
 
@@ -52,6 +60,7 @@ class Mentions:
     def __init__(self, tables: Tables, clusters: Clusters, partition: int) -> None:
         self._clusters, self._index, self._partition = clusters, clusters.index, partition
         self.waiting = tables.records("mentions", Waiting)
+        self._offered = tables.records("mentions", _Offered)
         self._by_key = Blocks(tables, "waiting")
         self._asking = tables.records("reviews", Asking)
         self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
@@ -79,8 +88,9 @@ class Mentions:
         """Take in reviews' mentions and look again at stale ones. Returns the answers, and the changed offers."""
         asked = {part.id: (part, mention_name(part.body) if part.body else "") for part in parts}
         made, left = {name: part.body for part, name in asked.values() if part.body}, self._register(asked)
-        names = sorted({*made, *left, *stale})
-        heads, changed, filed, due = {}, {}, [], list(asked.values())
+        heads = self._known(sorted(made.keys() - stale))
+        names = sorted({*made, *left, *stale} - heads.keys())
+        changed, filed, due = {}, [], list(asked.values())
         for name, old in zip(names, self.waiting.get_many(names), strict=True):
             new = old
             if name in left and name not in made and not next(self._askers.scan(name), None):
@@ -99,6 +109,10 @@ class Mentions:
                 changed[name] = offers
         self.refile(filed)
         return [part.answer(self._partition, heads.get(name)) for part, name in due], changed
+
+    def _known(self, names: list[str]) -> dict[str, list[str]]:
+        rows = zip(names, self._offered.get_many(names), strict=True)
+        return {name: claimed_heads(row.offers) for name, row in rows if row}
 
     def _register(self, asked: dict[str, tuple[Part, str]]) -> set[str]:
         """Returns the mentions that these reviews made before."""
