@@ -16,6 +16,7 @@ from ops.bench._companies import companies
 from ops.bench._measure import agree
 from ops.bench._system import System
 from ops.bench._text import texts
+from ops.bench._yardstick import Yardstick
 
 _REVIEWS_PER_COMPANY = 10
 
@@ -75,16 +76,19 @@ def post(system: System, kinds: str, lines: list[bytes]) -> None:
 
 def flow(system: System, work: Work) -> dict[str, float]:
     """Publish it all over HTTP, and wait until it is searchable."""
+    yardstick = Yardstick()
     before, started = system.cpu(), time.perf_counter()
-    for kinds, path in (("objects", work.objects), ("reviews", work.reviews)):
-        for chunk in chunks(path, 2000):
-            post(system, kinds, chunk)
-    system.settle()
+    with yardstick.running():
+        for kinds, path in (("objects", work.objects), ("reviews", work.reviews)):
+            for chunk in chunks(path, 2000):
+                post(system, kinds, chunk)
+        system.settle()
     wall, cpu = time.perf_counter() - started, system.cpu_since(before)
     own = sum(seconds for name, seconds in cpu.items() if name != "kafka")
     return {
         "events_per_s": work.events / wall,
         "events_per_cpu_s": work.events / own,
+        "yardstick_ms": yardstick.milliseconds,
         **{f"cpu_s_{name}": seconds for name, seconds in cpu.items()},
         **{f"peak_mb_{name}": mb for name, mb in system.peak_mb().items()},
     }

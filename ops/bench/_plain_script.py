@@ -1,6 +1,7 @@
 """The peer of the whole system: the same steps in one in-memory script that keeps nothing safe and takes no edits."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -23,7 +24,8 @@ _SIMILARITY = 0.5
 _NOW_MS = 2**42
 
 
-def run(work: Work, folder: Path) -> tuple[Cost, Counter[str]]:
+def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cost, Counter[str]]:
+    """`keep_pace` is told how many reviews are done, and may wait."""
     folder.mkdir()
     rules, totals, stars = RuleSet(), Counter[str](), defaultdict[str, Counter[int]](Counter)
     lsh, signatures, linked = MinHashLSH(threshold=_SIMILARITY), list[Any](), dict[bytes, str | None]()
@@ -32,6 +34,7 @@ def run(work: Work, folder: Path) -> tuple[Cost, Counter[str]]:
         heads = batch.heads()
         writer = tantivy.Index(review_schema(), str(folder)).writer(256_000_000, 1)
         for chunk in chunks(work.reviews, 5000):
+            keep_pace(totals.total())
             reviews = _read("review", chunk)
             words = [review.full_text.lower().encode().split() for review in reviews]
             shingles = ([b" ".join(run) for run in zip(w, w[1:], w[2:], strict=False)] for w in words)

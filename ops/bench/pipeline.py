@@ -1,9 +1,12 @@
 """Reviews and a tenth as many companies, from publish to searchable on real Kafka, beside a plain script.
 
-The two run at the same time, so that a change in the machine's speed touches both. Their rates are per CPU-second.
+The two run at the same time, and the script sleeps whenever it is ahead, so that a change in the machine's speed
+touches both alike. Their rates are per CPU-second.
 """
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -12,6 +15,10 @@ from ops.bench import Options
 from ops.bench._flow import chunks, flow, make_work
 from ops.bench._measure import agree, isolated, megabytes, require
 from ops.bench._system import System, running
+from ops.client import Client
+from ops.settings import load_settings
+from sinks.settings import StorageSettings
+from topics.errors import MolvaError
 
 SIZE, QUICK_SIZE = 1_000_000, 1000
 
@@ -19,18 +26,21 @@ SIZE, QUICK_SIZE = 1_000_000, 1000
 def run(options: Options) -> dict[str, object]:
     if options.peer:
         require("tantivy")
-    work, script = make_work(options), None
+    work, script, finished = make_work(options), None, options.scratch / "finished"
     with ThreadPoolExecutor(1) as pool, running(options.scratch / "data") as system:
         if options.peer:
             from ops.bench import _plain_script
 
-            script = pool.submit(isolated, _plain_script.run, work, options.scratch / "tantivy")
+            keep_pace = partial(_wait_for_molva, system.url, finished)
+            script = pool.submit(isolated, _plain_script.run, work, options.scratch / "tantivy", keep_pace)
         figures = flow(system, work) | _shares(system) | _disk(options.scratch / "data")
         stats = system.get("/v1/stats")
+        finished.touch()
     reviews, duplicates = stats["reviews"]["total"], stats["reviews"]["by_status"]["duplicate"]
     if not options.files:
         agree(reviews == sum(map(len, chunks(work.reviews, 10_000))), "some reviews are missing")
     figures |= {"duplicates": duplicates, "clusters": stats["objects"]["total"]}
+    figures["budget_mb"] = load_settings().get(StorageSettings).memory_mb
     if script:
         cost, totals = script.result()
         agree(totals["clusters"] == figures["clusters"], "the two sides find other clusters")
@@ -38,6 +48,16 @@ def run(options: Options) -> dict[str, object]:
         rate = work.events / cost.cpu
         figures |= {"peer_events_per_cpu_s": rate, **cost.figures("peer"), "ratio": figures["events_per_cpu_s"] / rate}
     return dict(figures)
+
+
+def _wait_for_molva(url: str, finished: Path, reviews: int) -> None:
+    try:
+        molva = Client(url)
+        while not finished.exists() and molva.get("/v1/stats")["reviews"]["total"] < reviews:
+            time.sleep(1)
+    except MolvaError:
+        if not finished.exists():
+            raise
 
 
 def _shares(system: System) -> dict[str, float]:
