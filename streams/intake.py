@@ -24,6 +24,7 @@ LINGER_SECONDS = 0.03
 class Batch:
     messages: list[Message] = field(default_factory=list)
     ends: Offsets = field(default_factory=dict)  # the positions after it, transaction markers included
+    full: bool = False  # it reached a limit, so more is likely waiting
 
 
 class Intake:
@@ -64,6 +65,7 @@ class Intake:
                     length = len(value or b"")
                     size, largest = size + length, max(largest, length)
             room = min(self._max_messages - len(self._batch.messages), (self._max_bytes - size) // largest, 500)
+            self._batch.full = room <= 0
             taken, linger = self.consumer.consume(room, linger) if room > 0 else [], 0
         batch, self._batch = self._batch, Batch()
         for place in self.consumer.position(self._places) if self._places else ():
