@@ -45,7 +45,7 @@ class Sink(ABC):
 
 def open_store(name: str, settings: Settings) -> Store:
     storage = settings.get(StorageSettings)
-    return Store(Path(storage.data) / "sinks" / name, storage.memory_mb)
+    return Store(Path(storage.data) / "sinks" / name, storage.tables_mb)
 
 
 def make_sink(name: str, store: Store, settings: Settings) -> Sink:

@@ -50,8 +50,8 @@ def _check_stamp(stamp: Path) -> None:
 class Store:
     """Rows and the mark that says how far they reach change together, so a crash leaves them in step."""
 
-    def __init__(self, path: Path, memory_mb: int = 512) -> None:
-        self.path, self._memory_mb = path, memory_mb
+    def __init__(self, path: Path, tables_mb: int = 512) -> None:
+        self.path, self._tables_mb = path, tables_mb
         self._writing, self._closing = threading.Lock(), threading.Lock()
         self._version = 0
         self._open()
@@ -62,7 +62,7 @@ class Store:
             self.path.mkdir(parents=True, exist_ok=True)
             stamp_format(self.path)
             # rocksdict gives the default column family its own options, with no cache or filter, unless it is named.
-            options = _options(self._memory_mb)
+            options = _options(self._tables_mb)
             self.db: Any = rocksdict.Rdict(str(self.path), options, column_families={"default": options})
             # A deleted row's bytes stay in its file until that is compacted, which a quiet store would never do.
             self.db.set_options({"periodic_compaction_seconds": "86400"})
@@ -230,9 +230,9 @@ def _scan(cursor: Any, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]
         raise Unavailable(f"RocksDB failed in a scan: {error}") from error
 
 
-def _options(memory_mb: int) -> rocksdict.Options:
+def _options(tables_mb: int) -> rocksdict.Options:
     blocks = rocksdict.BlockBasedOptions()
-    blocks.set_block_cache(_cache(memory_mb))
+    blocks.set_block_cache(_cache(tables_mb))
     blocks.set_bloom_filter(14, False)  # a review looks up dozens of new keys, and each false hit reads the disk
     blocks.set_block_size(16 * 1024)
     blocks.set_cache_index_and_filter_blocks(True)  # outside the cache they would grow with the data
@@ -241,22 +241,22 @@ def _options(memory_mb: int) -> rocksdict.Options:
     options.create_if_missing(True)
     options.set_block_based_table_factory(blocks)
     options.set_compression_type(rocksdict.DBCompressionType.lz4())
-    options.set_write_buffer_size(max(4, memory_mb // 16) * 2**20)
+    options.set_write_buffer_size(max(4, tables_mb // 16) * 2**20)
     options.set_level_zero_file_num_compaction_trigger(8)  # keys are scattered, so each compaction rewrites a level
     options.set_memtable_prefix_bloom_ratio(0.02)  # most keys that a batch looks up are new
     options.set_memtable_whole_key_filtering(True)
-    options.set_write_buffer_manager(_write_buffers(memory_mb))
+    options.set_write_buffer_manager(_write_buffers(tables_mb))
     options.set_keep_log_file_num(2)
     return options
 
 
 @cache
-def _cache(memory_mb: int) -> rocksdict.Cache:
+def _cache(tables_mb: int) -> rocksdict.Cache:
     """The LRU cache's shards are too small for the filter of a large file. 0 lets it find the size of its entries."""
-    return rocksdict.Cache.new_hyper_clock_cache(memory_mb * 2**19, 0)
+    return rocksdict.Cache.new_hyper_clock_cache(tables_mb * 2**19, 0)
 
 
 @cache
-def _write_buffers(memory_mb: int) -> rocksdict.WriteBufferManager:
+def _write_buffers(tables_mb: int) -> rocksdict.WriteBufferManager:
     """One budget for all stores, however many partitions the process is given."""
-    return rocksdict.WriteBufferManager(memory_mb * 2**19, False)
+    return rocksdict.WriteBufferManager(tables_mb * 2**19, False)

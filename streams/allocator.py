@@ -27,7 +27,10 @@ class Trimmer:
     def __init__(self) -> None:
         self._process, self._size = psutil.Process(), 0
 
-    def __call__(self) -> None:
-        if _glibc and self._process.memory_info().rss > self._size + _GROWTH_BYTES:
+    def __call__(self) -> int:
+        """Returns the resident bytes that are left."""
+        size = self._process.memory_info().rss
+        if _glibc and size > self._size + _GROWTH_BYTES:
             _glibc.malloc_trim(0)
-            self._size = self._process.memory_info().rss
+            self._size = size = self._process.memory_info().rss
+        return size

@@ -36,8 +36,9 @@ class LocalRunner:
     ) -> None:
         self.settings, self._kafka, self._batch_messages = settings, settings.get(KafkaSettings), batch_messages
         storage = settings.get(StorageSettings)
+        folder = Path(storage.data, "stages")
         self.tasks = {
-            (node.name, p): Task(node, p, Store(Path(storage.data, "stages", f"{node.name}-{p}")), settings)
+            (node.name, p): Task(node, p, Store(folder / f"{node.name}-{p}", storage.tables_mb), settings)
             for node in stages
             for p in range(self._kafka.partitions)
         }

@@ -5,6 +5,7 @@ import time
 
 from confluent_kafka import OFFSET_BEGINNING
 
+from sinks.settings import StorageSettings
 from sinks.sink import make_sink, open_store
 from streams import changelog, metrics
 from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
@@ -39,7 +40,8 @@ class SinkFeed:
             self.positions = {}
         self.stored_at: float = store.mark.get("time", time.time())  # when its tables last moved before this start
         self.sink = make_sink(node.name, store, settings)
-        self._intake = Intake(clients.consumer(kafka, "serve"), kafka, _BATCH_MESSAGES, _BATCH_BYTES)
+        batch_bytes = min(_BATCH_BYTES, settings.get(StorageSettings).batch_bytes)
+        self._intake = Intake(clients.consumer(kafka, "serve"), kafka, _BATCH_MESSAGES, batch_bytes)
         self._intake.seek((place, self.positions.get(place, _start(end))) for place, end in self._backlog.items())
         self._restless = True
         metrics.declare(node.name)

@@ -9,7 +9,9 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
+from sinks.settings import StorageSettings
 from streams import metrics
+from streams.backlogs import backlogs
 from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
 from streams.settings import WorkerSettings
 from streams.transaction import Owner
@@ -38,6 +40,7 @@ class StageFeed:
 
     def poll(self) -> Batch | None:
         """The next batch, if there is anything to commit."""
+        backlogs.give_way(self.node.name)
         restless = any(owner.restless for owner in self._owners.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
@@ -48,6 +51,7 @@ class StageFeed:
         except Unavailable as failure:
             self._rejoin(failure)
             return None
+        backlogs.note(self.node.name, behind=batch.full)
         if self._assigned and not self._owners:
             try:
                 if time.monotonic() >= self._blocked_until:
@@ -86,7 +90,8 @@ class StageFeed:
         if worker.member:
             membership["group.instance.id"] = worker.member
         consumer = clients.consumer(kafka, self.node.name, membership)
-        self._intake = Intake(consumer, kafka, worker.batch_messages, worker.batch_bytes)
+        affordable = self._settings.get(StorageSettings).batch_bytes // self.node.weight
+        self._intake = Intake(consumer, kafka, worker.batch_messages, min(worker.batch_bytes, affordable))
         names = [kafka.name(topic.name) for topic in self.node.reads]
         consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke)
 
@@ -131,6 +136,7 @@ class StageFeed:
         time.sleep(1)
 
     def _release(self) -> None:
+        backlogs.note(self.node.name, behind=False)
         self._intake.seek([])
         self._close_owners()
 

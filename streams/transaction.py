@@ -33,7 +33,7 @@ class Owner:
         self._log = catalogue.changelog(node.name).name
         self._identity = topic_ids[self._log]
         storage = settings.get(StorageSettings)
-        self._store = Store(Path(storage.data) / "stages" / f"{node.name}-{partition}", storage.memory_mb)
+        self._store = Store(Path(storage.data) / "stages" / f"{node.name}-{partition}", storage.tables_mb)
         try:
             self._take_over(settings)
         except BaseException:

@@ -12,6 +12,7 @@ class Node:
     name: str
     reads: tuple[Topic[Any], ...]
     writes: tuple[Topic[Any], ...] = ()
+    weight: int = 1  # its batches are this many times smaller, since a byte of its input takes that much more memory
 
 
 # In the order of the flow, as are the topics that each reads: settling walks them in this order. A stage that writes
@@ -34,7 +35,7 @@ STAGES = [
     ),
     Node("imports", reads=(t.RULES, t.LINK_DECISIONS), writes=(t.IMPORTED_LINKS, t.RANK_INPUTS)),
     Node("dedup", reads=(t.RULES, t.SKETCHES), writes=(t.PARTS,)),
-    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.PARTS, t.IDENTITY)),
+    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.PARTS, t.IDENTITY), weight=4),
     Node("assemble", reads=(t.RULES, t.PARTS), writes=(t.DOCUMENTS, t.CLUSTERS)),
 ]
 

@@ -9,7 +9,7 @@ from sinks.links.layout import Sites
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = OFF; -- RocksDB does not sync its log either
-PRAGMA cache_size = -524288; -- the 512 MB that storage.memory_mb gives RocksDB
+PRAGMA cache_size = -524288; -- the 512 MB that the default budget gives RocksDB
 PRAGMA wal_autocheckpoint = 100000;
 CREATE TABLE links (site TEXT, outside INTEGER, target TEXT, source TEXT, anchor TEXT, rel TEXT);
 CREATE INDEX by_target ON links (site, outside, target);

@@ -73,6 +73,13 @@ groups:
         annotations:
           summary: Less than a tenth of the data directory's disk is free.
           runbook: docs/runbook.md#molvadiskfilling
+      - alert: MolvaMemoryOverBudget
+        expr: max by (instance, role) (molva_memory_used_ratio) > 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: A process has outgrown its memory budget.
+          runbook: docs/runbook.md#molvamemoryoverbudget
       - alert: MolvaRequestsFailing
         expr: |
           sum by (instance) (rate(molva_requests_total{status=~"5..", route=~".* /v1/.*"}[5m]))

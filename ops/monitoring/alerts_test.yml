@@ -137,6 +137,19 @@ tests:
               runbook: docs/runbook.md#molvadiskfilling
   - interval: 1m
     input_series:
+      - series: molva_memory_used_ratio{instance="a",role="serve"}
+        values: 0.8x15 1.5x10 0.8x5 1.2x30
+    alert_rule_test:
+      - { eval_time: 25m, alertname: MolvaMemoryOverBudget }
+      - eval_time: 60m
+        alertname: MolvaMemoryOverBudget
+        exp_alerts:
+          - exp_labels: { instance: a, role: serve, severity: ticket }
+            exp_annotations:
+              summary: A process has outgrown its memory budget.
+              runbook: docs/runbook.md#molvamemoryoverbudget
+  - interval: 1m
+    input_series:
       - series: molva_requests_total{instance="a",route="POST /v1/reviews",status="202"}
         values: 0+100x61
       - series: molva_requests_total{instance="a",route="POST /v1/reviews",status="503"}

@@ -1,6 +1,7 @@
 """The objects of one partition, and the blocks that find them."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,7 +12,8 @@ from processors.matching.matcher import Matcher
 from processors.table import Tables
 from topics.objects import Object
 
-_REMEMBERED = 20_000
+HELD_BYTES = 2500
+"""About what a company takes in memory, once read."""
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -34,15 +36,17 @@ def keys_of(matcher: Matcher[Any], item: Any) -> dict[str, int]:
 class Index:
     def __init__(self, tables: Tables, matchers: Matchers) -> None:
         self.matchers, self.entries, self.blocks = matchers, tables.records("objects", Entry), Blocks(tables, "blocks")
+        self.capacity = 20_000  # how many records are kept as they were read
         self._held: dict[str, Held] = {}
 
     def load(self, ids: Iterable[str]) -> dict[str, Held]:
         """Those of the records that exist."""
         ids = list(ids)
-        if len(self._held) > _REMEMBERED:
-            self._held = {key: self._held[key] for key in ids if key in self._held}
+        if len(self._held) > self.capacity:
+            newest = dict(islice(self._held.items(), len(self._held) - self.capacity * 3 // 4, None))
+            self._held = newest | {key: self._held[key] for key in ids if key in self._held}
         missing = [key for key in ids if key not in self._held]
-        for key, entry in zip(missing, self.entries.get_many(missing), strict=True):
+        for key, entry in zip(missing, self.entries.get_many(missing), strict=True) if missing else ():
             if entry:
                 catalog = catalog_of(entry.record)
                 self._held[key] = Held(entry.record, entry.keys, catalog, self.matchers[catalog].read(entry.record))

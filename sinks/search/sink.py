@@ -53,11 +53,11 @@ class _State(msgspec.Struct):
 class SearchSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        memory_mb = settings.get(StorageSettings).memory_mb
-        store.db.set_options(_ROCKSDB | {"write_buffer_size": str(max(4, memory_mb // 8) * 2**20)})
+        tables_mb = settings.get(StorageSettings).tables_mb
+        store.db.set_options(_ROCKSDB | {"write_buffer_size": str(max(4, tables_mb // 8) * 2**20)})
         store.write_without_log()  # merges would write every posting to it several times
         self.limits = settings.get(SearchSettings)
-        self._room = Room(memory_mb, store.path)
+        self._room = Room(tables_mb, store.path)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
         self._stored, self._tokenizer = Stored(self.tables), Tokenizer()

@@ -27,20 +27,26 @@ ROLE = "any"
 SIZE = Gauge("molva_rocksdb_bytes", "Size of the tables.", ["stage"], multiprocess_mode="livesum")
 STALLED = Gauge("molva_rocksdb_stalled", "Stores that hold writes back.", ["stage"], multiprocess_mode="livesum")
 DISK_FREE = Gauge("molva_disk_free_ratio", "Free share of the data directory's disk.", multiprocess_mode="mostrecent")
+MEMORY = Gauge("molva_memory_used_ratio", "Resident memory over its budget.", ["role"], multiprocess_mode="livemax")
 
 
 def install(app: App, owner: Settings | Service, *_: object) -> None:
-    settings = owner.settings if isinstance(owner, Service) else owner
-    data, trim = Path(settings.get(StorageSettings).data), Trimmer()
+    role, settings = ("serve", owner.settings) if isinstance(owner, Service) else ("worker", owner)
+    storage, trim = settings.get(StorageSettings), Trimmer()
+    data = Path(storage.data)
+
+    def measure_memory() -> None:
+        MEMORY.labels(role).set(trim() / 2**20 / storage.memory_mb)
 
     async def measure_stores() -> None:
         await asyncio.to_thread(measure, data)
-        await asyncio.to_thread(trim)
+        await asyncio.to_thread(measure_memory)
 
     async def tidy_stores() -> None:
         await asyncio.to_thread(tidy, data)
 
     measure(data)
+    measure_memory()
     app.timer(10.0)(measure_stores)
     app.timer(3600.0)(tidy_stores)
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakSet
 
 from prometheus_client import Gauge
 
 from processors.matching.catalog import catalog_of
 from processors.matching.clusters import Clusters, Outcome
-from processors.matching.index import Entry
+from processors.matching.index import HELD_BYTES, Entry
 from processors.matching.mentions import Asking, Mentions, Waiting
 from processors.matching.rescan import Rescan
+from sinks.settings import StorageSettings
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import IDENTITY, PARTS
 from topics.identity import AnyFact, Gone, Member, Note, Offers, pair_name, pair_of
@@ -22,6 +24,8 @@ LARGEST = Gauge(
     "molva_largest_cluster", "Members of the largest cluster.", ["partition"], multiprocess_mode="livemostrecent"
 )
 
+_running: "WeakSet[Match]" = WeakSet()
+
 
 class Match(Stage):
     subjects = ("matching", "sources")
@@ -31,9 +35,12 @@ class Match(Stage):
         self._clusters = Clusters(context.tables, context.rules)
         self._mentions = Mentions(context.tables, self._clusters, context.partition)
         self._rescan = Rescan(context.tables, context.rules, self._clusters.index, self._mentions)
+        self._cache_bytes = context.settings.get(StorageSettings).tables_mb * 2**20 // 3
+        _running.add(self)
         self._measure()
 
     def process(self, topic: Topic[Any], records: Sequence[Part]) -> None:
+        self._share_memory()
         objects = {p.id: _read(p.body, Object) for p in records if p.role == "object"}
         decisions = {pair_of(p.id.partition("/")[2]): _read(p.body, bool) for p in records if p.role == "pair"}
         self._rescan.admit({catalog_of(record) for record in objects.values() if record})
@@ -47,6 +54,7 @@ class Match(Stage):
             self._tell("note", part.id, _read(part.body, Note))
 
     def rescan(self, cursor: bytes) -> bytes | None:
+        self._share_memory()
         objects, mentions, following = self._rescan.slice(cursor)
         outcome = self._clusters.update(objects, {})
         self._publish(outcome)
@@ -64,6 +72,10 @@ class Match(Stage):
         elif table == "reviews":
             for row in rows:
                 self._mentions.enlist(row.key.decode(), _read(row.old, Asking), _read(row.new, Asking))
+
+    def _share_memory(self) -> None:
+        """Among the partitions that this process has now."""
+        self._clusters.index.capacity = self._cache_bytes // HELD_BYTES // len(_running)
 
     def _publish(self, outcome: Outcome) -> None:
         context = self.context

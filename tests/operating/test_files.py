@@ -141,5 +141,5 @@ def test_a_part_is_replayed_unless_a_later_one_replaced_it():
 
 def test_a_store_uses_the_shared_cache_even_when_opened_again(tmp_path):
     for _ in range(2):
-        with closing(Store(tmp_path, memory_mb=100)) as store:
+        with closing(Store(tmp_path, tables_mb=100)) as store:
             assert store.db.property_int_value("rocksdb.block-cache-capacity") == 50 * 2**20

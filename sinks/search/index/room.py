@@ -15,19 +15,19 @@ _ZEROS = memoryview(bytes(2**20))
 
 
 class Room(NamedTuple):
-    """The index's shares of `storage.memory_mb`."""
+    """The index's shares of the memory budget, in proportion to that of the tables."""
 
-    memory_mb: float = 512
+    tables_mb: float = 512
     folder: Path | None = None  # for what does not fit; the system's own by default
 
     @property
     def for_lists(self) -> float:
-        return self.memory_mb * 2**20 / 4
+        return self.tables_mb * 2**20 / 4
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """A large array lies in a nameless file, whose pages the system takes back when it needs them."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
-        if size <= self.memory_mb * 2**20 / 16:
+        if size <= self.tables_mb * 2**20 / 16:
             return np.zeros(shape, dtype)
         with tempfile.TemporaryFile(dir=self.folder) as file:
             # Written out, so that a full disk is an error here and no signal at some later write.
