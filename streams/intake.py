@@ -1,6 +1,7 @@
 """Taking batches from a Kafka consumer."""
 
 import logging
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from confluent_kafka import Consumer, KafkaError, TopicPartition
 from topics.errors import MolvaError, Unavailable
 from topics.publisher import Offsets
 from topics.settings import KafkaSettings
-from topics.topic import Message
+from topics.topic import BUNDLE_BYTES, Message
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class Intake:
         self._cut = len(kafka.name(""))
         self._places: list[TopicPartition] = []
         self._batch = Batch()
+        self._largest = BUNDLE_BYTES  # of recent messages, since a consumer can be asked for a count but not a size
 
     def seek(self, positions: Iterable[tuple[tuple[str, int], int]]) -> None:
         """Read exactly these partitions from these offsets on, and forget what the poll under way has taken."""
@@ -64,9 +66,12 @@ class Intake:
                     self._batch.ends[name, partition] = offset + 1
                     length = len(value or b"")
                     size, largest = size + length, max(largest, length)
-            room = min(self._max_messages - len(self._batch.messages), (self._max_bytes - size) // largest, 500)
+            fitting = math.ceil((self._max_bytes - size) / max(largest, self._largest))
+            room = min(self._max_messages - len(self._batch.messages), fitting, 500)
             self._batch.full = room <= 0
             taken, linger = self.consumer.consume(room, linger) if room > 0 else [], 0
+        if size:
+            self._largest = max(largest, self._largest * 3 // 4)
         batch, self._batch = self._batch, Batch()
         for place in self.consumer.position(self._places) if self._places else ():
             key = (place.topic[self._cut :], place.partition)
