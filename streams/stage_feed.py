@@ -40,7 +40,8 @@ class StageFeed:
 
     def poll(self) -> Batch | None:
         """The next batch, if there is anything to commit."""
-        backlogs.give_way(self.node.name)
+        if backlogs.gives_way(self.node.name, IDLE_SECONDS):
+            return None
         restless = any(owner.restless for owner in self._owners.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:

@@ -1,39 +1,45 @@
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from streams import backlogs
+from topics.graph import STAGES
 
 
 @pytest.fixture
 def stages(monkeypatch):
-    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 600)
-    return backlogs.Backlogs(["first", "second", "third"])
+    """All of them behind."""
+    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 6000)
+    stages = backlogs.Backlogs(STAGES)
+    for node in STAGES:
+        stages.note(node.name, behind=True)
+    return stages
 
 
-def test_a_stage_with_a_backlog_waits_for_every_later_one(stages):
-    for stage in ("first", "second", "third"):
-        stages.note(stage, behind=True)
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.submit(stages.give_way, "first"), pool.submit(stages.give_way, "second")
-        stages.give_way("third")
-        assert not wait([first, second], 0.1).done
-        stages.note("third", behind=False)
-        assert wait([second], 60).done
-        assert not wait([first], 0.1).done
-        stages.note("second", behind=False)
-        assert wait([first], 60).done
+def waiting(stages):
+    return {node.name for node in STAGES if stages.gives_way(node.name, 0)}
 
 
-def test_a_stage_that_keeps_up_does_not_wait(stages):
-    stages.note("third", behind=True)
+def test_a_stage_with_a_backlog_waits_for_all_that_it_feeds_and_no_others(stages):
+    assert waiting(stages) == {"crawl", "extract", "normalize", "dedup", "match"}
+    for stage in ("crawl", "normalize", "dedup", "imports"):
+        stages.note(stage, behind=False)
+    assert waiting(stages) == {"extract", "match"}
+    stages.note("assemble", behind=False)
+    assert waiting(stages) == {"extract"}
+    stages.note("match", behind=False)
+    assert not waiting(stages)
+
+
+def test_a_wait_ends_when_the_later_stage_catches_up(stages):
     with ThreadPoolExecutor(1) as pool:
-        assert wait([pool.submit(stages.give_way, "first")], 60).done
+        waited = pool.submit(stages.gives_way, "match", 120)
+        stages.note("assemble", behind=False)
+        assert waited.result(60) is False
 
 
 def test_a_stuck_stage_does_not_stop_the_earlier_ones(stages, monkeypatch):
-    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 0.01)
-    stages.note("first", behind=True)
-    stages.note("third", behind=True)
-    with ThreadPoolExecutor(1) as pool:
-        assert wait([pool.submit(stages.give_way, "first")], 60).done
+    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 0.05)
+    assert not all(stages.gives_way("match", 0.01) for _ in range(100))
+    stages.note("match", behind=True)
+    assert stages.gives_way("match", 0)
