@@ -25,8 +25,9 @@ WEIGHTS = {"title": 2, "text": 1}
 
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
-    """So that a few hundred reviews make long lists, many pages and merges of several slices."""
+    """So that a few hundred reviews make long lists, many pages and merges of several slices and pieces."""
     monkeypatch.setattr(segment, "PAGE_BYTES", 96)
+    monkeypatch.setattr(segment, "PIECE", 7)
     monkeypatch.setattr(merging, "SLICE_BYTES", 2000)
     monkeypatch.setattr(lists, "_KEPT_FROM", 200)
     monkeypatch.setattr("sinks.search.sink.Room", lambda _, folder: Room(0.01, folder))  # columns go to files

@@ -69,7 +69,9 @@ class Generation:
             size = int(made.stops[-1]) if len(made.stops) else 0
             segment = Segment.sized(self._take_number(), len(records), size // 2, made.readings)
             segment.write(self._table, made.terms, made.stream, made.stops)
-            index = index.add(self._table, segment, made.columns, made.states)
+            for number, piece in enumerate(segment.pieces):
+                segment.store_columns(self._table, number, made.columns.take(piece).packed(index.labels))
+            index = index.add(self._table, segment, [made.columns], made.states)
         self._replace(kind, index)
         self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 
@@ -79,10 +81,10 @@ class Generation:
         if not self._merges:
             return False
         merge = min(self._merges, key=lambda merge: merge.size)
-        if not merge.done:
-            merge.step(self._table)
+        kind = self._merges[merge]
+        merge.step(self._table, self.indexes[kind])
         if merge.done:
-            kind = self._merges.pop(merge)
+            del self._merges[merge]
             self._replace(kind, merge.finish(self._table, self.indexes[kind]))
         return True
 

@@ -1,6 +1,6 @@
 """The index of one type at one moment. A change gives a new Index, so a reader's stays as it was."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -22,7 +22,7 @@ from topics.packing import unpack
 
 B = 0.75
 SETTLED_WINDOWS = 512
-_COLUMNS, _STATES, _SEGMENT, _DELETIONS = b"c", b"d", b"s", b"x"
+_STATES, _SEGMENT, _DELETIONS = b"d", b"s", b"x"
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,10 @@ class Index:
         columns = Columns.empty(schema, sum(segment.documents for segment in segments), room.zeros)
         index = cls(schema, room, long_lists, labels, columns, np.zeros(0, np.uint8), (), 0, words)
         for segment in segments:
-            stored, states = table.get_many([segment.row(_COLUMNS), segment.row(_STATES)])
-            own = Columns.unpacked(stored or b"", schema, labels)
-            now = np.frombuffer(states or b"", np.uint8).copy()
-            now[segment.places(table, _DELETIONS)] = DELETED
-            index = index._with(segment, own, now)
+            pieces = (Columns.unpacked(row, schema, labels) for row in segment.stored_columns(table))
+            states = np.frombuffer(table.get(segment.row(_STATES)) or b"", np.uint8).copy()
+            states[segment.places(table, _DELETIONS)] = DELETED
+            index = index._with(segment, pieces, states)
         return index
 
     @cached_property
@@ -108,10 +107,9 @@ class Index:
     def postings(self, table: Table, term: int) -> PostingList:
         return PostingList(table, self.segments, self.long_lists, term)
 
-    def add(self, table: Table, segment: Segment, columns: Columns, states: Array) -> "Index":
-        """Take in a segment whose postings are written."""
+    def add(self, table: Table, segment: Segment, columns: Iterable[Columns], states: Array) -> "Index":
+        """Take in a segment whose postings and columns are written."""
         table.put(segment.row(_SEGMENT), msgspec.msgpack.encode(segment))
-        table.put(segment.row(_COLUMNS), columns.packed(self.labels))
         table.put(segment.row(_STATES), states.tobytes())
         return self._with(segment, columns, states)
 
@@ -137,7 +135,7 @@ class Index:
         for placed in dropped:
             segment, deleted = placed.segment, np.flatnonzero(self.states[placed.span] == DELETED).tolist()
             deletions = (segment.row(_DELETIONS, document) for document in deleted)
-            for row in (*segment.rows(), *deletions, *map(segment.row, (_COLUMNS, _STATES, _SEGMENT))):
+            for row in (*segment.rows(), *deletions, segment.row(_STATES), segment.row(_SEGMENT)):
                 table.delete(row)
         index = self._without(np.concatenate([np.arange(p.span.start, p.span.stop) for p in dropped]))
         return replace(index, segments=tuple(p for p in self.segments if p.segment.number not in numbers))
@@ -148,16 +146,20 @@ class Index:
         words = self.words - _totals(self.columns.lengths[:, counted])
         return replace(self, states=states, listed=self.listed - len(counted), words=words)
 
-    def _with(self, segment: Segment, columns: Columns, states: Array) -> "Index":
+    def _with(self, segment: Segment, columns: Iterable[Columns], states: Array) -> "Index":
         fits = len(self.states) + len(states) <= len(self.columns.keys)
         index, counted = self if fits else self._repacked(len(states)), states == LISTED
-        index.columns.put(len(index.states), columns)
+        words, done = index.words, 0
+        for piece in columns:
+            index.columns.put(len(index.states) + done, piece)
+            words = words + _totals(piece.lengths * counted[done : done + len(piece.keys)])
+            done += len(piece.keys)
         return replace(
             index,
             states=np.concatenate([index.states, states]),
             segments=(*index.segments, Placed(segment, len(index.states), int((states == DELETED).sum()))),
             listed=index.listed + int(counted.sum()),
-            words=index.words + _totals(columns.lengths * counted),
+            words=words,
         )
 
     def _repacked(self, more: int) -> "Index":

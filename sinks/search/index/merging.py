@@ -1,11 +1,12 @@
 """Merging segments a slice of their terms at a time, which drops the postings of deleted documents."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from processors.table import Table
+from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED
 from sinks.search.index.index import Index
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
@@ -56,14 +57,38 @@ class Merge:
         self.output = Segment.sized(number, int(self._kept.sum()), paged, readings)
         self.size = sum(segment.size for segment in self.inputs)
         self._slice_bits = min(self.output.page_bits, (self.size // SLICE_BYTES).bit_length())
-        self._next = 0 if self.output.documents else 1 << self._slice_bits
+        self._slices = deque(range(1 << self._slice_bits if self.output.documents else 0))
+        self._pieces = deque(enumerate(self.output.pieces))
 
     @property
     def done(self) -> bool:
-        return self._next == 1 << self._slice_bits
+        return not self._slices and not self._pieces
 
-    def step(self, table: Table) -> None:
-        low, high = (n << (TERM_BITS - self._slice_bits) for n in (self._next, self._next + 1))
+    def step(self, table: Table, index: Index) -> None:
+        """Write a slice of the postings, and a piece of the columns."""
+        if self._slices:
+            self._write_postings(table, self._slices.popleft())
+        if self._pieces:
+            number, piece = self._pieces.popleft()
+            columns = index.columns.take(self._documents(index)[piece])
+            self.output.store_columns(table, number, columns.packed(index.labels))
+
+    def finish(self, table: Table, index: Index) -> Index:
+        """Put the output in the place of the inputs. What was deleted meanwhile is deleted in it too."""
+        rest = index.drop(table, [segment.number for segment in self.inputs])
+        if not len(documents := self._documents(index)):
+            return rest
+        columns = (index.columns.take(documents[piece]) for piece in self.output.pieces)
+        return rest.add(table, self.output, columns, index.states[documents])
+
+    def _documents(self, index: Index) -> Array:
+        """The numbers that the output's documents have now."""
+        spans = {placed.segment.number: placed.span for placed in index.segments}
+        documents: Array = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
+        return documents
+
+    def _write_postings(self, table: Table, number: int) -> None:
+        low, high = (n << (TERM_BITS - self._slice_bits) for n in (number, number + 1))
         rows = [segment.between(table, low, high) for segment in self.inputs]
         stream = as_stream([row for own in rows for row in own])
         terms, starts = entries_of(stream)
@@ -80,13 +105,3 @@ class Merge:
             slots, positions, ends = slots[kept], positions[kept], np.cumsum(kept)[ends - 1]
             slots = self._numbers[slots >> FIELD_BITS] << FIELD_BITS | slots & ((1 << FIELD_BITS) - 1)
         self.output.write(table, terms, *encode(terms, ends, slots, positions))
-        self._next += 1
-
-    def finish(self, table: Table, index: Index) -> Index:
-        """Put the output in the place of the inputs. What was deleted meanwhile is deleted in it too."""
-        spans = {placed.segment.number: placed.span for placed in index.segments}
-        documents = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
-        rest = index.drop(table, [segment.number for segment in self.inputs])
-        if not len(documents):
-            return rest
-        return rest.add(table, self.output, index.columns.take(documents), index.states[documents])

@@ -27,7 +27,7 @@ class Room(NamedTuple):
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """A large array lies in a nameless file, whose pages the system takes back when it needs them."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
-        if size <= self.tables_mb * 2**20 / 16:
+        if size <= self.tables_mb * 2**20 / 32:
             return np.zeros(shape, dtype)
         with tempfile.TemporaryFile(dir=self.folder) as file:
             # Written out, so that a full disk is an error here and no signal at some later write.

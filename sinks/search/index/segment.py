@@ -13,6 +13,7 @@ from processors.text.tokens import Array
 
 TERM_BITS = 63
 PAGE_BYTES = 2048  # also the longest entry in a page; a longer one has a row of its own
+PIECE = 2**16  # documents in one row of columns, which is copied several times on its way to the disk
 
 _ROW = struct.Struct(">IcQ").pack
 _SIZE = struct.Struct("<I").unpack_from
@@ -42,6 +43,16 @@ class Segment(msgspec.Struct, dict=True):
     def places(self, table: Table, part: bytes) -> list[int]:
         """Those at which a part has rows."""
         return [int.from_bytes(row[-8:]) for row, _ in table.scan(self.row(part)[:-8])]
+
+    @property
+    def pieces(self) -> list[slice]:
+        return [slice(start, start + PIECE) for start in range(0, self.documents, PIECE)]
+
+    def store_columns(self, table: Table, piece: int, packed: bytes) -> None:
+        table.put(self.row(b"c", piece), packed)
+
+    def stored_columns(self, table: Table) -> Iterator[bytes]:
+        return (table.get(self.row(b"c", piece)) or b"" for piece in range(len(self.pieces)))
 
     def row_of(self, term: int) -> bytes:
         if term in self.long:
@@ -78,7 +89,8 @@ class Segment(msgspec.Struct, dict=True):
         return list(filter(None, table.get_many(rows)))
 
     def rows(self) -> Iterator[bytes]:
-        """The keys of its postings."""
+        """The keys of its postings and columns."""
+        yield from (self.row(b"c", piece) for piece in range(len(self.pieces)))
         yield from (self.row(b"p", page) for page in range(1 << self.page_bits))
         yield from (self.row(b"l", term) for term in self.long)
 
