@@ -29,8 +29,13 @@ class Trimmer:
 
     def __call__(self) -> int:
         """Returns the resident bytes that are left."""
-        size = self._process.memory_info().rss
+        size = self._resident()
         if _glibc and size > self._size + _GROWTH_BYTES:
             _glibc.malloc_trim(0)
-            self._size = size = self._process.memory_info().rss
+            self._size = size = self._resident()
         return size
+
+    def _resident(self) -> int:
+        """Without the pages of mapped files, which the system takes back as it needs them."""
+        memory = self._process.memory_info()
+        return memory.rss - getattr(memory, "shared", 0)

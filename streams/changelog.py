@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
+from sinks.settings import StorageSettings
 from streams import metrics
 from streams.intake import Batch, Intake
 from streams.task import Task
@@ -16,7 +17,7 @@ from topics import clients
 from topics.errors import Unavailable
 from topics.packing import FORMAT, check_format
 from topics.provision import TOMBSTONE_MS
-from topics.settings import KafkaSettings
+from topics.settings import KafkaSettings, Settings
 
 log = logging.getLogger(__name__)
 
@@ -70,10 +71,13 @@ def _end_offset(consumer: Consumer, place: TopicPartition) -> int:
             time.sleep(0.1)
 
 
-def read_range(kafka: KafkaSettings, topic: str, partition: int, start: int, end: int) -> Iterator[Batch]:
+def read_range(settings: Settings, topic: str, partition: int, start: int, end: int) -> Iterator[Batch]:
     """The committed messages of a partition from `start` until at least `end`."""
-    with closing(clients.consumer(kafka, "restore", {"fetch.wait.max.ms": 100})) as consumer:
-        intake = Intake(consumer, kafka, max_messages=20_000, max_bytes=16 * 2**20)
+    kafka, size = settings.get(KafkaSettings), settings.get(StorageSettings).batch_bytes
+    # Every partition of every stage may be restoring at once.
+    fetching = {"fetch.wait.max.ms": 100, "queued.max.messages.kbytes": size // 1024}
+    with closing(clients.consumer(kafka, "restore", fetching)) as consumer:
+        intake = Intake(consumer, kafka, max_messages=size // 512, max_bytes=size)
         intake.seek([((topic, partition), start)])
         moved = time.monotonic()
         while start < end:
@@ -85,7 +89,7 @@ def read_range(kafka: KafkaSettings, topic: str, partition: int, start: int, end
                 raise Unavailable(f"Reading {kafka.name(topic)} stalled at offset {start} of {end}.")
 
 
-def restore(task: Task, kafka: KafkaSettings, topic: str, partition: int, identity: str, end: int) -> dict[str, int]:
+def restore(task: Task, settings: Settings, topic: str, partition: int, identity: str, end: int) -> dict[str, int]:
     """Replay what the store lacks, and return the input offsets. Fence the last owner before taking `end`."""
     mark, remaining = task.store.mark, metrics.RESTORING.labels(task.node.name, partition)
     remaining.set(0)
@@ -94,11 +98,11 @@ def restore(task: Task, kafka: KafkaSettings, topic: str, partition: int, identi
     if end - start <= 1:  # at most the marker of the last transaction
         return positions
     log.info("%s/%d: restoring offsets %d to %d", task.node.name, partition, start, end)
-    for batch in read_range(kafka, topic, partition, start, end):
+    for batch in read_range(settings, topic, partition, start, end):
         rows = []
         for message in batch.messages:
             if message.key == POSITIONS and message.value:
-                positions = read_positions(message.value, kafka.name(topic))
+                positions = read_positions(message.value, settings.get(KafkaSettings).name(topic))
             elif message.key:
                 rows.append((message.key, message.value))
         task.restore(rows, make_mark(identity, batch.ends[topic, partition], positions))

@@ -54,7 +54,7 @@ class Owner:
             log.warning("Wiping %s: %s.", self._store.path, reason)
             self._store.wipe()
         self._task = Task(self._node, partition, self._store, settings)
-        logged = changelog.restore(self._task, kafka, self._log, partition, self._identity, end)
+        logged = changelog.restore(self._task, settings, self._log, partition, self._identity, end)
         self.positions = {topic.name: logged.get(topic.name, 0) for topic in self._node.reads}
 
     @property

@@ -27,7 +27,7 @@ ROLE = "any"
 SIZE = Gauge("molva_rocksdb_bytes", "Size of the tables.", ["stage"], multiprocess_mode="livesum")
 STALLED = Gauge("molva_rocksdb_stalled", "Stores that hold writes back.", ["stage"], multiprocess_mode="livesum")
 DISK_FREE = Gauge("molva_disk_free_ratio", "Free share of the data directory's disk.", multiprocess_mode="mostrecent")
-MEMORY = Gauge("molva_memory_used_ratio", "Resident memory over its budget.", ["role"], multiprocess_mode="livemax")
+MEMORY = Gauge("molva_memory_used_ratio", "Private memory over its budget.", ["role"], multiprocess_mode="livemax")
 
 
 def install(app: App, owner: Settings | Service, *_: object) -> None:
