@@ -1,14 +1,12 @@
 """An index from keys to records in which a huge block costs no more to change than a small one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from xxhash import xxh3_64_intdigest
 
 from processors.table import Tables
 from topics.packing import decoder, pack
-
-_INLINE = 256  # a larger block keeps only its size in the row, and its members in a set
 
 Block = list[str] | int
 _decode = decoder(dict[str, Block]).decode
@@ -22,7 +20,9 @@ def hashed(scheme: str, key: str, *, pairs: bool = False) -> int:
 class Blocks:
     """A key's row holds its block in every catalog, so a mention of no known catalog needs one read per key."""
 
-    def __init__(self, tables: Tables, name: str) -> None:
+    def __init__(self, tables: Tables, name: str, inline: int) -> None:
+        """A block of more than `inline` members keeps only its size in the row, and its members in a set."""
+        self._inline = inline
         self._rows, self._large = tables.table(name, logged=False), tables.sets(f"large-{name}", logged=False)
         self._edits: dict[str, dict[int, dict[str, bool]]] = defaultdict(dict)  # by catalog, key and member
 
@@ -35,9 +35,9 @@ class Blocks:
             elif edits.pop(member, present) == present:
                 edits[member] = present
 
-    def flush(self) -> list[tuple[int, str, Block, Block]]:
-        """Write the changes, and return each block that was named, as it was and as it is."""
-        named, writes = [], self._rows.writes
+    def flush(self, named: Callable[[int, str, Block, Block], None] | None = None) -> None:
+        """Write the changes. `named` is told of each block that was named, as it was and as it is."""
+        writes = self._rows.writes
         while self._edits:
             catalog, by_key = self._edits.popitem()
             keys = sorted(by_key)  # as RocksDB reads them fastest
@@ -47,20 +47,20 @@ class Blocks:
                     if after := self._apply(key, catalog, before, edits):
                         row[catalog] = after
                     writes[key.to_bytes(8)] = pack(row) if row else None
-                named.append((key, catalog, before, after))
-        return named
+                if named:
+                    named(key, catalog, before, after)
 
     def _apply(self, key: int, catalog: str, block: Block, edits: dict[str, bool]) -> Block:
         if isinstance(block, list):
             members = block + list(edits) if all(edits.values()) else _edited(block, edits)
-            if len(members) <= _INLINE:
+            if len(members) <= self._inline:
                 return members
             block, edits = 0, dict.fromkeys(members, True)
         name = f"{key:016x}{catalog}"
         for member, present in edits.items():
             (self._large.add if present else self._large.remove)(name, member)
             block += 1 if present else -1
-        if block > _INLINE:
+        if block > self._inline:
             return block
         members = list(self._large.members(name))
         for member in members:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from processors.matching.blocks import Blocks, hashed, size
+from processors.matching.blocks import Block, Blocks, hashed, size
 from processors.matching.catalog import Matchers, catalog_of
 from processors.matching.matcher import Matcher
 from processors.table import Tables
 from topics.objects import Object
+
+_INLINE = 256
 
 HELD_BYTES = 2500
 """About what a company takes in memory, once read."""
@@ -35,7 +37,8 @@ def keys_of(matcher: Matcher[Any], item: Any) -> dict[str, int]:
 
 class Index:
     def __init__(self, tables: Tables, matchers: Matchers) -> None:
-        self.matchers, self.entries, self.blocks = matchers, tables.records("objects", Entry), Blocks(tables, "blocks")
+        self.matchers, self.entries = matchers, tables.records("objects", Entry)
+        self.blocks = Blocks(tables, "blocks", _INLINE)
         self.capacity = 20_000  # how many records are kept as they were read
         self._held: dict[str, Held] = {}
 
@@ -66,13 +69,16 @@ class Index:
             if new != old:
                 self.entries.put(key, new)
         crossed, keys = set[str](), set[int]()
-        for block_key, catalog, before, after in self.blocks.flush():
+
+        def note_block(block_key: int, catalog: str, before: Block, after: Block) -> None:
             cap = self.matchers[catalog].settings.block_cap
             was_open, is_open = size(before) <= cap, size(after) <= cap
             if was_open or is_open:
                 keys.add(block_key)
             if was_open != is_open and block_key & 1:
                 crossed.update(self.blocks.members(block_key, catalog, before if was_open else after))
+
+        self.blocks.flush(note_block)
         return crossed, keys
 
     def note(self, old: Entry | None, new: Entry | None) -> None:

@@ -18,6 +18,8 @@ from topics.packing import digest, pack, unpack
 from topics.parts import Part
 from topics.reviews import ReviewFields
 
+_INLINE = 32  # these blocks are added to far more often than they are read
+
 
 def mention_of(review: ReviewFields) -> Mention | None:
     return review.object and replace(review.object, kind=review.object.kind or (review.kind or "").lower() or None)
@@ -61,7 +63,7 @@ class Mentions:
         self._clusters, self._index, self._partition = clusters, clusters.index, partition
         self.waiting = tables.records("mentions", Waiting)
         self._offered = tables.records("mentions", _Offered)
-        self._by_key = Blocks(tables, "waiting")
+        self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
         self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
 

@@ -70,7 +70,8 @@ def test_generated_feeds_come_out_as_their_companies():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_incremental_clusters_equal_those_from_scratch(seed, monkeypatch):
-    monkeypatch.setattr("processors.matching.blocks._INLINE", 3)
+    monkeypatch.setattr("processors.matching.index._INLINE", 3)
+    monkeypatch.setattr("processors.matching.mentions._INLINE", 3)
     rng, ids = random.Random(seed), [f"o{n:02}" for n in range(24)]
     rules = RuleSet({"matching": {"largest_cluster": 6, "company": {"block_cap": rng.choice((3, 5, 60))}}})
     tables, records, decisions, published = Tables(), {}, {}, {}
