@@ -2,29 +2,21 @@
 
 import importlib
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
-
-import msgspec
 
 from processors.rules import RuleSet
 from processors.table import Tables
 from topics.clients import partition_of
 from topics.packing import pack
 from topics.settings import Settings
-from topics.topic import Form, Topic
+from topics.topic import Form, Message, Topic
 
 T = TypeVar("T")
 
 RESCAN_CURSOR = b"cursor"
-
-
-class Output(msgspec.Struct, gc=False):
-    topic: Topic[Any]
-    partition: int
-    key: bytes | None
-    value: bytes | None
 
 
 class RowChange(NamedTuple):
@@ -42,7 +34,8 @@ class Context:
     tables: Tables
     settings: Settings = field(default_factory=Settings)
     rules: RuleSet = field(default_factory=RuleSet)
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[Message] = field(default_factory=list)  # a message each
+    shuffled: dict[tuple[str, int], list[bytes]] = field(default_factory=lambda: defaultdict(list))  # to be bundled
     on_commit: list[Callable[[], object]] = field(default_factory=list)  # for counting what did happen
 
     def partition_of(self, key: str) -> int:
@@ -57,14 +50,14 @@ class Context:
     def send(self, topic: Topic[T], key: str, record: T | None) -> None:
         """Send a record to its key's partition. On a compacted topic None deletes the key."""
         if topic.form is Form.SHUFFLE:
-            self.outputs.append(Output(topic, self.partition_of(key), None, pack(record)))
+            self.shuffled[topic.name, self.partition_of(key)].append(pack(record))
         else:
             value = None if record is None else topic.encode(record)
-            self.outputs.append(Output(topic, self.partition_of(key), key.encode(), value))
+            self.outputs.append(Message(topic.name, self.partition_of(key), key.encode(), value))
 
     def send_to(self, topic: Topic[T], partition: int, record: T) -> None:
         """Send a record to one partition of a shuffle topic."""
-        self.outputs.append(Output(topic, partition, None, pack(record)))
+        self.shuffled[topic.name, partition].append(pack(record))
 
 
 class Stage(ABC):

@@ -1,6 +1,6 @@
 """One partition of one stage: a batch in, messages and table writes out. Both runners are built on it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,7 +17,7 @@ from topics.graph import Node
 from topics.packing import unpack
 from topics.parts import Part
 from topics.settings import KafkaSettings, Settings
-from topics.topic import Form, Message, Topic, bundle
+from topics.topic import Message, Topic, bundle
 
 _ACTIVE = b"active"
 
@@ -43,13 +43,8 @@ class Task:
         self._isolation.run(messages, self._attempt)
         if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:
             self._rescan(cursor)
-        sent, shuffled = list(self._isolation.messages()), defaultdict(list)
-        for output in self._context.outputs:
-            if output.topic.form is Form.SHUFFLE and output.value is not None:
-                shuffled[output.topic.name, output.partition].append(output.value)
-            else:
-                sent.append(Message(output.topic.name, output.partition, output.key, output.value))
-        for (name, partition), records in shuffled.items():
+        sent = [*self._isolation.messages(), *self._context.outputs]
+        for (name, partition), records in self._context.shuffled.items():
             sent += [Message(name, partition, None, value) for value in bundle(records)]
         return sent
 
@@ -58,13 +53,14 @@ class Task:
         self.store.write(self.tables.rows(), mark)
         name, context = self.node.name, self._context
         metrics.EVENTS_IN.labels(name).inc(self._isolation.count)
-        metrics.EVENTS_OUT.labels(name).inc(len(context.outputs))
+        metrics.EVENTS_OUT.labels(name).inc(len(context.outputs) + sum(map(len, context.shuffled.values())))
         for letter in self._isolation.letters:
             metrics.DEAD_LETTERS.labels(name, letter.reason).inc()
         for callback in context.on_commit:
             callback()
         self.tables.rollback()
         context.outputs.clear()
+        context.shuffled.clear()
         context.on_commit.clear()
 
     def restore(self, rows: Iterable[tuple[bytes, bytes | None]], mark: dict[str, Any]) -> None:
@@ -111,12 +107,15 @@ class Task:
     def _undone_on_failure(self) -> Iterator[None]:
         context = self._context
         saved, sent, counted = self.tables.save(), len(context.outputs), len(context.on_commit)
+        shuffled = Counter({place: len(records) for place, records in context.shuffled.items()})
         try:
             yield
-            self._check_sizes(sent)
+            self._check_sizes(sent, shuffled)
         except Exception:
             self.tables.rollback(saved)
             del context.outputs[sent:], context.on_commit[counted:]
+            for place, records in context.shuffled.items():
+                del records[shuffled[place] :]
             self._build()
             raise
 
@@ -127,10 +126,12 @@ class Task:
         if any(before.get(name) != self._context.rules.sections.get(name) for name in self._stage.subjects):
             self._context.request_rescan()
 
-    def _check_sizes(self, sent: int) -> None:
+    def _check_sizes(self, sent: int, shuffled: Counter[tuple[str, int]]) -> None:
         """Kafka would refuse an oversized message at every retry, so it must count as the event's fault."""
         outputs = self._context.outputs[sent:]
         largest = _largest([output.key or b"" for output in outputs], [output.value for output in outputs], self._limit)
+        for place, records in self._context.shuffled.items():
+            largest = max(largest, max(map(len, records[shuffled[place] :]), default=0))
         for table in self.tables.opened.values():
             if table.logged:
                 largest = max(largest, _largest(table.writes, table.writes.values(), self._limit))
