@@ -7,25 +7,29 @@ from typing import Any
 import msgspec
 from msgspec.msgpack import encode
 
+from processors.slices import slices
 from processors.table import Tables
 from topics.events import Kind
 from topics.packing import decoder, digest, pack
-from topics.parts import RECORD, Part
+from topics.parts import RECORD, Awaited, Part
 
 Parts = dict[str, list[bytes]]
 """The bodies of one record's parts by role, in the order of their senders."""
 
 _Slots = dict[tuple[str, int], tuple[int, bytes]]  # by role and sender: a stamp and a body
+_Name = tuple[Kind, str]
+_Make = Callable[[Kind, Parts], Any]
 
 
 class _State(msgspec.Struct, array_like=True, gc=False):
     slots: _Slots
-    awaits: list[tuple[str, int, int]] | None  # those of the record, if there is one
+    awaits: Awaited | None  # those of the record, if there is one
     published: int | None  # a digest of the last document
 
     @property
     def complete(self) -> bool:
-        return all(self.slots.get((role, sender), (None,))[0] == stamp for role, sender, stamp in self.awaits or ())
+        slots, awaits = self.slots, self.awaits or ()
+        return len(slots) >= len(awaits) and all(slots.get(due[:2], (None,))[0] == due[2] for due in awaits)
 
 
 _BLANK = _State({}, None, None)
@@ -37,17 +41,24 @@ class Assembly:
         # The text is stored apart from the small answers, and read only when the last of them has come.
         self._records, self._states = tables.table("records"), tables.table("slots")
 
-    def update(self, parts: Sequence[Part], make: Callable[[Kind, Parts], Any]) -> Iterator[tuple[Kind, str, Any]]:
+    def update(self, parts: Sequence[Part], make: _Make) -> Iterator[tuple[Kind, str, Any]]:
         """Take parts in, and yield each document that they change, once it awaits no answer. None is a delete."""
         touched = defaultdict(list)
         for part in parts:
             touched[part.kind, part.id].append(part)
-        keys = [f"{kind}:{key}".encode() for kind, key in touched]
-        stored = self._states.get_many(keys)
-        states = list(map(self._take, keys, stored, touched.values()))
-        complete = [row for row in zip(keys, touched, states, strict=True) if row[2].complete]
-        records = self._records.get_many([key for key, _, _ in complete])
-        for (_, name, state), record in zip(complete, records, strict=True):
+        for some in slices(list(touched.items())):
+            yield from self._update(some, make)
+
+    def _update(self, touched: Sequence[tuple[_Name, list[Part]]], make: _Make) -> Iterator[tuple[Kind, str, Any]]:
+        keys = [f"{kind}:{key}".encode() for (kind, key), _ in touched]
+        stored, complete = self._states.get_many(keys), []
+        for key, old, (name, arrived) in zip(keys, stored, touched, strict=True):
+            if (state := self._take(key, old, arrived)).complete:
+                complete.append((key, old, name, state))
+            else:
+                self._store(key, old, state)
+        records = self._records.get_many([row[0] for row in complete])
+        for (key, old, name, state), record in zip(complete, records, strict=True):
             bodies: Parts = {RECORD: [record]} if record else {}
             for (role, _), (_, body) in sorted(state.slots.items()):
                 bodies.setdefault(role, []).append(body)
@@ -55,9 +66,11 @@ class Assembly:
             if (published := None if document is None else digest(pack(document))) != state.published:
                 state.published = published
                 yield *name, document
-        for key, old, state in zip(keys, stored, states, strict=True):
-            if (new := None if state == _BLANK else encode(state)) != old:
-                self._states.writes[key] = new
+            self._store(key, old, state)
+
+    def _store(self, key: bytes, old: bytes | None, state: _State) -> None:
+        if (new := None if state == _BLANK else encode(state)) != old:
+            self._states.writes[key] = new
 
     def _take(self, key: bytes, stored: bytes | None, arrived: list[Part]) -> _State:
         state = _read_state(stored) if stored else _State({}, None, None)

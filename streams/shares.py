@@ -56,7 +56,7 @@ class Dispatcher:
         awaits: list[tuple[str, int, int]] = []
         for share in shares:
             partition, role, about = share.partition, share.role, share.about
-            body, due = pack(share.body), awaits if role == RECORD else []
+            body, due = pack(share.body), tuple(awaits) if role == RECORD else ()
             stamp = digest(body + pack(due) if due else body)
             now[address := (share.topic.name, partition, role, about)] = stamp
             if share.awaited:

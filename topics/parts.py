@@ -8,8 +8,10 @@ from topics.packing import pack
 RECORD = "record"
 """The role of the part that carries the record itself."""
 
+Awaited = tuple[tuple[str, int, int], ...]
 
-class Part(msgspec.Struct, array_like=True):
+
+class Part(msgspec.Struct, array_like=True, gc=False):
     """What one sender has to say about one record. A later part from it replaces the earlier one."""
 
     kind: Kind
@@ -18,7 +20,7 @@ class Part(msgspec.Struct, array_like=True):
     sender: int  # the partition that it came from
     stamp: int  # ties an answer to the part that asked for it
     body: bytes | None  # None takes the part back
-    awaits: list[tuple[str, int, int]] = msgspec.field(default_factory=list)  # role, sender and stamp of answers due
+    awaits: Awaited = ()  # role, sender and stamp of answers due
 
     @property
     def key(self) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from processors.duplicates.judge import Answers, Judge
 from processors.quality.bursts import Bursts
+from processors.slices import slices
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import PARTS
 from topics.packing import pack
@@ -24,7 +25,8 @@ class Dedup(Stage):
 
     def process(self, topic: Topic[Any], records: Sequence[Part]) -> None:
         context = self.context
-        self._answer(self._judge.update([part for part in records if part.role == "sketch"]))
+        for sketches in slices([part for part in records if part.role == "sketch"]):
+            self._answer(self._judge.update(sketches))
         for role, review, action in self._bursts.update([part for part in records if part.role != "sketch"]):
             context.send(PARTS, review, Part("review", review, role, context.partition, 0, action and pack(action)))
         if self._judge.sweeping:

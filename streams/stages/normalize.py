@@ -6,6 +6,7 @@ from typing import Any
 
 from processors.posts.erasures import author_of
 from processors.rules import subjects
+from processors.slices import slices
 from processors.versions import Outcome, Versions
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.shares import Dispatcher, Share
@@ -39,7 +40,8 @@ class Normalize(Stage):
                 time = unpack(part.body, int) if part.body else None
                 self._send(list(self._versions.erase(part.id.partition("/")[2], time)))
         else:
-            self._send(list(self._versions.apply(keep_own(self.context, records, CHANGES))))
+            for some in slices(records):
+                self._send(list(self._versions.apply(keep_own(self.context, some, CHANGES))))
 
     def rescan(self, cursor: bytes) -> bytes | None:
         rows, due = list(islice(self._versions.entries.scan(after=cursor.decode()), _RESCAN_SLICE)), []
