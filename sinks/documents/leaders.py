@@ -4,12 +4,23 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 
+import msgspec
+
 from processors.table import Tables
 from processors.text.terms import keyword, term_id
-from sinks.documents.ratings import Rating
 from topics.objects import Cluster
+from topics.packing import pack
 
 _CATEGORIES = 16
+
+
+class Listing(msgspec.Struct, gc=False):
+    """A stored cluster, read no further than its place among the leaders needs."""
+
+    id: str
+    kind: str
+    category: tuple[str, ...] = ()
+    city: str | None = None
 
 
 class Leaders:
@@ -18,12 +29,14 @@ class Leaders:
     def __init__(self, tables: Tables) -> None:
         self._rows = tables.records("leaders", str)
 
-    def move(self, old: tuple[Cluster | None, Rating], new: tuple[Cluster | None, Rating]) -> None:
-        for (cluster, rating), stays in ((old, False), (new, True)):
-            if cluster and rating.score is not None:
-                place = f"{99_999 - round(rating.score * 10_000):05}{cluster.id}"
-                for category, city in product({"", *cluster.category[:_CATEGORIES]}, {"", cluster.city or ""}):
-                    self._rows.put(_board(category, city) + place, keyword(cluster.kind) if stays else None)
+    def move(self, cluster: Cluster | Listing, old: float | None, new: float | None) -> None:
+        """From one score to another. With None it is not listed."""
+        boards, writes = _boards(tuple(cluster.category[:_CATEGORIES]), cluster.city or ""), self._rows.table.writes
+        for score, row in ((old, None), (new, pack(keyword(cluster.kind)))):
+            if score is not None:
+                place = f"{99_999 - round(score * 10_000):05}{cluster.id}".encode()
+                for board in boards:
+                    writes[board + place] = row
 
     def best(self, kind: str, category: str, city: str, after: str | None) -> Iterator[tuple[str, str]]:
         """Heads from the best down, each with its place, after which a later call can go on."""
@@ -34,5 +47,9 @@ class Leaders:
 
 
 @lru_cache(maxsize=20_000)
+def _boards(categories: tuple[str, ...], city: str) -> list[bytes]:
+    return [_board(*both).encode() for both in product({"", *categories}, {"", city})]
+
+
 def _board(category: str, city: str) -> str:
     return f"{term_id(keyword(category) + chr(0) + keyword(city)):016x}"

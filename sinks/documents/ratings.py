@@ -45,8 +45,8 @@ class Ratings:
         # Under the head with an aspect: a count per polarity.
         self._sums = tables.records("ratings", list[int])
 
-    def count(self, versions: Iterable[tuple[ReviewDocument, int]]) -> dict[str, tuple[Rating, Rating]]:
-        """Add reviews with the sign 1 and take back those with -1. Returns each changed rating, before and after."""
+    def count(self, versions: Iterable[tuple[ReviewDocument, int]]) -> dict[str, tuple[float | None, float | None]]:
+        """Add reviews with the sign 1 and take back those with -1. Returns each changed score, before and after."""
         changes: dict[str, list[int]] = defaultdict(lambda: [0] * 6)
         for review, sign in versions:
             if review.status != "published" or not (head := review.object_id):
@@ -62,8 +62,8 @@ class Ratings:
         for (key, change), old in zip(changes.items(), self._sums.get_many(changes), strict=True):
             sums = list(map(add, old, change)) if old else change
             self._sums.put(key, sums if any(sums) else None)
-            if "\0" not in key:
-                moved[key] = _rating(old), _rating(sums)
+            if "\0" not in key and (before := _score(old)) != (after := _score(sums)):
+                moved[key] = before, after
         return moved
 
     def of(self, head: str) -> Rating:
@@ -91,5 +91,10 @@ def _rating(sums: list[int] | None) -> Rating:
     count, histogram = sum(counts), dict(zip("12345", counts, strict=True))
     if not count:
         return Rating(0, None, histogram)
-    score = (total / _MICRO + PRIOR_STARS * PRIOR_COUNT) / (count + PRIOR_COUNT)
-    return Rating(count, round(total / _MICRO / count, 4), histogram, round(score, 4))
+    return Rating(count, round(total / _MICRO / count, 4), histogram, _score(sums))
+
+
+def _score(sums: list[int] | None) -> float | None:
+    if not sums or not (count := sum(sums[1:])):
+        return None
+    return round((sums[0] / _MICRO + PRIOR_STARS * PRIOR_COUNT) / (count + PRIOR_COUNT), 4)

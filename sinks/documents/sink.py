@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from processors.table import Records, Tables
 from sinks.documents.changes import Changes
-from sinks.documents.leaders import Leaders
+from sinks.documents.leaders import Leaders, Listing
 from sinks.documents.names import Names
 from sinks.documents.ratings import Ratings
 from sinks.sink import Sink
@@ -70,9 +70,10 @@ class Documents:
         self._count("review", [(review.status, sign) for review, sign in versions])
         self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
         moved, leaders = self.ratings.count(versions), self.leaders
-        for (before, after), cluster in zip(moved.values(), self.clusters.get_many(moved), strict=True):
-            if before.score != after.score:
-                leaders.move((cluster, before), (cluster, after))
+        listings = self._tables.records("clusters", Listing).get_many(moved)
+        for listing, (before, after) in zip(listings, moved.values(), strict=True):
+            if listing:
+                leaders.move(listing, before, after)
 
     def put_pages(self, pages: Mapping[str, PageDocument | None]) -> None:
         changed = _replace(self.pages, pages)
@@ -87,8 +88,10 @@ class Documents:
             for member, joined in moved.items():
                 others = [other for other in self._heads.get(member) or () if other != head]
                 self._heads.put(member, sorted([*others, head] if joined else others) or None)
-            rating = self.ratings.of(head)
-            self.leaders.move((old, rating), (new, rating))
+            if (score := self.ratings.of(head).score) is not None:
+                for cluster, scores in ((old, (score, None)), (new, (None, score))):
+                    if cluster:
+                        self.leaders.move(cluster, *scores)
             self.names.move(old, new)
             notes.append((head, new is None, moved))
         amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
