@@ -19,6 +19,7 @@ from topics.parts import Part
 from topics.reviews import ReviewFields
 
 _INLINE = 32  # these blocks are added to far more often than they are read
+_CLAIMS_PER_HELD = 3  # a mention's claims take a tenth of a record's memory
 
 
 def mention_of(review: ReviewFields) -> Mention | None:
@@ -66,6 +67,7 @@ class Mentions:
         self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
         self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
+        self._claims: dict[str, tuple[str, ...]] = {}  # of the mentions met lately
 
     def under(self, keys: Iterable[int]) -> set[str]:
         keys = list(keys)
@@ -90,7 +92,7 @@ class Mentions:
         """Take in reviews' mentions and look again at stale ones. Returns the answers, and the changed offers."""
         asked = {part.id: (part, mention_name(part.body) if part.body else "") for part in parts}
         made, left = {name: part.body for part, name in asked.values() if part.body}, self._register(asked)
-        heads = self._known(sorted(made.keys() - stale))
+        heads = self._known(made.keys() - stale)
         names = sorted({*made, *left, *stale} - heads.keys())
         changed, filed, due = {}, [], list(asked.values())
         for name, old in zip(names, self.waiting.get_many(names), strict=True):
@@ -99,22 +101,28 @@ class Mentions:
                 new = None
             elif not old or name in stale:
                 new = self._look_for(old.mention if old else unpack(made[name], Mention))
-            heads[name] = claimed_heads(new.offers) if new else []
+            heads[name] = _claims_in(new)
+            self._claims.pop(name, None)
             if new is old or new == old:
                 continue
             self.waiting.put(name, new)
             if not (old and new):
                 filed.append((name, old, new))
-            elif heads[name] != claimed_heads(old.offers):
+            elif heads[name] != _claims_in(old):
                 due += ((part, name) for part in self._questions(name) if part.id not in asked)
             if (offers := new.offers if new else []) != (old.offers if old else []):
                 changed[name] = offers
         self.refile(filed)
         return [part.answer(self._partition, heads.get(name)) for part, name in due], changed
 
-    def _known(self, names: list[str]) -> dict[str, list[str]]:
-        rows = zip(names, self._offered.get_many(names), strict=True)
-        return {name: claimed_heads(row.offers) for name, row in rows if row}
+    def _known(self, names: set[str]) -> dict[str, tuple[str, ...]]:
+        """The claims to those of the mentions that are stored."""
+        if len(self._claims) > _CLAIMS_PER_HELD * self._index.capacity:
+            self._claims.clear()
+        claims, missing = self._claims, sorted(name for name in names if name not in self._claims)
+        rows = zip(missing, self._offered.get_many(missing), strict=True)
+        claims.update((name, _claims_in(row)) for name, row in rows if row)
+        return {name: claims[name] for name in names if name in claims}
 
     def _register(self, asked: dict[str, tuple[Part, str]]) -> set[str]:
         """Returns the mentions that these reviews made before."""
@@ -153,3 +161,7 @@ class Mentions:
     def _load(self, ids: Sequence[str]) -> list[tuple[Any, str]]:
         held, heads = self._index.load(ids), self._clusters.heads.get_many(ids)
         return [(held[key].item, head or key) for key, head in zip(ids, heads, strict=True)]
+
+
+def _claims_in(row: Waiting | _Offered | None) -> tuple[str, ...]:
+    return tuple(claimed_heads(row.offers)) if row else ()

@@ -35,12 +35,13 @@ _read = decoder(Posting).decode
 def postings(review: Review, rules: Rules) -> Iterator[tuple[str, Posting]]:
     if not review.published_at:
         return
+    seconds = int(datetime.fromisoformat(review.published_at).timestamp())
+    if not seconds % 86_400:  # a date with no time of day would put a whole day's reviews into one minute
+        return
     author, mention = review.author_key, review.object
     place = mention and (mention.id or f"{mention.name}\0{mention.city}\0{mention.address}".casefold())
-    seconds = int(datetime.fromisoformat(review.published_at).timestamp())
     for role, subject, rule in ((ROLES[0], author, rules.author_burst), (ROLES[1], place, rules.object_burst)):
-        # A date with no time of day would put a whole day's reviews into one minute.
-        if subject and rule.action != "off" and seconds % 86_400:
+        if subject and rule.action != "off":
             name = digest(f"{role} {rule.reviews} {rule.minutes} {subject}".encode())
             yield role, Posting(name, seconds // (60 * rule.minutes), rule.reviews, rule.action)
 
