@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.msgpack import encode
@@ -10,7 +10,7 @@ from msgspec.msgpack import encode
 from processors.slices import slices
 from processors.table import Tables
 from topics.events import Kind
-from topics.packing import decoder, digest, pack
+from topics.packing import decoder, digest
 from topics.parts import RECORD, Awaited, Part
 
 Parts = dict[str, list[bytes]]
@@ -19,6 +19,13 @@ Parts = dict[str, list[bytes]]
 _Slots = dict[tuple[str, int], tuple[int, bytes]]  # by role and sender: a stamp and a body
 _Name = tuple[Kind, str]
 _Make = Callable[[Kind, Parts], Any]
+
+
+class Made(NamedTuple):
+    kind: Kind
+    id: str
+    document: Any  # None is a delete
+    json: bytes | None
 
 
 class _State(msgspec.Struct, array_like=True, gc=False):
@@ -41,15 +48,15 @@ class Assembly:
         # The text is stored apart from the small answers, and read only when the last of them has come.
         self._records, self._states = tables.table("records"), tables.table("slots")
 
-    def update(self, parts: Sequence[Part], make: _Make) -> Iterator[tuple[Kind, str, Any]]:
-        """Take parts in, and yield each document that they change, once it awaits no answer. None is a delete."""
+    def update(self, parts: Sequence[Part], make: _Make) -> Iterator[Made]:
+        """Take parts in, and yield each document that they change, once it awaits no answer."""
         touched = defaultdict(list)
         for part in parts:
             touched[part.kind, part.id].append(part)
         for some in slices(list(touched.items())):
             yield from self._update(some, make)
 
-    def _update(self, touched: Sequence[tuple[_Name, list[Part]]], make: _Make) -> Iterator[tuple[Kind, str, Any]]:
+    def _update(self, touched: Sequence[tuple[_Name, list[Part]]], make: _Make) -> Iterator[Made]:
         keys = [f"{kind}:{key}".encode() for (kind, key), _ in touched]
         stored, complete = self._states.get_many(keys), []
         for key, old, (name, arrived) in zip(keys, stored, touched, strict=True):
@@ -63,9 +70,10 @@ class Assembly:
             for (role, _), (_, body) in sorted(state.slots.items()):
                 bodies.setdefault(role, []).append(body)
             document = make(name[0], bodies)
-            if (published := None if document is None else digest(pack(document))) != state.published:
+            json = None if document is None else msgspec.json.encode(document)
+            if (published := digest(json) if json else None) != state.published:
                 state.published = published
-                yield *name, document
+                yield Made(*name, document, json)
             self._store(key, old, state)
 
     def _store(self, key: bytes, old: bytes | None, state: _State) -> None:

@@ -52,8 +52,11 @@ class Context:
         if topic.form is Form.SHUFFLE:
             self.shuffled[topic.name, self.partition_of(key)].append(pack(record))
         else:
-            value = None if record is None else topic.encode(record)
-            self.outputs.append(Message(topic.name, self.partition_of(key), key.encode(), value))
+            self.send_encoded(topic, key, None if record is None else topic.encode(record))
+
+    def send_encoded(self, topic: Topic[Any], key: str, value: bytes | None) -> None:
+        """Send a message of its own to its key's partition."""
+        self.outputs.append(Message(topic.name, self.partition_of(key), key.encode(), value))
 
     def send_to(self, topic: Topic[T], partition: int, record: T) -> None:
         """Send a record to one partition of a shuffle topic."""

@@ -21,12 +21,12 @@ class Assemble(Stage):
 
     def process(self, topic: Topic[Any], records: Sequence[Part]) -> None:
         tally = Tally()
-        for kind, key, document in self._assembly.update(records, _document):
+        for kind, key, document, json in self._assembly.update(records, _document):
             tally.add(kind, document)
             if kind == "object":
-                self.context.send(CLUSTERS, key, document)
+                self.context.send_encoded(CLUSTERS, key, json)
             else:
-                self.context.send(DOCUMENTS, f"{kind}:{key}", document)
+                self.context.send_encoded(DOCUMENTS, f"{kind}:{key}", json)
         self.context.on_commit.append(tally.report)
 
 

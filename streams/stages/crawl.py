@@ -24,7 +24,7 @@ from topics.catalogue import CRAWLS, EXTRACTION, FRONTIER, PAGES
 from topics.crawls import Cancel, Done, Drop, Failure, Fetch, Fetched, Found, Resume, Start, Step, Wake
 from topics.errors import Unavailable
 from topics.packing import unpack
-from topics.topic import Message, Topic
+from topics.topic import Topic
 from topics.urls import authority_of
 
 URLS = Counter("molva_crawl_urls", "URLs that the crawler is done with.", ["outcome"])
@@ -118,7 +118,7 @@ class Crawler(Stage):
             seen = Visit("failed", failure=Failure(fetch.url, "processor_error", repr(error)[:200]))
         if event := seen.event(answer):
             value = msgspec.json.encode(event)
-            context.outputs.append(Message(PAGES.name, context.partition_of(fetch.url), fetch.url.encode(), value))
+            context.send_encoded(PAGES, fetch.url, value)
         for start in range(0, len(seen.targets), _TARGETS_PER_MESSAGE):
             found = Found(fetch.crawl, fetch.url, seen.targets[start : start + _TARGETS_PER_MESSAGE])
             context.send(FRONTIER, fetch.crawl, found)
