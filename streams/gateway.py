@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from streams.decoding import SharedDecoding
 from streams.monitor import KafkaMonitor
 from streams.sink_feed import SinkFeed
 from topics.catalogue import INPUTS, REVIEWS
@@ -24,7 +25,8 @@ class KafkaGateway:
         kafka = settings.get(KafkaSettings)
         self._publisher = Publisher(kafka)
         self.progress = Progress(kafka, timeout=3)
-        self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher) for node in SINKS}
+        decode = SharedDecoding(SINKS)
+        self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher, decode) for node in SINKS}
         self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher, self.progress)
         self._settler = Settler(self.progress, lambda name: self.feeds[name].positions)
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads

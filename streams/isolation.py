@@ -15,12 +15,14 @@ log = logging.getLogger(__name__)
 
 NOT_THE_EVENTS_FAULT = (Unavailable, MolvaError, MemoryError, OSError, ImportError)
 
+Decode = Callable[[Topic[Any], Message], Sequence[Any]]
+
 
 class Isolation:
     """Decodes one batch and finds its bad records by halving."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, decode: Decode = Topic.decode) -> None:
+        self._node, self._read = node, decode
         self.letters: list[DeadLetter] = []
         self.count = 0
 
@@ -56,7 +58,7 @@ class Isolation:
 
     def _decode(self, topic: Topic[Any], message: Message) -> Sequence[Any]:
         try:
-            return topic.decode(message)
+            return self._read(topic, message)
         except NOT_THE_EVENTS_FAULT:
             raise
         except Exception as error:

@@ -9,6 +9,7 @@ from sinks.settings import StorageSettings
 from sinks.sink import make_sink, open_store
 from streams import changelog, metrics
 from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
+from streams.isolation import Decode
 from streams.sink_task import apply_batch
 from streams.turns import turn
 from topics import clients
@@ -16,6 +17,7 @@ from topics.graph import Node
 from topics.publisher import Offsets, Publisher
 from topics.settings import KafkaSettings, Settings
 from topics.settling import reached
+from topics.topic import Topic
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +28,15 @@ _BATCH_MESSAGES, _BATCH_BYTES = 2000, 2 * 2**20
 class SinkFeed:
     """One thread polls and runs; others may read `positions` and `caught_up`."""
 
-    def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str], publisher: Publisher) -> None:
-        self.node, self._publisher = node, publisher
+    def __init__(
+        self,
+        node: Node,
+        settings: Settings,
+        topic_ids: dict[str, str],
+        publisher: Publisher,
+        decode: Decode = Topic.decode,
+    ) -> None:
+        self.node, self._publisher, self._decode = node, publisher, decode
         kafka, store = settings.get(KafkaSettings), open_store(node.name, settings)
         self._identity = ",".join(topic_ids[topic.name] for topic in node.reads)
         self._backlog = changelog.end_offsets(kafka, [(t.name, p) for t in node.reads for p in range(kafka.partitions)])
@@ -60,7 +69,7 @@ class SinkFeed:
         positions = self.positions | batch.ends
         mark = {"log": self._identity, "positions": [(*p, at) for p, at in positions.items()], "time": time.time()}
         with turn(batch.messages), metrics.BATCH_SECONDS.labels(self.node.name).time():
-            apply_batch(self.node, self.sink, batch.messages, mark, self._publisher.send)
+            apply_batch(self.node, self.sink, batch.messages, mark, self._publisher.send, self._decode)
         self.positions = positions
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sinks.sink import Sink
 from streams import metrics
-from streams.isolation import Isolation
+from streams.isolation import Decode, Isolation
 from topics.graph import Node
 from topics.topic import Message, Topic
 
@@ -16,6 +16,7 @@ def apply_batch(
     messages: Sequence[Message],
     mark: dict[str, Any] | None,
     bury: Callable[[list[Message]], object],
+    decode: Decode = Topic.decode,
 ) -> None:
     """The mark is stored last, so a crash can only make a sink see records again, which does it no harm."""
 
@@ -27,7 +28,7 @@ def apply_batch(
             sink.discard()
             raise
 
-    isolation = Isolation(node)
+    isolation = Isolation(node, decode)
     isolation.run(messages, attempt)
     if isolation.letters:
         bury(list(isolation.messages()))
