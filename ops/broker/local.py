@@ -26,6 +26,7 @@ def java_command(settings: UpSettings, main_class: str, *arguments: str) -> list
         f"-Xmx{settings.broker_heap_mb}m",
         "-XX:+UseSerialGC",
         "-XX:TieredStopAtLevel=1",  # the optimising compiler would take a core from the workers for minutes
+        "-XX:-UsePerfData",
         "-XX:+ExitOnOutOfMemoryError",
         "--enable-native-access=ALL-UNNAMED",
         f"-Dlog4j2.configurationFile={(_HERE / 'log4j2.properties').as_uri()}",
