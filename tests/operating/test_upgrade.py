@@ -1,6 +1,6 @@
 """A data directory that an earlier commit made, opened by the present code. It uses only the public interface.
 
-Each release adds its tag to RELEASES. MOLVA_UPGRADE_FROM names other commits to try, with commas.
+Each release adds its tag or commit to RELEASES. MOLVA_UPGRADE_FROM names other commits to try, with commas.
 """
 
 import io
@@ -19,7 +19,7 @@ from tests.support import world
 from tests.support.kafka import eventually
 from tests.support.systems import ROOT, Api
 
-RELEASES = "HEAD"
+RELEASES = "1a0323b7d67d"  # format 1
 
 
 @contextmanager
@@ -44,8 +44,8 @@ def exports(api):
 @pytest.mark.kafka
 @pytest.mark.parametrize("commit", os.environ.get("MOLVA_UPGRADE_FROM", RELEASES).split(","))
 def test_the_present_code_takes_over_an_earlier_data_directory(tmp_path, commit):
-    if not (ROOT / ".git").exists():
-        pytest.skip("needs the git history")
+    if not (ROOT / ".git").exists() or subprocess.call(["git", "cat-file", "-e", commit], cwd=ROOT):
+        pytest.skip(f"needs a clone that holds {commit}")
     packed = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         archive.extractall(tmp_path / "old", filter="data")
