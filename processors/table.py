@@ -46,6 +46,8 @@ class Table:
         return self.writes[key] if key in self.writes else self._base.get(self.prefix + key)
 
     def get_many(self, keys: Sequence[bytes]) -> list[bytes | None]:
+        if not keys:
+            return []
         prefix, writes = self.prefix, self.writes
         stored = self._base.get_many([prefix + key for key in keys])
         return list(map(writes.get, keys, stored)) if writes else stored

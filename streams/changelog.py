@@ -98,11 +98,12 @@ def restore(task: Task, settings: Settings, topic: str, partition: int, identity
     if end - start <= 1:  # at most the marker of the last transaction
         return positions
     log.info("%s/%d: restoring offsets %d to %d", task.node.name, partition, start, end)
+    full_name = settings.get(KafkaSettings).name(topic)
     for batch in read_range(settings, topic, partition, start, end):
         rows = []
         for message in batch.messages:
             if message.key == POSITIONS and message.value:
-                positions = read_positions(message.value, settings.get(KafkaSettings).name(topic))
+                positions = read_positions(message.value, full_name)
             elif message.key:
                 rows.append((message.key, message.value))
         task.restore(rows, make_mark(identity, batch.ends[topic, partition], positions))

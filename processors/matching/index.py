@@ -49,7 +49,7 @@ class Index:
             newest = dict(islice(self._held.items(), len(self._held) - self.capacity * 3 // 4, None))
             self._held = newest | {key: self._held[key] for key in ids if key in self._held}
         missing = [key for key in ids if key not in self._held]
-        for key, entry in zip(missing, self.entries.get_many(missing), strict=True) if missing else ():
+        for key, entry in zip(missing, self.entries.get_many(missing), strict=True):
             if entry:
                 catalog = catalog_of(entry.record)
                 self._held[key] = Held(entry.record, entry.keys, catalog, self.matchers[catalog].read(entry.record))

@@ -53,7 +53,7 @@ class PostingList:
         self._term, self._long_lists, self.postings = term, long_lists, 0
         short: list[tuple[bytes, int]] = []
         wanted = [p.segment.row_of(term) for p in segments if p.segment.long.get(term, 0) < _KEPT_FROM]
-        rows = iter(table.get_many(wanted) if wanted else ())
+        rows = iter(table.get_many(wanted))
         for placed in segments:
             if (segment := placed.segment).long.get(term, 0) >= _KEPT_FROM:
                 if short:
