@@ -20,7 +20,8 @@ def publish_rows(
     """Returns how many rows were accepted."""
     accepted = 0
     for chunk in _chunks(rows):
-        receipt = client.request("POST", f"/v1/{kinds}", b"\n".join(event for _, event in chunk))
+        body = b"\n".join(event for _, event in chunk)
+        receipt = client.request("POST", f"/v1/{kinds}", body, max_rejected=len(chunk))
         accepted += receipt["accepted"]
         for rejected in receipt["rejected"]:
             rejections.add(path, chunk[rejected["line"] - 1][0], rejected["reason"])

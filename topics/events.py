@@ -11,6 +11,7 @@ import orjson
 from topics.decisions import Decision, decision_id, read_decision
 from topics.errors import Refused
 from topics.fields import identifier, instant, invalid, iso, microseconds, present, public_id
+from topics.json_values import check_value
 from topics.objects import Object, read_object
 from topics.packing import digest, pack
 from topics.pages import Page, PageText, page_id, read_page
@@ -54,9 +55,12 @@ class Change(msgspec.Struct, array_like=True):
 
 def parse_json(data: bytes) -> Any:
     try:
-        return orjson.loads(data)
+        value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         raise Refused("invalid_json", f"not JSON: {error.msg} at character {error.pos + 1}") from None
+    if isinstance(value, dict | list):
+        check_value(value)
+    return value
 
 
 def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> Change:

@@ -12,7 +12,6 @@ from topics.errors import Refused
 T = TypeVar("T", bound=msgspec.Struct)
 
 MAX_ID = 512
-MAX_DEPTH = 32
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -69,8 +68,6 @@ def build(model: type[T], event: dict[str, Any], path: str = "") -> T:
     if not known.issuperset(event) and isinstance(given := event.get("attributes", {}), dict):
         extra = {name: event[name] for name in event if name not in known}
         event = {name: event[name] for name in event if name in known} | {"attributes": given | extra}
-    if "attributes" in event:
-        _check_depth(event["attributes"], MAX_DEPTH)
     try:
         return msgspec.convert(event, model, strict=False)
     except msgspec.ValidationError as error:
@@ -81,11 +78,3 @@ def build(model: type[T], event: dict[str, Any], path: str = "") -> T:
 @cache
 def _names(model: type[msgspec.Struct]) -> frozenset[str]:
     return frozenset(model.__struct_fields__)
-
-
-def _check_depth(value: object, left: int) -> None:
-    if isinstance(value, dict | list):
-        if not left:
-            raise invalid("attributes", f"are nested more than {MAX_DEPTH} deep")
-        for inner in value.values() if isinstance(value, dict) else value:
-            _check_depth(inner, left - 1)

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-import orjson
 from confluent_kafka import KafkaException, Producer
 
 from topics import clients
 from topics.catalogue import INPUTS
 from topics.errors import Refused, Unavailable
 from topics.events import Change, Kind, parse_json, read_event
+from topics.json_values import to_json
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
@@ -23,31 +23,31 @@ class Rejection(NamedTuple):
     reason: str
 
 
+def to_message(
+    kind: Kind, event: object, kafka: KafkaSettings, check: Callable[[Change], None] | None = None
+) -> Message:
+    """The message for an event, parsed or as JSON bytes. Raises Refused if the first stage would refuse it."""
+    value = event if isinstance(event, bytes) else to_json(event)
+    if len(value) > kafka.event_bytes:
+        raise Refused("too_large", f"the event has {len(value)} bytes and the limit is {kafka.event_bytes}")
+    change = read_event(kind, parse_json(value), int(time.time() * 1000))
+    if check:
+        check(change)
+    return Message(INPUTS[kind].name, clients.partition_of(change.id, kafka.partitions), change.id.encode(), value)
+
+
 def prepare(
-    kind: Kind,
-    events: Iterable[tuple[int, object]],
-    kafka: KafkaSettings,
-    check: Callable[[Change], None] | None = None,
-    *,
-    strict: bool = False,
+    kind: Kind, events: Iterable[tuple[int, object]], kafka: KafkaSettings, *, strict: bool = False
 ) -> tuple[list[Message], list[Rejection]]:
-    """Turn numbered events, parsed or as JSON bytes, into messages. A bad one is rejected alone, unless strict."""
-    messages, rejected, now = [], [], int(time.time() * 1000)
+    """Turn numbered events into messages. A bad one is rejected alone, unless strict."""
+    messages, rejected = [], []
     for line, event in events:
         try:
-            change = read_event(kind, parse_json(event) if isinstance(event, bytes) else event, now)
-            if check:
-                check(change)
-            value = event if isinstance(event, bytes) else orjson.dumps(event)
-            if len(value) > kafka.event_bytes:
-                raise Refused("too_large", f"the event has {len(value)} bytes and the limit is {kafka.event_bytes}")
+            messages.append(to_message(kind, event, kafka))
         except Refused as refusal:
             if strict:
                 raise
             rejected.append(Rejection(line, refusal.detail))
-        else:
-            partition = clients.partition_of(change.id, kafka.partitions)
-            messages.append(Message(INPUTS[kind].name, partition, change.id.encode(), value))
     return messages, rejected
 
 

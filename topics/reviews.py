@@ -1,6 +1,5 @@
 """Reviews, as they arrive and as they are served."""
 
-import math
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -9,6 +8,7 @@ from topics.fields import build, identifier, instant, invalid, iso, public_id
 from topics.objects import Mention, read_mention
 
 MAX_TEXT = 100_000
+MAX_BEST = 1e15  # far beyond any real scale, and far from where `stars` would overflow
 _TEXTS = ("title", "text", "pros", "cons")
 
 Status = Literal["pending", "published", "duplicate", "spam", "hidden"]
@@ -101,8 +101,8 @@ def read_review(event: dict[str, Any]) -> Review:
     for name in _TEXTS:
         if len(event.get(name) or "") > MAX_TEXT:
             raise invalid(name, f"is longer than {MAX_TEXT} characters")
-    if not (math.isfinite(review.best) and review.best > 0):
-        raise invalid("best", "must be above 0")
+    if not 0 < review.best <= MAX_BEST:
+        raise invalid("best", f"must be above 0 and at most {MAX_BEST:g}")
     if review.rating is not None and not 0 <= review.rating <= review.best:
         raise invalid("rating", f"{review.rating:g} is off the scale of 0 to {review.best:g}")
     return review

@@ -12,7 +12,7 @@ from topics.events import Kind
 from topics.fields import MAX_ID
 from topics.objects import Object
 from topics.pages import Page
-from topics.reviews import MAX_TEXT, Review
+from topics.reviews import MAX_BEST, MAX_TEXT, Review
 from topics.settings import KafkaSettings
 from topics.topic import Topic
 
@@ -43,7 +43,7 @@ def event_schema(kind: Kind) -> Schema:
         mention = {"type": ["object", "null"], "properties": _fields(models["Mention"], _NOTES["object"])} | named
         fields["object"] = mention | {"description": _NOTES["review"]["object"]}
         fields["text"]["maxLength"], fields["rating"]["minimum"] = MAX_TEXT, 0
-        fields["best"]["exclusiveMinimum"] = 0
+        fields["best"] |= {"exclusiveMinimum": 0, "maximum": MAX_BEST}
     key = "url" if kind == "page" else "id"
     fields[key]["type"].remove("null")
     return {

@@ -3,10 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import chain
 from typing import Any
-
-import orjson
 
 from ops.files.columns import Columns
 from ops.files.decoding import split_lines
@@ -14,13 +12,19 @@ from ops.files.tables import Entry, Reject
 from ops.files.vocabulary import fold, words
 from topics.errors import MolvaError, Refused
 from topics.events import parse_json
+from topics.fields import invalid
+from topics.json_values import MAX_DEPTH, item_ends, to_json
 
 _ENVELOPES = words("envelope")
 _REMARKS = ("//", "#", "```")
 _OPENING = re.compile(r"^[ \t]*(\{|\[\s*[{\]])", re.MULTILINE)
 _TOKEN = 16  # an error this near the end of what has been read may be only a word cut in two
 _BETWEEN = re.compile(r"[\s,\]]*")
-_LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)  # Python's own json writes NaN
+_LENIENT = json.JSONDecoder(
+    parse_constant=lambda name: None if name == "NaN" else float(name),  # data frames write NaN for an empty cell
+    parse_int=lambda digits: int(digits) if len(digits) < 300 else float(digits),  # int() raises on very many digits
+    strict=False,
+)
 
 
 def is_json(start: str, path: str) -> bool:
@@ -35,21 +39,30 @@ def json_entries(start: str, rest: Iterator[str], columns: Columns, reject: Reje
     top = [line for line in start.split("\n", 20)[:20] if line.strip() and not line.startswith(_REMARKS)]
     lines = ("\n" if line.startswith(_REMARKS) else line for line in split_lines(blocks))
     if len(top) == 1 and start.lstrip().startswith("["):
-        numbers = count(1)
-        documents = _documents(blocks, lambda _, reason: reject(next(numbers), reason))
-        found: Iterator[tuple[int, Any]] = ((next(numbers), value) for _, value in documents)
+        found: Iterator[tuple[int, Any]] = enumerate((value for _, value in _documents(blocks)), 1)
     elif top and (top[0].lstrip().startswith("[") or not _one_on_each(top)):
-        found = _documents(lines, reject)
+        found = _documents(lines)
     else:
         found = _lines(lines, reject)
     needed = columns.needs[0][0]
     for line, value in found:
-        if not isinstance(value, dict):
-            reject(line, "not a JSON object")
-        elif needed in value or (inner := _unwrap(value, columns)) is None:
-            yield line, tuple(value), value.values()
-        else:
-            yield from ((n, tuple(record), record.values()) for n, record in enumerate(inner, 1))
+        inner = _unwrap(value, columns) if isinstance(value, dict) and needed not in value else None
+        for number, record in [(line, value)] if inner is None else enumerate(inner, 1):
+            if fault := _fault(record):
+                reject(number, fault)
+            else:
+                yield number, tuple(record), record.values()
+
+
+def _fault(record: object) -> str | None:
+    """Why a record cannot be published. Python's parser lets by much that is not JSON."""
+    if not isinstance(record, dict):
+        return record.detail if isinstance(record, Refused) else "not a JSON object"
+    try:
+        to_json(record)
+    except Refused as refusal:
+        return refusal.detail
+    return None
 
 
 def _one_on_each(lines: list[str]) -> bool:
@@ -71,12 +84,12 @@ def _lines(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
         except Refused as refusal:
             if text := line.strip().removeprefix("\ufeff").removesuffix(","):
                 try:
-                    yield number, _encodable(_LENIENT.decode(text))
-                except (ValueError, RecursionError, TypeError):
+                    yield number, _LENIENT.decode(text)
+                except (ValueError, RecursionError):
                     reject(number, refusal.detail)
 
 
-def _documents(pieces: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
+def _documents(pieces: Iterator[str]) -> Iterator[tuple[int, Any]]:
     """The values of a top-level array, or those that follow one another, without holding them all."""
     text, position, number, ended, opened = "", 0, 1, False, False
     while True:
@@ -92,9 +105,7 @@ def _documents(pieces: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any
                 raise MolvaError("its JSON array is not closed, so the file may be cut short")
             return
         try:
-            value, end = _LENIENT.raw_decode(text, position)
-        except RecursionError:
-            raise MolvaError(f"the JSON on line {number} is nested too deep") from None
+            value, end = _decode(text, position)
         except json.JSONDecodeError as error:
             if ended or (error.pos < len(text) - _TOKEN and not error.msg.startswith("Unterminated")):
                 line = number + text.count("\n", position, error.pos)
@@ -102,10 +113,7 @@ def _documents(pieces: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any
             more = _take(pieces, max(65_536, len(text) - position))
             text, position, ended = text[position:] + more, 0, not more
             continue
-        try:
-            yield number, _encodable(value)
-        except TypeError as error:
-            reject(number, f"not JSON that can be published: {error}")
+        yield number, value
         number += text.count("\n", position, end)
         position = end
 
@@ -119,7 +127,12 @@ def _take(pieces: Iterator[str], size: int) -> str:
     return "".join(taken)
 
 
-def _encodable(value: Any) -> Any:
-    """Raises TypeError for half a surrogate pair or a number beyond 64 bits, which Python's parser lets by."""
-    orjson.dumps(value)
-    return value
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    """The value at a position, or the reason why it is refused, and where it ends."""
+    try:
+        return _LENIENT.raw_decode(text, start)
+    except RecursionError:
+        try:
+            return invalid("event", f"is nested more than {MAX_DEPTH} deep"), max(item_ends(text, start)) + 1
+        except EOFError:
+            raise json.JSONDecodeError("Unterminated array or object", text, start) from None

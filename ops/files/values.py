@@ -8,6 +8,7 @@ import orjson
 
 from ops.files.vocabulary import VOCABULARY, fold, folded, words
 from topics.fields import invalid
+from topics.json_values import check_value
 
 _TRUTHS = dict.fromkeys(words("true"), True) | dict.fromkeys(words("false"), False)
 _COUNTRIES = {name: code for code, names in VOCABULARY["countries"].items() for name in folded(names)}
@@ -84,7 +85,9 @@ def nested(value: Any, field: str) -> Any:
     """A list or an object that a cell holds as JSON, as Molva's own CSV does."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         try:
-            return orjson.loads(value)
+            parsed = orjson.loads(value)
         except orjson.JSONDecodeError:
-            pass
+            return value
+        check_value({field: parsed})
+        return parsed
     return value

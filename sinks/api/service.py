@@ -1,7 +1,7 @@
 """What the routes can reach."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
@@ -9,10 +9,12 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from sinks.api.access import caller, check_source
+from sinks.api.batches import Rejected, RejectedLines
 from sinks.api.monitor import Monitor
 from sinks.sink import Sink
+from topics.errors import Refused
 from topics.events import Kind
-from topics.publisher import Offsets, Rejection, prepare
+from topics.publisher import Offsets, to_message
 from topics.settings import KafkaSettings, Settings
 from topics.settling import token_of
 from topics.topic import Message
@@ -35,14 +37,10 @@ class Gateway(Protocol):
         """Raise Unavailable unless reads work, and writes if asked."""
 
 
-class Rejected(msgspec.Struct):
-    line: int
-    reason: str
-
-
 class Receipt(msgspec.Struct):
     accepted: int
-    rejected: list[Rejected]
+    rejected: list[Rejected]  # the first few
+    rejected_count: int
     token: str
 
 
@@ -59,19 +57,26 @@ class Service:
                 return sink
         raise LookupError(f"The service has no {model.__name__}.")
 
-    async def publish(self, kind: Kind, events: Iterable[tuple[int, object]]) -> Receipt:
-        """Publish numbered events, parsed or as JSON bytes. The caller's key may limit their sources."""
-        messages, rejected = await self._prepare(kind, events)
-        token = token_of(await self.gateway.send(messages))
-        return Receipt(len(messages), [Rejected(*rejection) for rejection in rejected], token)
+    async def publish(self, kind: Kind, events: Iterable[tuple[int, object]], rejected: RejectedLines) -> Receipt:
+        """Publish numbered events, parsed or as JSON bytes. They are iterated over in a thread."""
+        message_for, messages = self._message_maker(kind), list[Message]()
+
+        def prepare() -> None:
+            for line, event in events:
+                try:
+                    messages.append(message_for(event))
+                except Refused as refusal:
+                    rejected.add(line, refusal.detail)
+
+        await asyncio.to_thread(prepare)
+        return Receipt(len(messages), rejected.listed, rejected.count, token_of(await self.gateway.send(messages)))
 
     async def publish_one(self, kind: Kind, event: object) -> Receipt:
-        messages, _ = await self._prepare(kind, [(1, event)], strict=True)
-        return Receipt(1, [], token_of(await self.gateway.send(messages)))
+        """Publish an event, or raise Refused."""
+        message = await asyncio.to_thread(self._message_maker(kind), event)
+        return Receipt(1, [], 0, token_of(await self.gateway.send([message])))
 
-    async def _prepare(
-        self, kind: Kind, events: Iterable[tuple[int, object]], *, strict: bool = False
-    ) -> tuple[list[Message], list[Rejection]]:
-        key, kafka = caller.get(), self.settings.get(KafkaSettings)
-        check = partial(check_source, key) if key and key.sources else None
-        return await asyncio.to_thread(prepare, kind, events, kafka, check, strict=strict)
+    def _message_maker(self, kind: Kind) -> Callable[[object], Message]:
+        """It refuses an event that is not valid, or that the caller's key may not write."""
+        check = partial(check_source, key) if (key := caller.get()) and key.sources else None
+        return partial(to_message, kind, kafka=self.settings.get(KafkaSettings), check=check)

@@ -212,6 +212,22 @@ def test_a_bad_line_of_ndjson_is_rejected_alone_even_the_first(read):
 
 
 @pytest.mark.parametrize(
+    "bad",
+    ["Infinity", "-1e999", "9" * 5000, '"\\ud800"', "[" * 100 + "]" * 100, '["]",' * 30_000 + "0" + "]" * 30_000],
+    ids=lambda bad: bad[:8],
+)
+@pytest.mark.parametrize(("start", "between", "end"), [("[", ",", "]"), ("[\n", ",\n", "\n]"), ("", "\n", "")])
+def test_a_value_that_cannot_be_published_costs_only_its_record(read, bad, start, between, end):
+    records = [f'{{"id": {n}, "name": "a", "phone": {phone}}}' for n, phone in enumerate(("NaN", bad, "5"))]
+    assert [row["id"] for row in read(start + between.join(records) + end, rejected=1)] == ["0", "2"]
+
+
+def test_one_bad_record_of_an_envelope_or_one_deep_cell_is_rejected_alone(read):
+    assert len(read('{"items": [{"id": 1, "name": "\\ud800"}, {"id": 2, "name": "b"}]}', rejected=1)) == 1
+    assert len(read(f"id,name,phone\n1,a,{'[' * 1000}{']' * 1000}\n2,b,5\n", rejected=1)) == 1
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (gzip.compress(b"id,name\n1,a\n", mtime=0)[:-6], "cut short"),

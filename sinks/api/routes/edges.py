@@ -1,13 +1,13 @@
 """Importing and listing links."""
 
 import asyncio
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from sinks.api.route import Limit, Problem, Query, Read, Route
-from sinks.api.routes.writes import numbered_events
-from sinks.api.service import Receipt, Rejected, Service
+from sinks.api.batches import Batch, Rejected, RejectedLines, numbered_events
+from sinks.api.route import Limit, Problem, Read, Route
+from sinks.api.service import Receipt, Service
 from sinks.links.layout import Backlink
 from sinks.links.metrics import SKIPPED
 from sinks.links.sink import LinkSink
@@ -18,6 +18,7 @@ from topics.links import read_address, read_links
 
 class ImportReceipt(Receipt):
     skipped: list[Rejected]  # single links, whose sources were accepted without them
+    skipped_count: int
 
 
 class AfterSource(Read):
@@ -30,15 +31,15 @@ class Edges(msgspec.Struct):
     next: str | None
 
 
-async def import_links(service: Service, query: Query, body: bytes) -> ImportReceipt:
+async def import_links(service: Service, query: Batch, body: bytes) -> ImportReceipt:
     """Replace the imported links of sources, each a JSON object with `source` and `links`. No links deletes them."""
     if not body.strip():
         raise Problem(400, "body: holds no source")
-    decisions, rejected, skipped = await asyncio.to_thread(_decisions, body)
-    receipt = await service.publish("decision", decisions)
-    SKIPPED.inc(len(skipped))
-    rejected = sorted(rejected + receipt.rejected, key=lambda rejection: rejection.line)
-    return ImportReceipt(receipt.accepted, rejected, receipt.token, skipped)
+    rejected, skipped = RejectedLines(query.max_rejected), RejectedLines(query.max_rejected)
+    rows = await asyncio.to_thread(numbered_events, body)
+    receipt = await service.publish("decision", _decisions(rows, rejected, skipped), rejected)
+    SKIPPED.inc(skipped.count)
+    return ImportReceipt(**msgspec.structs.asdict(receipt), skipped=skipped.listed, skipped_count=skipped.count)
 
 
 def links(service: Service, query: AfterSource) -> Edges:
@@ -51,24 +52,25 @@ def links(service: Service, query: AfterSource) -> Edges:
     return Edges(found, None)
 
 
-def _decisions(body: bytes) -> tuple[list[tuple[int, object]], list[Rejected], list[Rejected]]:
-    decisions, rejected, skipped = list[tuple[int, object]](), list[Rejected](), list[Rejected]()
-    for line, given in numbered_events(body):
+def _decisions(
+    rows: Iterable[tuple[int, bytes]], rejected: RejectedLines, skipped: RejectedLines
+) -> Iterator[tuple[int, object]]:
+    for line, given in rows:
         try:
-            row: Any = parse_json(given) if isinstance(given, bytes) else given
+            row = parse_json(given)
             if not isinstance(row, dict):
                 raise Refused("invalid_event", "must be a JSON object")
             source, (kept, reasons) = read_address(row.get("source"), "source"), read_links(row.get("links"))
             if reasons and not kept:  # that is no wish to delete
                 raise Refused("invalid_link", reasons[0])
         except Refused as refusal:
-            rejected.append(Rejected(line, refusal.detail))
+            rejected.add(line, refusal.detail)
         else:
             value = {"links": [{k: v for k, v in msgspec.structs.asdict(link).items() if v} for link in kept]}
             state = {"value": value} if kept else {"deleted": True}
-            decisions.append((line, {"id": f"edges/{source}", "updated_at": row.get("updated_at"), **state}))
-            skipped += [Rejected(line, reason) for reason in reasons]
-    return decisions, rejected, skipped
+            for reason in reasons:
+                skipped.add(line, reason)
+            yield line, {"id": f"edges/{source}", "updated_at": row.get("updated_at"), **state}
 
 
 ROUTES = [Route("POST", "/v1/links", import_links, status=202, scope="write"), Route("GET", "/v1/links", links)]

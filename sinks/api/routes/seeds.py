@@ -10,6 +10,8 @@ from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
 from topics.links import Seeds, read_seeds, read_topic
 
+_WARNINGS = 100
+
 
 class ByTopic(Query):
     topic: str
@@ -43,8 +45,10 @@ async def _replace(service: Service, subject: str, given: list[str]) -> SeedRece
     state = {"value": {"sites": sites}} if sites else {"deleted": True}
     receipt = await service.publish_one("decision", {"id": f"seeds/{subject}", **state})
     unknown = await asyncio.to_thread(_unknown, service.sink(LinkSink), sites)
-    warnings = [f"{site} has no backlinks and no rank yet; is it spelt right?" for site in unknown]
-    return SeedReceipt(receipt.accepted, receipt.rejected, receipt.token, warnings)
+    warnings = [f"{site} has no backlinks and no rank yet; is it spelt right?" for site in unknown[:_WARNINGS]]
+    if len(unknown) > _WARNINGS:
+        warnings.append(f"{len(unknown) - _WARNINGS} more sites have no backlinks and no rank yet")
+    return SeedReceipt(**msgspec.structs.asdict(receipt), warnings=warnings)
 
 
 def _unknown(sink: LinkSink, sites: list[str]) -> list[str]:

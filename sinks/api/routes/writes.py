@@ -1,12 +1,11 @@
 """Publishing and deleting records, and waiting for the flow."""
 
 import asyncio
-import codecs
 from typing import Annotated
 
 import msgspec
-import orjson
 
+from sinks.api.batches import Batch, RejectedLines, numbered_events
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Receipt, Service
 from topics.events import Kind
@@ -25,22 +24,13 @@ class Settled(msgspec.Struct):
     settled: bool = True
 
 
-def numbered_events(body: bytes) -> list[tuple[int, object]]:
-    """One JSON object, an array of them, or one on each line."""
-    body = body.removeprefix(codecs.BOM_UTF8)
-    try:
-        whole = orjson.loads(body)
-    except orjson.JSONDecodeError:
-        return [(n, line) for n, line in enumerate(body.split(b"\n"), 1) if line.strip()]
-    return list(enumerate(whole if isinstance(whole, list) else [whole], 1))
-
-
 def _routes(kind: Kind) -> list[Route]:
-    async def publish(service: Service, query: Query, body: bytes) -> Receipt:
+    async def publish(service: Service, query: Batch, body: bytes) -> Receipt:
         """Create, replace or delete records, given as JSON or NDJSON. A bad line is refused alone."""
         if not body.strip():
             raise Problem(400, "body: holds no event")
-        return await service.publish(kind, await asyncio.to_thread(numbered_events, body))
+        events = await asyncio.to_thread(numbered_events, body)
+        return await service.publish(kind, events, RejectedLines(query.max_rejected))
 
     async def delete(service: Service, query: Target) -> Receipt:
         """Delete a record by its public id, and take back all that it caused."""
