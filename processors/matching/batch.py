@@ -2,6 +2,7 @@
 
 import gc
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,9 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from processors.matching.catalog import Matchers, admits, catalog_of, with_country
-from processors.matching.grouping import Pair, group
+from processors.matching.copies import REPRESENTATIVES, place_copies
+from processors.matching.grouping import Pair, group, ordered
+from processors.matching.index import copy_key_of, keys_of
 from processors.matching.linking import Found, all_keys, claimed_heads, make_offer
 from processors.matching.matcher import Matcher
 from processors.matching.merging import by_priority
@@ -49,18 +52,34 @@ class Shelf:
         self.records, self._reader = sorted(records, key=lambda record: record.id), reader
         self.ids = [record.id for record in self.records]
         self.items = dict(zip(self.ids, map(read or reader.read, self.records), strict=True))
+        self.representatives: dict[str, list[str]] = {}  # of the copies that have any
+        self._withheld: dict[str, frozenset[str]] = {}
+        self._place_copies()
+
+    def _place_copies(self) -> None:
+        by_key = defaultdict(list)
+        for key, item in self.items.items():
+            by_key[copy_key_of(self._reader, item)].append(key)
+        by_key.pop(None, None)
+        for copies in (found for found in by_key.values() if len(found) > REPRESENTATIVES):
+            keys = {key: keys_of(self._reader, self.items[key]) for key in copies}
+            for key, place in place_copies({key: own.values() for key, own in keys.items()}).items():
+                self._withheld[key] = frozenset(name for name, value in keys[key].items() if value in place.withheld)
+                if place.representatives:
+                    self.representatives[key] = place.representatives
 
     def candidates(self, cap: int) -> Iterator[list[Pair]]:
-        """Every pair that shares a block within the cap, once."""
+        """Every pair that shares a block within the cap, and each copy with its representatives, once."""
         hashes, counts = array("Q"), array("q")
-        for item in self.items.values():
-            keys = set(self._reader.pair_keys(item))
+        for key, item in self.items.items():
+            keys = set(self._reader.pair_keys(item)).difference(self._withheld.get(key, ()))
             hashes.extend(map(xxh3_64_intdigest, map(str.encode, keys)))
             counts.append(len(keys))
         order = np.argsort(np.asarray(hashes), kind="stable")
         owners = np.repeat(np.arange(len(counts)), counts)[order]
         _, starts, sizes = np.unique(np.asarray(hashes)[order], return_index=True, return_counts=True)
-        found = [np.empty(0, np.int64)]
+        copies = (ordered(key, other) for key, others in self.representatives.items() for other in others)
+        found = [np.array([bisect_left(self.ids, a) << 32 | bisect_left(self.ids, b) for a, b in copies], np.int64)]
         for size in np.unique(sizes[(sizes > 1) & (sizes <= cap)]).tolist():
             first, second = (starts[sizes == size][:, None] + side for side in np.triu_indices(size, 1))
             found.append((owners[first] << 32 | owners[second]).ravel())
@@ -73,7 +92,8 @@ class Shelf:
         blocks = defaultdict(list)
         for key, item in self.items.items():
             for block in all_keys(self._reader, item):
-                blocks[block].append(key)
+                if block not in self._withheld.get(key, ()):
+                    blocks[block].append(key)
         return blocks
 
     def find(self, mention: Any, cap: int) -> Found:
@@ -171,7 +191,9 @@ def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) 
         members = {member for pair in pairs for member in pair}
         must = {pair for pair in pairs if decisions.get(pair)}
         apart = [pair for pair in cannot if pair[0] in members]
-        yield from group(members, {p: matches[p] for p in pairs if p in matches}, recall, matcher.rules, must, apart)
+        copies = {key: shelf.representatives[key] for key in members if key in shelf.representatives}
+        own = {pair: matches[pair] for pair in pairs if pair in matches}
+        yield from group(members, own, recall, matcher.rules, must, apart, copies)
 
 
 def _components(pairs: set[Pair]) -> Iterable[list[Pair]]:

@@ -17,6 +17,10 @@ def hashed(scheme: str, key: str, *, pairs: bool = False) -> int:
     return xxh3_64_intdigest(f"{scheme} {key}".encode()) & ~1 | pairs
 
 
+def is_pair_key(key: int) -> bool:
+    return bool(key & 1)
+
+
 class Blocks:
     """A key's row holds its block in every catalog, so a mention of no known catalog needs one read per key."""
 

@@ -50,10 +50,10 @@ class Clusters:
         for key in (key for key, record in changes.items() if record is None):
             if (head := self.heads.get(key)) and (cluster := self._clusters.get(head)):
                 outcome.gone[key] = [member for member in cluster[1] if member != key][:_MATES]
-        crossed, outcome.keys = self.index.put(changes)
+        affected, outcome.keys = self.index.put(changes)
         for pair, same in decisions.items():
             self._pairs.decide(pair, same)
-        touched, outcome.doubts = self._pairs.examine({*changes, *crossed})
+        touched, outcome.doubts = self._pairs.examine({*changes, *affected})
         touched.update(changes, *decisions, *map(self._pairs.decisions, changes))
         self._regroup(touched, outcome)
         return outcome
@@ -79,7 +79,7 @@ class Clusters:
         self._store(made, outcome)
 
     def _component(self, start: Held) -> Iterable[Cluster]:
-        members, queue = {start.record.id: start.record}, [start.record.id]
+        members, queue = {start.record.id: start.entry}, [start.record.id]
         matches, must, cannot = dict[Pair, float](), set[Pair](), set[Pair]()
         for key in queue:
             scores, decided = self._pairs.matches(key), self._pairs.decisions(key)
@@ -93,10 +93,11 @@ class Clusters:
                 if decided.get(other):
                     must.add(ordered(key, other))
                 if other not in members:
-                    members[other] = held.record
+                    members[other] = held.entry
                     queue.append(other)
-        groups = group(members, matches, self._pairs.score, self.index.matchers.rules, must, cannot)
-        return (merge(map(members.__getitem__, found), self._sources) for found in groups)
+        copies = {key: entry.representatives for key, entry in members.items() if entry.representatives}
+        groups = group(members, matches, self._pairs.score, self.index.matchers.rules, must, cannot, copies)
+        return (merge((members[key].record for key in found), self._sources) for found in groups)
 
     def _store(self, made: dict[str, Cluster | None], outcome: Outcome) -> None:
         sizes = dict(self._sizes.get("") or ())

@@ -62,6 +62,10 @@ class Matcher(ABC, Generic[P]):
     def link_keys(self, item: P) -> list[str]:
         """Further keys, by which only mentions find records."""
 
+    def copy_key(self, item: P) -> str | None:
+        """What copies of one record have in common. They count as two towards a block's cap, however many they are."""
+        return None
+
     def name_key(self, mention: P) -> str | None:
         """The key that holds the mention's namesakes."""
         return None

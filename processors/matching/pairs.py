@@ -46,8 +46,10 @@ class Pairs:
         """Compare records with all their candidates. Returns those whose matches changed, and the changed doubts."""
         held, fresh = self._index.load(ids), {key: Ties() for key in ids}
         blocks, candidates = self._index.open_blocks(held.values(), pairs_only=True), defaultdict[str, set[Pair]](set)
+        represented = self._index.represented_by(held.values())
         for key, one in held.items():
-            others = {other for block in one.keys for other in blocks.get((block, one.catalog), ())} - {key}
+            others = {other for block in one.entry.keys for other in blocks.get((block, one.catalog), ())} - {key}
+            others.update(one.entry.representatives, represented.get(key, ()))
             candidates[one.catalog].update(ordered(key, other) for other in others)
         low, high = self._index.matchers.rules.uncertain
         for catalog, found in candidates.items():

@@ -1,4 +1,4 @@
-"""Which objects and mentions a new rule set concerns, a slice at a time."""
+"""Which objects and mentions a new rule set or release concerns, a slice at a time."""
 
 from itertools import islice
 
@@ -12,6 +12,7 @@ from topics.packing import digest, pack
 
 _SLICE = 1000
 _OBJECTS, _MENTIONS = "o", "m"
+_REVISION = 1  # raise it when the code would match stored records differently; they are then matched again
 
 
 class Rescan:
@@ -20,6 +21,11 @@ class Rescan:
     def __init__(self, tables: Tables, rules: RuleSet, index: Index, mentions: Mentions) -> None:
         self._sections, self._index, self._mentions = rules.sections, index, mentions
         self._catalogs = tables.records("catalogs", tuple[int, bool])  # a digest of its rules, and whether it is due
+
+    @property
+    def outdated(self) -> bool:
+        """Whether a catalog was matched under other rules, or by an earlier revision of the code."""
+        return any(stamp != self._stamp(name) for name, (stamp, _) in self._catalogs.scan())
 
     def admit(self, catalogs: set[str]) -> None:
         for name in catalogs:
@@ -50,4 +56,4 @@ class Rescan:
         section = self._sections.get("matching", {})
         scopes = section.get("statistics", {}).items()
         own = {scope: counts for scope, counts in scopes if f"{scope}/".startswith(f"{catalog}/")}
-        return digest(pack([section | {"statistics": own}, self._sections.get("sources", {})]))
+        return digest(pack([section | {"statistics": own}, self._sections.get("sources", {}), _REVISION]))

@@ -36,6 +36,8 @@ class Match(Stage):
         self._mentions = Mentions(context.tables, self._clusters, context.partition)
         self._rescan = Rescan(context.tables, context.rules, self._clusters.index, self._mentions)
         self._cache_bytes = context.settings.get(StorageSettings).tables_mb * 2**20 // 3
+        if self._rescan.outdated:
+            context.request_rescan()
         _running.add(self)
         self._measure()
 
@@ -64,9 +66,7 @@ class Match(Stage):
 
     def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
         if table == "objects":
-            for row in rows:
-                self._clusters.index.note(_read(row.old, Entry), _read(row.new, Entry))
-            self._clusters.index.blocks.flush()
+            self._clusters.index.reindex((_read(row.old, Entry), _read(row.new, Entry)) for row in rows)
         elif table == "mentions":
             self._mentions.refile((row.key.decode(), _read(row.old, Waiting), _read(row.new, Waiting)) for row in rows)
         elif table == "reviews":

@@ -49,10 +49,11 @@ def test_frequent_words_and_shared_phones_are_learnt():
     assert len(set(heads.values())) == 50
 
 
-def test_records_that_share_one_name_and_phone_cost_no_pairs(monkeypatch):
+def test_branches_that_share_one_name_and_phone_cost_no_pairs(monkeypatch):
     compared, scores = [], Companies.scores
     monkeypatch.setattr(Companies, "scores", lambda self, pairs: compared.extend(pairs) or scores(self, pairs))
-    records, live = [shop(n, phone="503 555 0142") for n in range(3000)], Clusters(Tables(), RuleSet())
+    records = [shop(n, address=f"{n + 1} Quarry St", phone="503 555 0142") for n in range(3000)]
+    live = Clusters(Tables(), RuleSet())
     fitted(records, RuleSet())
     for start in range(0, len(records), 50):
         live.update({record.id: record for record in records[start : start + 50]}, {})

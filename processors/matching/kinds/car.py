@@ -102,6 +102,9 @@ class Cars(Matcher[Car]):
         words = [*words[:10], *(word for alias in item.aliases for word in alias[:2])]
         return [f"word {word}" for word in (*words, *item.make)] + [f"of {item.make[:1]} {word}" for word in words]
 
+    def copy_key(self, item: Car) -> str:
+        return repr([model_key(item), sorted(item.generation), item.years])
+
     def compare(self, a: Car, b: Car) -> Comparison:
         if model_key(a) != model_key(b):
             return Comparison(0, self.threshold, "the models differ")

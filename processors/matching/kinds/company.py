@@ -84,6 +84,17 @@ class Companies(Matcher[Place]):
     def link_keys(self, item: Place) -> list[str]:
         return [f"name {item.name}", *(f"word {word}" for word in item.words[:4])]
 
+    def copy_key(self, item: Place) -> str:
+        """The name and whatever tells a chain's branches apart: the house, or else the contacts and the position."""
+        address = item.address
+        parts: list[object] = [item.name, item.branch, item.city, "".join(address.street), address.house]
+        parts += [address.building, address.unit, address.postcode]
+        if not (address.street and address.house):
+            parts.append(sorted({phone[-7:] for phone in item.phones}) or [sorted(item.sites), sorted(item.pages)])
+            if item.point and self._profile.trust_coordinates:
+                parts += [floor(degrees * _CELLS) for degrees in item.point]
+        return repr(parts)
+
     def name_key(self, mention: Place) -> str:
         return f"name {mention.name} {mention.city}" if mention.city else f"name {mention.name}"
 

@@ -49,6 +49,10 @@ class Products(Matcher[Product]):
         # The ends of a name find it even where its words are run together.
         return [*keys, f"start {item.name[:12]}", f"end {item.name[-8:]}"]
 
+    def copy_key(self, item: Product) -> str:
+        sizes = sorted((measure, sorted(amounts)) for measure, amounts in item.sizes.items())
+        return item.barcode or repr([item.name, sizes, sorted(item.codes)])
+
     def compare(self, a: Product, b: Product) -> Comparison:
         if a.barcode and a.barcode == b.barcode:
             return Comparison(1, self.threshold, note="the barcodes are equal")
