@@ -83,6 +83,16 @@ class Client:
     def settle(self) -> None:
         self.request("POST", "/v1/settle", b"", timeout=86_400)
 
+    def sees_everything(self) -> bool:
+        """Whether the service shows this client reviews in every status, with the moderators' decisions."""
+        try:
+            self.get("/v1/moderation", limit=1)
+        except ServiceError as error:
+            if error.status != 403:
+                raise
+            return False
+        return True
+
     def items(self, path: str, /, **query: object) -> Iterator[dict[str, Any]]:
         """Every item of a listing, page after page."""
         cursor = None

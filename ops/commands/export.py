@@ -5,6 +5,7 @@ examples:
   molva export objects --format parquet > objects.parquet
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from ops.files.options import add_format
@@ -31,6 +32,11 @@ def run(args: Namespace) -> None:
     client = Client(args.url)
     with activity(lambda: "waiting for the flow to settle"):
         client.settle()
+    if args.type == "reviews" and not client.sees_everything():
+        print(
+            "The key lacks the scope moderate: of reviews that it may not write, only published ones follow.",
+            file=sys.stderr,
+        )
     rows = client.items(f"/v1/{args.type}")
     if chosen_format(args.format) == "table":
         rows = ({name: row[name] for name in _IN_A_TABLE[args.type]} for row in rows)

@@ -36,6 +36,8 @@ def verify(settings: Settings, live: Client, scratch: str | Path | None = None, 
     kafka = settings.get(KafkaSettings)
     if (served := live.get("/v1/status")["kafka"]["prefix"]) != kafka.prefix:
         raise MolvaError(f"{live.url} serves the prefix {served}, and the settings say {kafka.prefix}.")
+    if not live.sees_everything():
+        raise MolvaError("Verifying reads reviews in every status, so the key in $MOLVA_KEY needs the scope moderate.")
 
     def settle() -> None:
         live.request("POST", "/v1/settle", b"", timeout=patience)

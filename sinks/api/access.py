@@ -13,6 +13,7 @@ from sinks.api.route import Problem, Route
 from sinks.api.settings import AccessSettings, ServiceSettings
 from topics.errors import MolvaError, Refused
 from topics.events import Change
+from topics.reviews import Review
 from topics.settings import Settings
 from topics.urls import site_of
 
@@ -51,8 +52,7 @@ class Gate:
         if not (key := keys.get(hash_of(secret.strip()))):
             raise Problem(401, "The API key is unknown or revoked.")
         # A producer waits for its own writes, and learns nothing by it.
-        wanted = {"read", "write"} if route.path == "/v1/settle" else {route.scope}
-        if not {"admin", *wanted} & set(key.scopes):
+        if not (key.allows(route.scope) or (route.path == "/v1/settle" and key.allows("write"))):
             raise Problem(403, f"The key {key.name} lacks the scope {route.scope}.")
         self._charge(key)
         return key
@@ -64,7 +64,7 @@ class Gate:
         # A site can point its own name at this machine, and is then of the same origin as the service.
         if route.scope != "open" and not (self._any_host or name in self._hosts or _address(name)):
             raise Problem(403, f"Without API keys the service does not answer as {name}; add it to access.hosts.")
-        if route.method != "GET" or route.scope == "admin":
+        if route.method != "GET" or route.scope in ("moderate", "admin"):
             origin, site = headers.get("Origin"), headers.get("Sec-Fetch-Site", "none")
             if site not in ("none", "same-origin") or (origin and origin.lower().partition("://")[2] != host):
                 raise Problem(403, "A page from another origin may not do this.")
@@ -83,26 +83,37 @@ class Gate:
 
 def check_source(key: Key, change: Change) -> None:
     """Refuse a change that belongs to none of the key's sources. A page belongs to its site."""
-    claimed = getattr(change.record, "source", None)
+    record, claimed = change.record, getattr(change.record, "source", None)
     if change.kind == "page":
-        allowed = site_of(change.id) in key.sources and claimed in (None, *key.sources)
-    elif change.record is None:
-        source, colon, _ = change.id.partition(":")
-        allowed = bool(colon) and source in key.sources
-    else:
-        allowed = claimed in key.sources
-    if not allowed or change.kind == "decision":
+        if not key.has_source(site_of(change.id)) or (claimed and not key.has_source(claimed)):
+            raise _not_its_source(key)
+    elif change.kind == "decision" or (record and not key.has_source(claimed)):
         raise _not_its_source(key)
+    else:
+        _check_id(key, "id", change.id)
+        if isinstance(record, Review) and record.author_key:
+            _check_id(key, "author_id", record.author_key)
+
+
+def _check_id(key: Key, field: str, public_id: str) -> None:
+    if not key.owns_id(public_id):
+        source = public_id.rpartition(":")[0]
+        owner = f"the source {source[:80]!r}" if source else "no source"
+        raise Refused("forbidden", f"{field}: belongs to {owner}; {_limit_of(key)}")
 
 
 def check_sites(urls: Iterable[str]) -> None:
     """Refuse work on a site that is none of the caller's sources."""
-    if (key := caller.get()) and key.sources and any(site_of(url) not in key.sources for url in urls):
+    if (key := caller.get()) and not all(key.has_source(site_of(url)) for url in urls):
         raise _not_its_source(key)
 
 
 def _not_its_source(key: Key) -> Refused:
-    return Refused("forbidden", f"source: the key {key.name} writes only for {', '.join(key.sources)}")
+    return Refused("forbidden", f"source: {_limit_of(key)}")
+
+
+def _limit_of(key: Key) -> str:
+    return f"the key {key.name} writes only for {', '.join(key.sources)}"
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import secrets
 import time
 from collections.abc import Sequence
@@ -16,29 +17,70 @@ from topics.errors import MolvaError
 log = logging.getLogger(__name__)
 
 _RELOAD_SECONDS = 1
+_URL_OR_URN = re.compile(r"[a-z][a-z0-9+.-]*://|urn:[a-z0-9-]+:", re.IGNORECASE).match
+
+Scope = Literal["read", "write", "moderate", "admin"]
+_GRANTED_BY = {
+    "read": {"read", "moderate", "admin"},
+    "write": {"write", "admin"},
+    "moderate": {"moderate", "admin"},
+    "admin": {"admin"},
+}
 
 
 class Key(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: Annotated[str, msgspec.Meta(pattern=r"^[\w.@-]{1,64}$")]
     sha256: str
-    scopes: tuple[Literal["read", "write", "admin"], ...]
-    sources: tuple[Annotated[str, msgspec.Meta(pattern="^[^:]+$")], ...] = ()  # none means any
+    scopes: tuple[Scope, ...]
+    sources: tuple[Annotated[str, msgspec.Meta(min_length=1)], ...] = ()  # none means any; `a:*` is `a` and `a:ANY`
     rate: Annotated[float, msgspec.Meta(ge=0)] = 0  # requests a second on one replica; 0 is no limit
     body_bytes: Annotated[int, msgspec.Meta(ge=0)] = 0  # 0 takes the service's limit
+
+    def allows(self, scope: Scope) -> bool:
+        return not _GRANTED_BY[scope].isdisjoint(self.scopes)
+
+    def has_source(self, source: str | None) -> bool:
+        if not self.sources or source in self.sources:
+            return True
+        return any(own.endswith(":*") and f"{source or ''}:".startswith(own[:-1]) for own in self.sources)
+
+    def owns_id(self, public_id: str) -> bool:
+        """Whether a review's, an object's or an author's public id belongs to one of the key's sources.
+
+        `shop:eu:5` can be spelt as the id `eu:5` of `shop` or as the id `5` of `shop:eu`. It belongs to the longer
+        source, whether or not that has published anything yet. The colons of a URL or a URN are part of the id.
+        """
+        if not self.sources:
+            return True
+        for source in self.sources:
+            prefix = f"{source.removesuffix(':*')}:"
+            own = public_id.removeprefix(prefix)
+            if own != public_id and (source.endswith(":*") or ":" not in own or _URL_OR_URN(own)):
+                return True
+        return False
+
+    def may_write(self, public_id: str, source: str | None) -> bool:
+        return self.allows("write") and self.has_source(source) and self.owns_id(public_id)
 
 
 def make_key(
     name: str, scopes: Sequence[str], sources: Sequence[str] = (), rate: float = 0, body_bytes: int = 0
 ) -> tuple[str, Key]:
     """A new secret, and what is kept of it."""
-    if sources and ("admin" in scopes or "write" not in scopes):
-        raise MolvaError("Sources limit the scope write, and cannot go with admin.")
     secret = f"molva_{secrets.token_urlsafe(32)}"
-    rights = {"scopes": scopes, "sources": sources, "rate": rate, "body_bytes": body_bytes}
+    key = Key(name=name, sha256=hash_of(secret), scopes=())
+    return secret, with_rights(key, scopes=scopes, sources=sources, rate=rate, body_bytes=body_bytes)
+
+
+def with_rights(key: Key, **rights: object) -> Key:
+    """The same key with some of its rights replaced."""
     try:
-        return secret, msgspec.convert({"name": name, "sha256": hash_of(secret), **rights}, Key)
+        key = msgspec.convert(msgspec.structs.asdict(key) | rights, Key)
     except msgspec.ValidationError as error:
         raise MolvaError(f"The key is wrong: {error}.") from None
+    if key.sources and (key.allows("moderate") or not key.allows("write")):
+        raise MolvaError("Sources limit the scope write, and cannot go with moderate or admin.")
+    return key
 
 
 def hash_of(secret: str) -> str:

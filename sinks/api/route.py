@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
+from sinks.api.keys import Scope
+
 Limit = Annotated[int, msgspec.Meta(ge=1, le=1000, description="How many to return at most.")]
 
 
@@ -57,7 +59,7 @@ class Route:
     path: str
     handler: Callable[..., Any]
     status: int = 200
-    scope: Literal["open", "read", "write", "admin"] = "read"  # who may call it
+    scope: Literal["open"] | Scope = "read"  # who may call it
     short: Callable[[Any, Any], object] | None = None
 
     @cached_property

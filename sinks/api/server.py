@@ -91,7 +91,7 @@ class _Endpoints:
             query = read_query(URL.build(query_string=given, encoded=True).query, {}, route.types["query"])
             if query.after:
                 return None
-            self._gate.admit(headers, route)
+            caller.set(self._gate.admit(headers, route))
             body = msgspec.json.encode(route.short(self._service, query))
         except Exception:  # the ordinary way meets it again, and reports it
             return None

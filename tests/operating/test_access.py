@@ -9,6 +9,7 @@ from unittest.mock import AsyncMock
 import pytest
 
 from ops.cli import run
+from ops.client import quote
 from ops.logs import Formatter, Repeats
 from sinks.api import keys
 from sinks.api.access import Gate
@@ -56,13 +57,14 @@ def guarded(tmp_path, key_file):
 
 
 def test_every_route_asks_for_its_scope(guarded, add_key):
-    secrets = {scope: add_key(scope, "--scope", scope) for scope in ("read", "write")}
+    secrets = {scope: add_key(scope, "--scope", scope) for scope in ("read", "write", "moderate")}
+    enough = {"read": {"read", "moderate"}}
     for route in all_routes():
         path = route.path.replace("{", "").replace("}", "")
         if route.scope != "open":
             assert call(guarded, route.method, path).status == 401, route.path
             assert call(guarded, route.method, path, key="molva_made-up").status == 401
-            for scope in secrets.keys() - {route.scope} if route.path != "/v1/settle" else ():
+            for scope in secrets.keys() - enough.get(route.scope, {route.scope}) if route.path != "/v1/settle" else ():
                 assert call(guarded, route.method, path, key=secrets[scope]).status == 403, route.path
     assert call(guarded, "GET", "/healthz").status == 200
     assert call(guarded, "POST", "/v1/reviews", REVIEW, secrets["write"]).status == 202
@@ -84,6 +86,55 @@ def test_a_key_writes_only_for_its_sources(guarded, add_key):
     assert [r["line"] for r in json.loads(call(guarded, "POST", "/v1/pages", pages, key).data)["rejected"]] == [2]
     deletes = [call(guarded, "DELETE", f"/v1/reviews/{it}", key=key).status for it in ("maps:1", "rival:1", "maps")]
     assert deletes == [202, 403, 403]
+
+
+def test_a_moderator_decides_on_reviews_and_pairs_and_changes_nothing_else():
+    changing = {route.path for route in all_routes() if route.scope == "moderate" and route.method != "GET"}
+    assert changing == {"/v1/reviews/{id}/moderation", "/v1/pairs/{a}/{b}"}
+
+
+@pytest.mark.parametrize(
+    ("sources", "own_id", "allowed"),
+    [
+        (["shop"], "eu:5", False),
+        (["shop"], "eu:https://shop.test/5", False),
+        (["shop"], "https://shop.test:8080/5", True),
+        (["shop"], "urn:isbn:0451450523", True),
+        (["shop", "shop:eu"], "eu:5", True),
+        (["shop", "shop:eu"], "eu:west:5", False),
+        (["shop:*"], "eu:west:5", True),
+        (["sh:*"], "5", False),
+    ],
+)
+def test_an_id_with_a_colon_is_the_longer_sources(guarded, add_key, sources, own_id, allowed):
+    key = add_key("feed", "--scope", "write", *(f"--source={source}" for source in sources))
+    review = {"source": "shop", "id": own_id, "text": "x"}
+    events = [review, review | {"id": 1, "author_id": own_id}, review | {"deleted": True}]
+    assert json.loads(call(guarded, "POST", "/v1/reviews", events, key).data)["accepted"] == 3 * allowed
+    assert json.loads(call(guarded, "POST", "/v1/objects", review | {"name": "x"}, key).data)["accepted"] == allowed
+    deleted = call(guarded, "DELETE", f"/v1/objects/{quote(f'shop:{own_id}')}", key=key)
+    assert deleted.status == (202 if allowed else 403)
+
+
+def test_a_post_cannot_reach_a_longer_sources_review(tmp_path):
+    (tmp_path / "shop.toml").write_text('[fields]\nid = "id"\ntext = "text"\n')
+    with LocalSystem(tmp_path / "data", partitions=1, posts={"mappings": str(tmp_path)}) as system:
+        system.publish("reviews", [{"source": "shop:eu", "id": 5, "text": "Ours"}])
+        post = {"id": "eu:5", "text": "Mine"}
+        for method, path in (("POST", ""), ("PUT", "/eu:5"), ("DELETE", "/eu:5")):
+            assert call(system, method, f"/v1/posts/shop{path}", post).status == 403
+
+
+def test_editing_a_key_keeps_its_secret_and_the_rights_that_are_not_given(add_key, key_file):
+    def edit(*flags):
+        return run(["keys", "edit", "feed", "--file", str(key_file), *flags])
+
+    secret = add_key("feed", "--scope", "write", "--source", "shop", "--rate", "5")
+    assert edit("--scope", "moderate") == 2
+    assert edit("--scope", "moderate", "--any-source") == 0
+    assert keys.read_keys(key_file) == [
+        keys.Key(name="feed", sha256=keys.hash_of(secret), scopes=("moderate",), rate=5)
+    ]
 
 
 def test_a_key_starts_and_cancels_crawls_only_of_its_sources(guarded, add_key, monkeypatch):

@@ -6,7 +6,7 @@ import { locate, marked } from "./passages.js";
 import { badge, card, decimal, facts, faint, field, form, heading, redraw, spaced, stars, table } from "./widgets.js";
 
 export async function review(id) {
-  const found = await get(["reviews", id]);
+  const [found, mayModerate] = await Promise.all([get(["reviews", id]), find("moderation", { limit: 1 })]);
   const original = found.duplicate_of && (await find(["reviews", found.duplicate_of]));
   await nameObjects([found, original].filter(Boolean));
   const own = reviewBody(found, (name) => found.passages.filter((passage) => passage.field === name));
@@ -28,7 +28,7 @@ export async function review(id) {
         "found at": found.url && outside(found.url),
         version: found.updated_at,
       })),
-      card("Moderation",
+      mayModerate && card("Moderation",
         found.moderation
           ? h("p", `Decided: ${found.moderation.action}. `, faint(found.moderation.reason, found.moderation.moderator))
           : faint("Nobody has decided on it. A decision outranks every check."),

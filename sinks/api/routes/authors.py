@@ -10,6 +10,7 @@ import msgspec
 from sinks.api.own_reviews import as_author_sees, catch_up
 from sinks.api.route import Limit, Query, Route
 from sinks.api.service import Service
+from sinks.api.visibility import visible
 from sinks.documents.sink import DocumentSink
 from sinks.reviews.sink import ReviewSink
 from topics.reviews import ReviewDocument
@@ -34,7 +35,7 @@ class OwnReviews(msgspec.Struct):
 
 
 async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
-    """An author's reviews in every status. One that the later stages have yet to judge is pending."""
+    """An author's reviews that the key may see. One that the later stages have yet to judge is pending."""
     if query.token:
         read_token(query.token)
         await catch_up(service)
@@ -45,10 +46,10 @@ async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
 
 
 def _listing(service: Service, query: ByAuthor) -> OwnReviews:
-    written = list(islice(service.sink(ReviewSink).read().written_by(query.id, query.cursor), query.limit + 1))
-    shown = written[: query.limit]
-    documents = service.sink(DocumentSink).read().reviews.get_many(review.id for review in shown)
-    return OwnReviews(list(map(as_author_sees, shown, documents)), shown[-1].id if len(written) > len(shown) else None)
+    documents = service.sink(DocumentSink).read().reviews
+    written = service.sink(ReviewSink).read().written_by(query.id, query.cursor)
+    found = list(islice(visible(as_author_sees(one, documents.get(one.id)) for one in written), query.limit + 1))
+    return OwnReviews(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
 
 ROUTES = [Route("GET", "/v1/authors/{id}/reviews", own_reviews)]

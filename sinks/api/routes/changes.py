@@ -7,6 +7,7 @@ import msgspec
 
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
+from sinks.api.visibility import sees_everything, visible
 from sinks.documents.changes import Changed
 from sinks.documents.sink import DocumentSink
 from topics.errors import Refused
@@ -25,9 +26,15 @@ class ChangeList(msgspec.Struct):
 
 
 def changes(service: Service, query: Since) -> ChangeList:
-    """The records that changed since a time or since an earlier answer's `next`, deletes included."""
-    position = _position(query.since)
-    found = list(islice(service.sink(DocumentSink).read().changes.since(query.type, position), query.limit))
+    """The records that changed since a time or since an earlier answer's `next`, deletes included.
+
+    A review that the key may not see counts as deleted, so that a copy drops it once it is hidden.
+    """
+    position, documents = _position(query.since), service.sink(DocumentSink).read()
+    found = list(islice(documents.changes.since(query.type, position), query.limit))
+    if query.type == "review" and not sees_everything():
+        shown = {review.id for review in visible(documents.reviews.get_many(change.id for change in found))}
+        found = [msgspec.structs.replace(change, deleted=change.id not in shown) for change in found]
     return ChangeList(found, str(found[-1].position if found else position))
 
 

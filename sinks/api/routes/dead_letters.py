@@ -8,6 +8,7 @@ import msgspec
 from sinks.api.monitor import Filed
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
+from sinks.api.visibility import sees_everything
 from topics.fields import iso
 
 _PLACE = r"[0-9]{1,4}-[0-9]{1,18}"
@@ -95,7 +96,8 @@ def _place(key: str) -> tuple[int, int]:
 
 def _summary(filed: Filed) -> Letter:
     time, it = iso(datetime.fromtimestamp(filed.time // 1000, UTC)), filed.letter
-    return Letter(filed.id, time, it.stage, it.reason, it.detail, it.topic, it.partition, it.offset, it.truncated)
+    detail = it.detail if sees_everything() else "Shown with the scope moderate, since it may quote the event."
+    return Letter(filed.id, time, it.stage, it.reason, detail, it.topic, it.partition, it.offset, it.truncated)
 
 
 ROUTES = [

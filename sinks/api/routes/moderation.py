@@ -5,9 +5,10 @@ from typing import Literal
 import msgspec
 
 from processors.quality.status import wording
-from sinks.api.route import ById, Limit, Named, Problem, Read, Route
+from sinks.api.route import ById, Limit, Named, Read, Route
 from sinks.api.routes.reviews import ReviewList, listed
 from sinks.api.service import Receipt, Service
+from sinks.api.visibility import find_review
 from sinks.documents.sink import DocumentSink
 from topics.reviews import Moderation
 
@@ -25,8 +26,7 @@ def queue(service: Service, query: Queue) -> ReviewList:
 
 async def decide(service: Service, query: ById, body: Moderation) -> Receipt:
     """Publish or hide a review, with a reason. The decision outranks every check, and outlasts a recrawl."""
-    if not (review := service.sink(DocumentSink).read().reviews.get(query.id)):
-        raise Problem(404, f"There is no review {query.id!r}.")
+    review = find_review(service.sink(DocumentSink).read(), query.id)
     body.wording = wording(review) if body.action == "publish" else None
     return await service.publish_one("decision", {"id": f"moderation/{query.id}", "value": msgspec.to_builtins(body)})
 
@@ -37,7 +37,7 @@ async def withdraw(service: Service, query: Named) -> Receipt:
 
 
 ROUTES = [
-    Route("GET", "/v1/moderation", queue, scope="admin"),
-    Route("POST", "/v1/reviews/{id}/moderation", decide, status=202, scope="admin"),
-    Route("DELETE", "/v1/reviews/{id}/moderation", withdraw, status=202, scope="admin"),
+    Route("GET", "/v1/moderation", queue, scope="moderate"),
+    Route("POST", "/v1/reviews/{id}/moderation", decide, status=202, scope="moderate"),
+    Route("DELETE", "/v1/reviews/{id}/moderation", withdraw, status=202, scope="moderate"),
 ]

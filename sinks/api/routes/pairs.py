@@ -9,6 +9,7 @@ from processors.matching.catalog import Matchers, catalog_of, company_catalog
 from processors.matching.explanation import Explanation, explain
 from sinks.api.route import Paging, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
+from sinks.api.visibility import sees_everything
 from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import missing
 from sinks.identity.rule_sets import active_rules, now
@@ -93,12 +94,14 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Queue:
 
 
 def decisions(service: Service, query: Paging) -> Decisions:
-    """All must-links and cannot-links."""
+    """All must-links and cannot-links. Only a moderator gets their notes."""
     rows = list(islice(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit + 1))
     items = [
         Decided(*pair_of(name), note.value["same"], note.value.get("note"), note.attributes.get("decided_at"))
         for name, note in rows[: query.limit]
     ]
+    if not sees_everything():
+        items = [msgspec.structs.replace(item, note=None) for item in items]
     return Decisions(items, rows[-2][0] if len(rows) > query.limit else None)
 
 
@@ -127,6 +130,6 @@ ROUTES = [
     Route("GET", "/v1/pairs/uncertain", uncertain_pairs),
     Route("GET", "/v1/pairs/decisions", decisions),
     Route("GET", "/v1/pairs/{a}/{b}", explain_pair),
-    Route("PUT", "/v1/pairs/{a}/{b}", decide, status=202, scope="admin"),
-    Route("DELETE", "/v1/pairs/{a}/{b}", withdraw, status=202, scope="admin"),
+    Route("PUT", "/v1/pairs/{a}/{b}", decide, status=202, scope="moderate"),
+    Route("DELETE", "/v1/pairs/{a}/{b}", withdraw, status=202, scope="moderate"),
 ]

@@ -78,6 +78,8 @@ async def _own_review(
     old = service.sink(ReviewSink).read().written(key) or service.sink(DocumentSink).read().reviews.get(key)
     if old is None and must_exist:
         raise Problem(404, f"There is no review {key!r}.")
+    if old and old.source not in (None, mapping.source):  # as `shop:eu` and `5` spell the same as `shop` and `eu:5`
+        raise Problem(403, f"The review {key!r} is another source's.")
     if old and old.author_id and old.author_id != str(mapping.value("author_id", given) or "").strip():
         raise Problem(403, f"The review {key!r} is another author's.")
     return old

@@ -7,8 +7,9 @@ import msgspec
 
 from processors.matching.linking import claimed_heads
 from processors.matching.mentions import mention_name, mention_of
-from sinks.api.route import ById, Limit, Problem, Read, Route
+from sinks.api.route import ById, Limit, Read, Route
 from sinks.api.service import Service
+from sinks.api.visibility import find_review
 from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import find_cluster
 from sinks.identity.sink import IdentitySink
@@ -49,8 +50,7 @@ def members(service: Service, query: ById) -> RecordList:
 
 def link(service: Service, query: ById) -> LinkReport:
     """Why a review is linked to its object, or to none: the best clusters of each catalog, with their scores."""
-    if not (review := service.sink(DocumentSink).read().reviews.get(query.id)):
-        raise Problem(404, f"There is no review {query.id!r}.")
+    review = find_review(service.sink(DocumentSink).read(), query.id)
     if not (mention := mention_of(review)):
         return LinkReport(None, "no_mention", [])
     offers = service.sink(IdentitySink).read().offers(mention_name(pack(mention)))

@@ -6,8 +6,9 @@ import msgspec
 from msgspec.structs import asdict
 
 from processors.duplicates.passages import common_passages
-from sinks.api.route import ById, Limit, Problem, Route
+from sinks.api.route import ById, Limit, Route
 from sinks.api.service import Service
+from sinks.api.visibility import find_review, sees_everything, visible
 from sinks.documents.sink import Documents, DocumentSink
 from sinks.reviews.sink import ReviewSink
 from topics.reviews import Relation, ReviewDocument, Status
@@ -58,23 +59,17 @@ class ReviewList(msgspec.Struct):
 
 
 def review(service: Service, query: ById) -> ExplainedReview:
-    """A review in any status, with the reasons for it, its group of duplicates and the passages in common."""
+    """A review, with the reasons for its status. A moderator also gets its group of duplicates."""
     documents = service.sink(DocumentSink).read()
-    chain = [_find(documents, query.id)]
-    while (earlier := chain[-1].duplicate_of) and len(chain) < _CHAIN and (found := documents.reviews.get(earlier)):
-        chain.append(found)
-    copies = listed(service, f"copies/{chain[-1].id}", _SHOWN, None)
-    members = {
-        r.id: GroupMember(r.id, r.status, r.duplicate_of, r.relation, r.similarity)
-        for r in (chain[-1], *copies.items, *reversed(chain))
-    }
-    group = Group(chain[-1].id, copies.total, list(members.values())) if len(members) > 1 else None
-    return ExplainedReview(**asdict(chain[0]), group=group, passages=_passages(*chain[:2]) if chain[1:] else [])
+    found = find_review(documents, query.id)
+    original = next(visible([documents.reviews.get(found.duplicate_of)]), None) if found.duplicate_of else None
+    group = _group(service, documents, found) if sees_everything() else None
+    return ExplainedReview(**asdict(found), group=group, passages=_passages(found, original) if original else [])
 
 
 def copies(service: Service, query: CopiesOf) -> ReviewList:
     """The reviews that are duplicates of this one, oldest first."""
-    _find(service.sink(DocumentSink).read(), query.id)
+    find_review(service.sink(DocumentSink).read(), query.id)
     return listed(service, f"copies/{query.id}", query.limit, query.cursor)
 
 
@@ -82,13 +77,19 @@ def listed(service: Service, name: str, limit: int, cursor: str | None) -> Revie
     lists = service.sink(ReviewSink).read()
     rows = list(islice(lists.members(name, cursor), limit + 1))
     found = service.sink(DocumentSink).read().reviews.get_many(key for _, key in rows[:limit])
-    return ReviewList(lists.size(name), list(filter(None, found)), rows[-2][0] if len(rows) > limit else None)
+    return ReviewList(lists.size(name), list(visible(found)), rows[-2][0] if len(rows) > limit else None)
 
 
-def _find(documents: Documents, key: str) -> ReviewDocument:
-    if found := documents.reviews.get(key):
-        return found
-    raise Problem(404, f"There is no review {key!r}.")
+def _group(service: Service, documents: Documents, review: ReviewDocument) -> Group | None:
+    chain = [review]
+    while (earlier := chain[-1].duplicate_of) and len(chain) < _CHAIN and (found := documents.reviews.get(earlier)):
+        chain.append(found)
+    copies = listed(service, f"copies/{chain[-1].id}", _SHOWN, None)
+    members = {
+        r.id: GroupMember(r.id, r.status, r.duplicate_of, r.relation, r.similarity)
+        for r in (chain[-1], *copies.items, *reversed(chain))
+    }
+    return Group(chain[-1].id, copies.total, list(members.values())) if len(members) > 1 else None
 
 
 def _passages(copy: ReviewDocument, original: ReviewDocument) -> list[Passage]:
@@ -100,4 +101,4 @@ def _passages(copy: ReviewDocument, original: ReviewDocument) -> list[Passage]:
     ]
 
 
-ROUTES = [Route("GET", "/v1/reviews/{id}", review), Route("GET", "/v1/reviews/{id}/copies", copies)]
+ROUTES = [Route("GET", "/v1/reviews/{id}", review), Route("GET", "/v1/reviews/{id}/copies", copies, scope="moderate")]

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
+from sinks.api.visibility import sees_everything
 from sinks.documents.ratings import Rating
 from sinks.documents.sink import Documents, DocumentSink
 from sinks.search.index.inverting import readings_of, texts_of
@@ -78,29 +79,35 @@ class Hits(msgspec.Struct):
 async def find(service: Service, query: Search) -> Hits:
     """Search reviews, pages or objects by words, by filters, or by both.
 
-    Only published records are found, unless `status` asks for others.
+    Only published records are found, unless `status` asks for others. For reviews that needs the scope `moderate`.
     """
+    published_only = query.type == "review" and not sees_everything()
+    if published_only and set(query.status) - {"published"}:
+        raise Problem(
+            403, "status: finding reviews that are not published needs the scope moderate", parameter="status"
+        )
     if not warm_up.cache_info().currsize:  # the first start compiles, which is no query's fault
         await asyncio.to_thread(warm_up)
     light = len(query.q) <= _LIGHT_QUERY and query.limit <= _LIGHT_LIMIT
     deadline = Deadline(service.sink(SearchSink).limits.seconds)
-    answer = await asyncio.wrap_future((_LIGHT if light else _HEAVY).submit(_attempt, service, query, deadline))
+    pool = _LIGHT if light else _HEAVY
+    answer = await asyncio.wrap_future(pool.submit(_attempt, service, query, deadline, published_only))
     if isinstance(answer, Problem):
         raise answer
     return answer
 
 
-def _attempt(service: Service, query: Search, deadline: Deadline) -> Hits | Problem:
+def _attempt(service: Service, query: Search, deadline: Deadline, published_only: bool) -> Hits | Problem:
     """A problem is returned, since a traceback in a future would pin the search's snapshots until a collection."""
     try:
-        return _find(service, query, deadline)
+        return _find(service, query, deadline, published_only)
     except BadParameter as error:
         return Problem(400, str(error), parameter=error.parameter)
     except TimeoutError as error:
         return Problem(504, str(error))
 
 
-def _find(service: Service, query: Search, deadline: Deadline) -> Hits:
+def _find(service: Service, query: Search, deadline: Deadline, published_only: bool) -> Hits:
     deadline.check()
     snapshot = service.sink(SearchSink).read()
     schema, documents = snapshot.rules.schemas[query.type], service.sink(DocumentSink).read(scans=False)
@@ -117,6 +124,7 @@ def _find(service: Service, query: Search, deadline: Deadline) -> Hits:
         cursor=query.cursor,
         facets=list(dict.fromkeys(name.strip() for names in query.facets for name in names.split(",") if name)),
         explain=query.explain,
+        published_only=published_only,
     )
     found = search(snapshot, request, deadline, lambda member: documents.head_of(member) or member)
     return Hits(found.total, list(_hits(schema, found, documents, deadline)), found.facets, found.next)

@@ -6,6 +6,7 @@ import msgspec
 
 from sinks.api.route import Read, Route
 from sinks.api.service import Service
+from sinks.api.visibility import sees_everything
 from sinks.documents.sink import DocumentSink
 from sinks.search.index.index import Index
 from sinks.search.sink import SearchSink
@@ -52,9 +53,12 @@ class IndexState(msgspec.Struct):
 
 
 async def stats(service: Service, query: Read) -> Stats:
-    """Totals by type and status. They are kept as counters, so this is cheap."""
+    """Totals by type and status. Reviews that are not published are counted only for a moderator."""
     documents = service.sink(DocumentSink).read()
-    reviews = dict.fromkeys(get_args(Status), 0) | documents.totals("review")
+    counted = {
+        status: n for status, n in documents.totals("review").items() if status == "published" or sees_everything()
+    }
+    reviews = dict.fromkeys(get_args(Status), 0) | counted
     pages, objects = {"published": 0, "duplicate": 0} | documents.totals("page"), documents.totals("object")
     return Stats(
         ByStatus(sum(reviews.values()), reviews),

@@ -1,5 +1,6 @@
 """Pages by id, and all records of a type."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -8,6 +9,7 @@ import msgspec
 from processors.table import Records
 from sinks.api.route import ById, Paging, Problem, Route
 from sinks.api.service import Service
+from sinks.api.visibility import visible
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
 from topics.pages import PageDocument
@@ -30,25 +32,29 @@ async def page(service: Service, query: ById) -> PageDocument:
 
 
 def reviews(service: Service, query: Paging) -> Listing[ReviewDocument]:
-    """All reviews, in any status, in the order of their ids."""
-    return _listing(service.sink(DocumentSink).read().reviews, query)
+    """All reviews that the key may see, in the order of their ids."""
+    return _listing(visible(_rows(service.sink(DocumentSink).read().reviews, query)), query)
 
 
 def pages(service: Service, query: Paging) -> Listing[PageDocument]:
     """All pages, in the order of their URLs."""
-    return _listing(service.sink(DocumentSink).read().pages, query)
+    return _listing(_rows(service.sink(DocumentSink).read().pages, query), query)
 
 
 def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
     """All clusters, in the order of their heads' ids."""
     documents = service.sink(DocumentSink).read()
-    found = _listing(documents.clusters, query)
+    found = _listing(_rows(documents.clusters, query), query)
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 
-def _listing(table: Records[Any], query: Paging) -> Listing[Any]:
-    rows = list(islice(table.scan(after=query.cursor), query.limit + 1))
-    return Listing([value for _, value in rows[: query.limit]], rows[-2][0] if len(rows) > query.limit else None)
+def _rows(table: Records[T], query: Paging) -> Iterator[T]:
+    return (record for _, record in table.scan(after=query.cursor))
+
+
+def _listing(records: Iterator[Any], query: Paging) -> Listing[Any]:
+    found = list(islice(records, query.limit + 1))
+    return Listing(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
 
 ROUTES = [

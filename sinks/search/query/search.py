@@ -41,6 +41,7 @@ class Request(NamedTuple):
     cursor: str | None = None
     facets: Sequence[str] = ()
     explain: bool = False
+    published_only: bool = False  # whatever the conditions on `status` say
 
     def fingerprint(self) -> int:
         return digest(pack(self[: self._fields.index("limit")]))
@@ -74,6 +75,8 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
             conditions[n] = one._replace(value=head_of(one.value))
         elif one.field == "status" and not one.negated:
             least = UNLISTED
+    if request.published_only:
+        least = LISTED
     roles = {clause.role for clause in clauses}
     scored = bool(roles - {"not"})
     sort = _check(index.schema, request, scored)
