@@ -11,14 +11,17 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from ops.files.progress import activity
 from ops.files.reader import Rejections
 from ops.files.records import read_changes
 from ops.matching import of_kind
+from processors.conflicts import merge
 from processors.matching.batch import Batch, no_collection
 from processors.matching.catalog import Matchers, catalog_of, with_country
 from processors.rules import RuleSet
-from topics.events import Change, Version
+from topics.events import Change
 from topics.objects import Object
 from topics.packing import pack, unpack
 
@@ -100,10 +103,13 @@ def cluster_file(
 
 def _hand_out(changes: Iterable[Change], crew: _Crew, rules: RuleSet, args: Namespace | None) -> dict[str, str]:
     """Returns the catalog of each record that stands, in the order of first appearance."""
-    newest: dict[str, tuple[Version, str | None]] = {}
+    newest: dict[str, tuple[Change, str | None]] = {}  # the changes are kept without their records
     chunks, sent = defaultdict[str, list[Object]](list), []
     for change in changes:
-        if change.id in newest and change.version <= newest[change.id][0]:
+        stored, catalog = newest.get(change.id, (None, None))
+        merged = merge(stored, replace(change, record=None))
+        if merged.arrival.received != change.arrival.received:
+            newest[change.id] = merged, catalog
             continue
         catalog = None
         if isinstance(change.record, Object):
@@ -111,7 +117,7 @@ def _hand_out(changes: Iterable[Change], crew: _Crew, rules: RuleSet, args: Name
             chunks[catalog := catalog_of(record)].append(record)
             if len(chunks[catalog]) == _CHUNK:
                 sent.append(crew.ask("take", catalog, pack(chunks.pop(catalog))))
-        newest[change.id] = change.version, catalog
+        newest[change.id] = merged, catalog
     for answer in sent + [crew.ask("take", name, pack(chunk)) for name, chunk in chunks.items()]:
         answer.result()
     return {key: catalog for key, (_, catalog) in newest.items() if catalog}

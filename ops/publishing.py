@@ -9,6 +9,7 @@ import orjson
 from ops.client import Client
 from ops.files.reader import Rejections
 from topics.errors import MolvaError
+from topics.events import SNAPSHOT
 
 _CHUNK_ROWS, _CHUNK_BYTES = 2000, 2 * 2**20
 _SHRINK = 0.2  # the share of a source that a snapshot may delete unforced
@@ -41,6 +42,7 @@ def publish_snapshot(
         for line, row in rows:
             if str(row.get("source")).strip() == source:
                 listed.add(f"{source}:{str(row.get('id')).strip()}")
+                row[SNAPSHOT] = True
             yield line, row
 
     # Listed beforehand, so that what others publish meanwhile is safe and new records hide no shrink.

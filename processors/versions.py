@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from processors.conflicts import merge, winner
 from processors.posts.erasures import Erasures
+from processors.slots import Slots, rank
 from processors.table import Tables
 from topics.events import Change, Kind
 from topics.packing import unpack
@@ -13,11 +15,12 @@ from topics.packing import unpack
 class Entry(msgspec.Struct, array_like=True):
     direct: Change | None = None  # the newest event, kept even if it is a delete
     found: Change | None = None  # the newest of its slots on pages
+    others: int | None = None  # how many other slots it has; the first release did not count them
 
     @property
     def standing(self) -> Change | None:
         if self.direct and self.found:
-            return max(self.direct, self.found, key=_order)
+            return winner(self.direct, self.found)
         return self.direct or self.found
 
 
@@ -33,9 +36,7 @@ class Versions:
 
     def __init__(self, tables: Tables) -> None:
         self.entries = tables.records("records", Entry)
-        # The best slot lives in the entry and only the others here, so a record on one page is stored once.
-        self._slots = tables.records("slots", Change)
-        self._erasures = Erasures(tables)
+        self._tables, self._erasures = tables, Erasures(tables)
 
     def apply(self, changes: Sequence[Change]) -> Iterator[Outcome]:
         by_key: dict[str, list[Change]] = {}
@@ -54,7 +55,7 @@ class Versions:
         for review in self._erasures.record(subject, time):
             if not (entry := self.entries.get(key := f"review:{review}")):
                 continue
-            before, slots = entry.standing, [slot for _, slot in self._slots.scan(f"{key}\0")]
+            before, slots = entry.standing, self._others(entry, key).all()
             if entry.direct:
                 entry.direct = self._erasures.censor([entry.direct])[0]
             for slot in self._erasures.censor([*slots, *filter(None, [entry.found])]):
@@ -73,27 +74,23 @@ class Versions:
     def _take(self, entry: Entry, change: Change) -> bool:
         if change.origin:
             self._fill_slot(entry, change)
-        elif entry.direct is None or change.version > entry.direct.version:
-            entry.direct = change
-        else:
-            return False
-        return True
+            return True
+        stored, entry.direct = entry.direct, merge(entry.direct, change)
+        return entry.direct != stored
 
     def _fill_slot(self, entry: Entry, change: Change) -> None:
         """A page's changes come in order, from the one partition that has settled its versions."""
-        prefix, best = f"{change.key}\0", entry.found
+        others, best = self._others(entry, change.key), entry.found
         if best and best.origin == change.origin:
-            still_best = change.record is not None and _order(change) >= _order(best)
-            best = None if still_best else max((slot for _, slot in self._slots.scan(prefix)), key=_order, default=None)
-            if best:
-                self._slots.put(prefix + best.origin, None)
-        elif self._slots.table.get((prefix + change.origin).encode()) is not None:
-            self._slots.put(prefix + change.origin, None)
-        ranked = sorted((slot for slot in (best, change) if slot and slot.record is not None), key=_order)
+            still_best = change.record is not None and rank(change) >= rank(best)
+            best = None if still_best else others.pop_best()
+        else:
+            others.remove(change.origin)
+        ranked = sorted((slot for slot in (best, change) if slot and slot.record is not None), key=rank)
         entry.found = ranked.pop() if ranked else None
         for slot in ranked:
-            self._slots.put(prefix + slot.origin, slot)
+            others.add(slot)
+        entry.others = others.size
 
-
-def _order(change: Change) -> tuple[object, ...]:
-    return change.version, change.origin
+    def _others(self, entry: Entry, key: str) -> Slots:
+        return Slots(self._tables, key, entry.others if entry.found else 0)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from topics.catalogue import CHANGES, PAGE_CHANGES, RULES
 from topics.clients import partition_of
 from topics.dead_letters import IMPORT_STAGE, DeadLetter
@@ -43,7 +45,7 @@ def letter_messages(
             reasons[n] = refusal.detail
             continue
         if isinstance(record, Change) and not record.origin:  # its version protects later edits
-            messages += change_messages([record], partitions)
+            messages += change_messages([replace(record, arrival=replace(record.arrival, replayed=True))], partitions)
         else:
             ordered[letter.topic, letter.partition][n] = record
     for (name, partition), records in ordered.items():

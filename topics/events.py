@@ -21,6 +21,8 @@ Kind = Literal["page", "review", "object", "decision"]
 Record = Page | PageText | Review | Object | Decision
 
 FUTURE_MS = 24 * 3600 * 1000
+SNAPSHOT = "_snapshot"
+"""The field that marks an event as a row of its source's full listing, so that the record exists."""
 
 _READERS: dict[Kind, tuple[Callable[[dict[str, Any]], str], Callable[[dict[str, Any]], Record | None]]] = {
     "page": (page_id, read_page),
@@ -31,15 +33,35 @@ _READERS: dict[Kind, tuple[Callable[[dict[str, Any]], str], Callable[[dict[str, 
 
 
 class Version(NamedTuple):
-    """The greater version wins, whatever the order of arrival."""
+    """What an event says of itself. `processors/conflicts.py` decides which of two versions wins."""
 
-    time: int  # microseconds
+    time: int  # in microseconds: the event's date, or else when Kafka received it
     deleted: bool
-    sequence: int  # orders undated events that Kafka received in the same millisecond
+    sequence: int  # an undated event's offset
     digest: int
 
 
-class Change(msgspec.Struct, array_like=True):
+Position = tuple[int, int]
+"""When Kafka received an event: the time in milliseconds, then the offset."""
+
+NEVER: Position = (0, 0)
+
+
+class Arrival(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+    """How a version was received. It is stored and copied with the version, so a replay keeps its place in the order.
+
+    Versions that the first release stored have the defaults.
+    """
+
+    received: Position = NEVER
+    undated: bool = False
+    first: Position = NEVER  # when an earlier event with the same date was received, if there was one
+    listed: Position = NEVER  # when a snapshot last held the record
+    revived: Position = NEVER  # when a snapshot last brought the record back from a delete
+    replayed: bool = False  # it came back from the dead letters
+
+
+class Change(msgspec.Struct, array_like=True, omit_defaults=True):
     """One version of a record, or of its absence."""
 
     kind: Kind
@@ -47,6 +69,7 @@ class Change(msgspec.Struct, array_like=True):
     version: Version
     record: Record | None
     origin: str = ""  # the page on which the record was found
+    arrival: Arrival = Arrival()
 
     @property
     def key(self) -> str:
@@ -71,7 +94,8 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
     if "source" in fields:
         fields["source"] = identifier(fields["source"], "source")
     time, sequence = received_ms * 1000, offset
-    if "updated_at" in fields or "fetched_at" in fields:
+    undated = "updated_at" not in fields and "fetched_at" not in fields
+    if not undated:
         dated = "updated_at" if "updated_at" in fields else "fetched_at"
         moment = instant(fields[dated], dated)
         time, sequence, fields[dated] = microseconds(moment), 0, iso(moment)
@@ -79,10 +103,13 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
             raise invalid(dated, "lies more than a day in the future, so no later edit could replace it")
     identify, read = _READERS[kind]
     key = identify(fields)
-    record = None if _is_deleted(fields.pop("deleted", False)) else read(fields)
+    listed = _take_flag(fields, SNAPSHOT)
+    record = None if _take_flag(fields, "deleted") else read(fields)
     if isinstance(record, Review) and (record.published_at or "") > _tomorrow(received_ms // 60_000):
         raise invalid("published_at", "lies in the future")
-    return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record)
+    received = (received_ms, offset)
+    arrival = Arrival(received, undated, listed=received if listed and record else NEVER)
+    return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record, "", arrival)
 
 
 @lru_cache(maxsize=16)
@@ -90,8 +117,9 @@ def _tomorrow(minute: int) -> str:
     return iso(datetime.fromtimestamp(minute * 60 + FUTURE_MS / 1000, UTC))
 
 
-def _is_deleted(value: object) -> bool:
+def _take_flag(fields: dict[str, Any], name: str) -> bool:
+    value = fields.pop(name, False)
     try:
         return value is not False and msgspec.convert(value, bool, strict=False)
     except msgspec.ValidationError:
-        raise invalid("deleted", "must be true or false") from None
+        raise invalid(name, "must be true or false") from None

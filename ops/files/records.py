@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from ops.files.reader import Rejections, read_rows
+from processors.conflicts import merge
 from processors.rules import RuleSet, parse_rules
 from topics.errors import MolvaError, Refused
 from topics.events import Change, Kind, read_event
@@ -26,8 +27,7 @@ def read_newest(path: str, kinds: str, rejections: Rejections, args: Namespace |
     """The newest version of each record that is not deleted, in the order of first appearance."""
     newest: dict[str, Change] = {}
     for change in read_changes(path, kinds, rejections, args):
-        if change.id not in newest or change.version > newest[change.id].version:
-            newest[change.id] = change
+        newest[change.id] = merge(newest.get(change.id), change)
     return [change for change in newest.values() if change.record is not None]
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 from prometheus_client import Counter
 
+from processors.conflicts import first_received, merge
 from processors.extraction.page import Content, extract
 from processors.extraction.wrappers.shelf import Shelf
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.stage import Context, Stage
 from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS, EXTRACTION, LINKS, PAGE_CHANGES, WRAPPERS
-from topics.events import Change, Kind, Record, Version
+from topics.events import Arrival, Change, Kind, Record, Version
 from topics.packing import digest, pack, unpack
 from topics.pages import Page
 from topics.parts import Part
@@ -41,9 +42,10 @@ class Extract(Stage):
             return
         for change in keep_own(self.context, records, PAGE_CHANGES):
             last = self._pages.get(change.id)
-            if last is None or change.version > last.version:
-                self._pages.put(change.id, change)
-                self._read(change)
+            if (page := merge(last, change)) != last:
+                self._pages.put(page.id, page)
+                if last is None or (page.version, _slot_arrival(page)) != (last.version, _slot_arrival(last)):
+                    self._read(page)
 
     def rescan(self, cursor: bytes) -> bytes | None:
         pattern, after = next(self._sweeps.scan(), (None, ""))
@@ -97,8 +99,13 @@ class Extract(Stage):
         for kind, key in dict.fromkeys([*(self._found.get(url) or ()), *found]):
             record = found.get((kind, key))
             version = Version(change.version.time, record is None, 0, digest(pack(record)))
-            self.context.send(CHANGES, key, Change(kind, key, version, record, origin=url))
+            self.context.send(CHANGES, key, Change(kind, key, version, record, url, _slot_arrival(change)))
         self._found.put(url, list(found) or None)
+
+
+def _slot_arrival(page: Change) -> Arrival:
+    """What is found on a page dates from the page's first arrival, so a repeat of the page need not be read."""
+    return Arrival(first_received(page), page.arrival.undated)
 
 
 def _count(content: Content, wrapper: str | None) -> None:

@@ -61,6 +61,7 @@ class Normalize(Stage):
         self._versions.reindex(table, (row.new for row in rows if row.new))
 
     def _send(self, outcomes: list[Outcome]) -> None:
+        outcomes = [outcome for outcome in outcomes if not _is_repeat(*outcome[2:])]
         self._dispatcher.dispatch([(kind, key, self._shares(now)) for kind, key, _, now in outcomes])
         for _, key, before, now in outcomes:
             if now and isinstance(now.record, Review) and now.record.author_id:
@@ -76,6 +77,11 @@ class Normalize(Stage):
         if name not in self._fanouts or (change.kind == "decision" and name in ("page", "review", "object")):
             raise Refused("invalid_event", f"id: there is no decision of type {name!r}")
         return list(self._fanouts[name].fan_out(record, self.context))
+
+
+def _is_repeat(before: Change | None, now: Change | None) -> bool:
+    """A feed sent the same row again. Only the time of its arrival is new."""
+    return bool(before and now and not now.origin and (before.version, before.record) == (now.version, now.record))
 
 
 STAGE = Normalize

@@ -59,8 +59,49 @@ def test_a_store_that_another_process_uses_is_refused(tmp_path):
 def test_the_newest_live_slot_stands(seed):
     rng, versions, slots = random.Random(seed), Versions(Tables()), {}
     for _ in range(500):
-        page, record = rng.choice("abcd"), Review(id="r", rating=1) if rng.random() < 0.6 else None
+        page, record = (
+            rng.choice("abcdefghijklmnop"[: 4 + 3 * seed]),
+            Review(id="r", rating=1) if rng.random() < 0.6 else None,
+        )
         slots[page] = Change("review", "r", Version(rng.randrange(5), record is None, 0, 0), record, page)
         live = [slot for slot in slots.values() if slot.record]
         ((*_, standing),) = versions.apply([slots[page]])
         assert standing == max(live, key=lambda s: (s.version, s.origin), default=None)
+
+
+class CountingStore(Store):
+    rows = 0
+
+    def get(self, key):
+        self.rows += 1
+        return super().get(key)
+
+    def scan(self, start, end):
+        for row in super().scan(start, end):
+            self.rows += 1
+            yield row
+
+
+def slot(n, live=True):
+    record = Review(id="r", rating=1) if live else None
+    return Change("review", "r", Version(n, not live, 0, 0), record, f"http://a.test/{n}")
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_deleting_the_pages_of_one_review_newest_first_reads_few_rows(tmp_path, released):
+    size, store = 512, CountingStore(tmp_path)
+    tables = Tables(store)
+    if released:  # the rows as the first release wrote them
+        tables.records("records", list).put("review:r", [None, slot(size - 1)])
+        for other in map(slot, range(size - 1)):
+            tables.records("slots", Change).put(f"review:r\0{other.origin}", other)
+    else:
+        list(Versions(tables).apply(list(map(slot, range(size)))))
+    for n in reversed(range(size)):
+        store.write(tables.rows())
+        tables.rollback()
+        ((*_, standing),) = Versions(tables).apply([slot(n, live=False)])
+        assert standing == (slot(n - 1) if n else None)
+    assert store.rows < 30 * size  # a scan at each delete would read size / 2
+    store.write(tables.rows())
+    assert list(store.scan(b"a", b"\xff")) == []
