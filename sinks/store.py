@@ -1,11 +1,12 @@
 """A RocksDB directory under the tables of one stage partition or sink."""
 
 import gc
+import logging
 import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,13 @@ import orjson
 import rocksdict
 
 from processors.table import Tables
-from topics.errors import MolvaError, Unavailable
+from topics.errors import Damaged, MolvaError, Unavailable
 from topics.packing import FORMAT, check_format
 
-_MARK, _FLUSHED = b"\0mark", b"\0flushed"
-FORMAT_FILE = "MOLVA_FORMAT"
+log = logging.getLogger(__name__)
+
+_MARK, _FLUSHED, _WRITES = b"\0mark", b"\0flushed", b"\0writes\0"
+FORMAT_FILE, _DAMAGE_FILE = "MOLVA_FORMAT", "DAMAGED"
 
 _open_stores: "weakref.WeakValueDictionary[int, Store]" = weakref.WeakValueDictionary()
 
@@ -36,28 +39,54 @@ def check_formats(folder: Path) -> None:
 
 def stamp_format(folder: Path) -> None:
     stamp = folder / FORMAT_FILE
-    if not stamp.exists() or stamp.read_text() != f"{FORMAT}\n":  # on a full disk, rewriting would empty it
+    if not stamp.exists() or stamp.read_bytes() != b"%d\n" % FORMAT:  # on a full disk, rewriting would empty it
         stamp.write_text(f"{FORMAT}\n")
 
 
 def _check_stamp(stamp: Path) -> None:
-    if stamp.exists() and (found := stamp.read_text(errors="replace").strip()):
-        if not found.isdecimal():
-            raise MolvaError(f"{stamp} does not name a format that this release knows: upgrade Molva.")
+    """Every release writes a number. Anything else is left by a power cut, and is written again."""
+    if stamp.exists() and (found := stamp.read_bytes().strip()).isdigit():
         check_format(int(found), str(stamp.parent))
 
 
+def rocksdb_failure(error: Exception, store: "Store | None" = None) -> Unavailable:
+    """Wrap one of rocksdict's plain Exceptions, which must not pass for a processor's fault.
+
+    If it reports corruption, the store is flagged for rebuilding. An iterator's error names its store by a file's path.
+    """
+    text = " ".join(str(error).split())
+    store = store or next((known for known in open_stores() if f"{known.path}/" in text), None)
+    if not (store and text.startswith(("Corruption", "IO error: No such file"))):
+        return Unavailable(f"RocksDB failed{f' in {store.path}' if store else ''}: {text}")
+    store.damage = text
+    with suppress(OSError):
+        (store.path / _DAMAGE_FILE).write_text(text)
+    return Damaged(f"{store.path} is damaged: {text}")
+
+
 class Store:
-    """Rows and the mark that says how far they reach change together, so a crash leaves them in step."""
+    """Rows and the mark that says how far they reach change together, so a crash leaves them in step.
+
+    A store is a cache of Kafka's topics. One that is found damaged opens empty, and its owner fills it again.
+    """
 
     def __init__(self, path: Path, tables_mb: int = 512) -> None:
         self.path, self._tables_mb = path, tables_mb
         self._writing, self._closing = threading.Lock(), threading.Lock()
         self._version = 0
-        self._open()
+        self.damage: str | None = None  # what RocksDB has reported since the store was opened
+        _check_stamp(path / FORMAT_FILE)
+        try:
+            self._open()
+        except Damaged as damage:
+            self.damage = str(damage)
+        if self.damage:  # outside the handler, whose traceback would keep an iterator and so the database open
+            log.warning("Rebuilding from Kafka: %s", self.damage)
+            self.wipe()
 
     def _open(self) -> None:
-        _check_stamp(self.path / FORMAT_FILE)
+        if (flag := self.path / _DAMAGE_FILE).exists():
+            raise Damaged(f"{self.path} is damaged: {flag.read_text(errors='replace')}")
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             stamp_format(self.path)
@@ -71,8 +100,21 @@ class Store:
                 gc.collect()
             elif "/LOCK" in str(error) and "lock " in str(error):
                 raise MolvaError(f"The data directory {self.path} is in use by another process.") from None
-            raise self._failure(error) from error
+            raise rocksdb_failure(error, self) from error
         _open_stores[id(self)] = self
+        self.damage, self._writes = None, self._count_writes()
+
+    def _count_writes(self) -> int:
+        """Check that no write is missing from the middle of the store's history.
+
+        RocksDB opens a MANIFEST that has lost its end without complaint. It forgets the newest table files and then
+        replays the log over the gap, so the mark would vouch for rows that are gone. Each write therefore stores its
+        number and deletes the one before, except 0. A gap leaves a third number, or takes the 0 away.
+        """
+        numbers = [int.from_bytes(key[len(_WRITES) :]) for key, _ in self.scan(_WRITES, _WRITES + b"\xff")]
+        if numbers and numbers[:-1] != [0]:
+            raise Damaged(f"{self.path} is damaged: some of its writes are missing")
+        return max(numbers, default=0)
 
     @property
     def mark(self) -> dict[str, Any]:
@@ -83,14 +125,14 @@ class Store:
         try:
             value: bytes | None = self.db.get(key)
         except Exception as error:
-            raise self._failure(error) from error
+            raise rocksdb_failure(error, self) from error
         return value
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
         try:
             values: list[bytes | None] = self.db.get(keys)
         except Exception as error:
-            raise self._failure(error) from error
+            raise rocksdb_failure(error, self) from error
         return values
 
     def scan(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -107,10 +149,16 @@ class Store:
             batch.put(_MARK, orjson.dumps(mark))
         try:
             with self._writing:
+                if self._writes:
+                    batch.delete(_WRITES + self._writes.to_bytes(8))
+                else:
+                    batch.put(_WRITES + bytes(8), b"")
+                batch.put(_WRITES + (self._writes + 1).to_bytes(8), b"")
                 self._version += 1
                 self.db.write(batch)
+                self._writes += 1
         except Exception as error:
-            raise self._failure(error) from error
+            raise rocksdb_failure(error, self) from error
 
     def write_without_log(self) -> None:
         """A crash then takes rows and mark back to the last flush together, and Kafka supplies the rest again."""
@@ -134,8 +182,15 @@ class Store:
         return values if version == self._version else None
 
     def wipe(self) -> None:
-        self.close()
-        shutil.rmtree(self.path)
+        with suppress(Unavailable):
+            self.close()
+        (self.path / _DAMAGE_FILE).touch()  # a crash must not leave a part of the files to be opened
+        for entry in self.path.iterdir():
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            elif entry.name != _DAMAGE_FILE:
+                entry.unlink()
+        (self.path / _DAMAGE_FILE).unlink()
         self._open()
 
     def close(self) -> None:
@@ -182,11 +237,7 @@ class Store:
             try:
                 yield
             except Exception as error:
-                raise self._failure(error) from error
-
-    def _failure(self, error: Exception) -> Unavailable:
-        # rocksdict raises plain Exceptions, which must not pass for a processor's fault.
-        return Unavailable(f"RocksDB failed in {self.path}: {error}")
+                raise rocksdb_failure(error, self) from error
 
 
 class _Snapshot:
@@ -203,7 +254,7 @@ class _Snapshot:
         except Exception as error:
             if str(error) == "key not found":
                 return None
-            raise Unavailable(f"RocksDB failed in a read: {error}") from error
+            raise rocksdb_failure(error) from error
         return value
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
@@ -224,10 +275,15 @@ def _scan(cursor: Any, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]
     while cursor.valid() and (key := cursor.key()) < end:
         yield key, cursor.value()
         cursor.next()
+    check_cursor(cursor)
+
+
+def check_cursor(cursor: Any) -> None:
+    """An iterator that has failed looks like one that has reached its end."""
     try:
         cursor.status()
     except Exception as error:
-        raise Unavailable(f"RocksDB failed in a scan: {error}") from error
+        raise rocksdb_failure(error) from error
 
 
 def _options(tables_mb: int) -> rocksdict.Options:

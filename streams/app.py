@@ -6,6 +6,7 @@ channel of whole batches instead.
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import sys
@@ -21,7 +22,10 @@ from streams import metrics
 from streams.allocator import share_heaps
 from streams.intake import Batch
 from topics.discovery import modules
+from topics.errors import Damaged
 from topics.graph import Node
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -30,10 +34,15 @@ def run_role(role: Coroutine[Any, Any, None]) -> NoReturn:
     """Run a role, and end the process once it has closed its stores and clients.
 
     Python would first wait for background threads, which may spend a minute compiling or ranking to no purpose.
+    If a damaged store ends the role, the process starts afresh in place, and rebuilds the store as it opens it.
     """
 
     async def run() -> NoReturn:
-        await role
+        try:
+            await role
+        except Damaged as damage:
+            log.error("Starting again. %s", damage)
+            os.execv(sys.executable, sys.orig_argv)
         sys.stdout.flush()
         os._exit(0)
 

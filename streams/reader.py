@@ -9,6 +9,7 @@ from confluent_kafka.admin import OffsetSpec
 from streams.intake import Intake
 from topics import clients
 from topics.errors import Unavailable
+from topics.progress import listed_offset
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
@@ -67,4 +68,4 @@ class Reader:
     def _offsets(self, places: list[Place], at: OffsetSpec, level: IsolationLevel) -> list[int]:
         wanted = {TopicPartition(self.kafka.name(topic), p): at for topic, p in places}
         futures = self._admin.list_offsets(wanted, isolation_level=level, request_timeout=min(10, self._patience))
-        return [futures[place].result().offset for place in wanted]
+        return [listed_offset(futures[place].result()) for place in wanted]

@@ -13,6 +13,7 @@ from streams.isolation import Decode
 from streams.sink_task import apply_batch
 from streams.turns import turn
 from topics import clients
+from topics.errors import Damaged
 from topics.graph import Node
 from topics.publisher import Offsets, Publisher
 from topics.settings import KafkaSettings, Settings
@@ -61,6 +62,8 @@ class SinkFeed:
         return reached(self.positions, self._backlog)
 
     def poll(self) -> Batch | None:
+        if damage := self.sink.store.damage:  # a query may have met it
+            raise Damaged(f"{self.sink.store.path} is damaged: {damage}")
         batch = self._intake.poll(0 if self._restless else IDLE_SECONDS, LINGER_SECONDS)
         self._restless = self.sink.maintain()
         return None if reached(self.positions, batch.ends) else batch

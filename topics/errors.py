@@ -1,4 +1,4 @@
-"""The three ways in which things go wrong, each with its own remedy."""
+"""The ways in which things go wrong, each with its own remedy."""
 
 
 class MolvaError(Exception):
@@ -16,3 +16,7 @@ class Refused(Exception):
 
 class Unavailable(Exception):
     """Kafka or the disk failed. The work is retried, never dead-lettered."""
+
+
+class Damaged(Unavailable):
+    """A store's files are corrupt. It is emptied when it is next opened, and filled again from Kafka."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from confluent_kafka import Consumer, IsolationLevel, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient, ListOffsetsResultInfo, OffsetSpec
 
 from topics import clients
 from topics.errors import Unavailable
@@ -18,6 +18,13 @@ from topics.topic import Topic
 
 BUSY = "busy"
 """The metadata of a stage's committed offsets while it has work left that no message stands for."""
+
+
+def listed_offset(answer: ListOffsetsResultInfo) -> int:
+    """When a broker hangs, the admin client reports success with a negative offset in place of a timeout."""
+    if answer.offset < 0:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+    return int(answer.offset)
 
 
 class Progress:
@@ -36,11 +43,11 @@ class Progress:
         )
         try:
             found = await self._results(admin, futures.values())
-        except Unavailable:
+            return dict(zip(map(self._short, futures), map(listed_offset, found), strict=True))
+        except KafkaException as error:
             if admin is self._admin:  # it would go on asking the old leader, under the old epoch
                 self._admin = clients.admin(self._kafka)
-            raise
-        return {self._short(place): end.offset for place, end in zip(futures, found, strict=True)}
+            raise self._silence(error) from None
 
     async def positions(self, stage: Node) -> tuple[Offsets, bool]:
         """A stage's committed offsets, and whether it is busy."""
@@ -76,8 +83,6 @@ class Progress:
         answers.add_done_callback(lambda _: admin.poll(0))
         results = await asyncio.shield(answers)
         for result in results:
-            if isinstance(result, KafkaException):
-                raise self._silence(result)
             if isinstance(result, BaseException):
                 raise result
         return results

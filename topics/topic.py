@@ -16,6 +16,9 @@ T = TypeVar("T")
 
 BUNDLE_BYTES = 256 * 1024
 
+SIGNATURE = b"\xc1Molva"
+"""What follows the format byte of an internal message from format 2 on. It tells a later release from stray bytes."""
+
 
 class Form(Enum):
     EVENTS = "one JSON event per message, from any producer"
@@ -64,7 +67,7 @@ class Topic(Generic[T]):
             if self.form is Form.PUBLIC:
                 return [(key, _json_decoder(self.model).decode(value))]
             return [(key, decoder(self.model).decode(self._body(value)))]
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refused("unreadable", f"not a message of {self.name}: {error}") from None
 
     def encode(self, record: object) -> bytes:
@@ -74,11 +77,11 @@ class Topic(Generic[T]):
         return bytes([FORMAT]) + pack(record) if self.form is Form.STATE else msgspec.json.encode(record)
 
     def _body(self, value: bytes | None) -> memoryview:
-        # Text never starts with a byte this low, so a stray JSON message is not taken for a later format.
-        if not value or value[0] > 8:
-            raise Refused("unreadable", f"not a message of {self.name}")
-        check_format(value[0], f"A message on {self.name}")
-        return memoryview(value)[1:]
+        if value and value[0] == FORMAT:
+            return memoryview(value)[1:]
+        if value and value.startswith(SIGNATURE, 1):
+            check_format(value[0], f"A message on {self.name}")
+        raise Refused("unreadable", f"not a message of {self.name}")
 
 
 def bundle(packed: Sequence[bytes]) -> Iterator[bytes]:

@@ -18,6 +18,7 @@ import numpy as np
 from processors.table import Table
 from sinks.links.compression import zstd
 from sinks.links.packed import SEPARATOR, Packed, interleave
+from sinks.store import check_cursor
 from topics.errors import Unavailable
 
 TABLE = "~runs"
@@ -253,15 +254,8 @@ def _last_key(cursor: Cursor, prefix: bytes) -> bytes:
     if cursor.valid() and (key := cursor.key()).startswith(prefix):
         last: bytes = key[len(prefix) :]
         return last
-    check(cursor)
+    check_cursor(cursor)
     raise Unavailable("A run of the link table has lost its end.")
-
-
-def check(cursor: Cursor) -> None:
-    try:
-        cursor.status()
-    except Exception as error:
-        raise Unavailable(f"RocksDB failed in a scan: {error}") from error
 
 
 def _open(value: bytes) -> tuple[int, list[bytes], Sequence[int] | None]:

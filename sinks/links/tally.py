@@ -23,15 +23,13 @@ from sinks.links.runs import (
     Cursor,
     Run,
     RunWriter,
-    check,
     few_keys,
     merged,
     merged_whole,
     run_prefix,
     weight_between,
 )
-from sinks.store import Store
-from topics.errors import Unavailable
+from sinks.store import Store, check_cursor, rocksdb_failure
 from topics.packing import decoder
 
 _FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
@@ -159,7 +157,7 @@ class Tally:
         try:
             self._store.db.delete_range(start, end)
         except Exception as error:
-            raise Unavailable(f"RocksDB failed in {self._store.path}: {error}") from error
+            raise rocksdb_failure(error, self._store) from error
 
     def _commit(self) -> None:
         self._store.write(self._tables.rows())
@@ -193,7 +191,7 @@ class TallyView:
         if cursor.valid() and cursor.key() == _MANIFEST:
             self.manifest: Manifest = _decode_manifest(cursor.value())
         else:
-            check(cursor)
+            check_cursor(cursor)
             self.manifest = Manifest()
 
     def scan(self, prefix: bytes, after: bytes = b"", ahead: int = BLOCK_KEYS) -> Iterator[Chunk]:

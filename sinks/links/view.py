@@ -12,8 +12,9 @@ import msgspec
 from processors.rules import RuleSet
 from sinks.links import layout
 from sinks.links.layout import FOLLOWED, INSIDE, OUTSIDE, Backlink, link_prefix
-from sinks.links.runs import END, Cursor, check
+from sinks.links.runs import END, Cursor
 from sinks.links.tally import TallyView
+from sinks.store import check_cursor
 from topics.links import Link, Seeds
 from topics.packing import digest, pack, unpack
 from topics.urls import site_of
@@ -125,7 +126,7 @@ class LinkView:
             while len(rows) < _SCAN_ROWS and cursor.valid() and (key := cursor.key()) < end:
                 rows.append((key[cut:], cursor.value()))
                 cursor.next()
-            check(cursor)
+            check_cursor(cursor)
             yield from rows
             if len(rows) < _SCAN_ROWS:
                 return

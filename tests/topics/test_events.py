@@ -7,7 +7,7 @@ from topics.errors import MolvaError, Refused
 from topics.events import read_event
 from topics.graph import SINKS, STAGES
 from topics.packing import FORMAT, pack
-from topics.topic import BUNDLE_BYTES, Message, bundle
+from topics.topic import BUNDLE_BYTES, SIGNATURE, Message, bundle
 
 NOW = 1_750_000_000_000
 
@@ -79,7 +79,15 @@ def test_bundles_split_by_bytes():
 
 def test_a_message_from_a_later_release_stops_the_reader():
     with pytest.raises(MolvaError, match="upgrade"):
-        CHANGES.decode(Message("", 0, None, bytes([FORMAT + 1, 0x90])))
+        CHANGES.decode(Message("", 0, None, bytes([FORMAT + 1]) + SIGNATURE + b"\x90"))
+
+
+def test_stray_bytes_are_never_taken_for_a_later_format():
+    rng = random.Random(1)
+    strays = [b"\x08\x96\x01", b"\x02\x90", b"\0\x90", *(bytes([n % 12]) + rng.randbytes(9) for n in range(500))]
+    for stray in strays:
+        with pytest.raises(Refused, match="not a message"):
+            CHANGES.decode(Message("", 0, None, stray))
 
 
 def test_only_wrappers_travel_upstream():
