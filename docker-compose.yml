@@ -46,6 +46,7 @@ services:
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: "1"
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: "1"
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: "1"
+      KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: "1" # it has no replica, so a write must reach the disk before it is acknowledged
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0"
     healthcheck:
       <<: *patience

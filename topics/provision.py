@@ -10,6 +10,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from topics import clients
 from topics.acls import check_groups, check_topics, denied
+from topics.brokers import check_brokers
 from topics.catalogue import REVIEWS
 from topics.errors import MolvaError
 from topics.graph import STAGES, all_topics
@@ -50,6 +51,7 @@ def ensure_topics(kafka: KafkaSettings, patience: float = 15) -> dict[str, str]:
                 f"Topic {name} has {count} partitions and the settings say {kafka.partitions}, and state is tied to "
                 f"its partition: start with --partitions {count}, or resize with `molva rebuild --partitions`."
             )
+    check_brokers(admin, kafka)
     _check(admin, kafka, found)
     _create(admin, kafka, {name: topic for name, topic in wanted.items() if name not in existing})
     described = _describe(admin, list(wanted), patience)

@@ -21,6 +21,7 @@ def local_cluster(folder: Path, settings: UpSettings, size: int = 3) -> list[Loc
         "transaction.state.log.num.partitions": str(size),
         "transaction.state.log.min.isr": str(size - 1),
         "min.insync.replicas": str(size - 1),
+        "log.flush.interval.messages": str(2**63 - 1),  # Kafka's default, as replicas stand in for the disk
     }
 
     def make(node: int) -> LocalBroker:
