@@ -6,7 +6,7 @@ import time
 from contextlib import closing
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 from prometheus_client import Counter
 
 from processors.posts.feed import Feed
@@ -26,36 +26,91 @@ log = logging.getLogger(__name__)
 IMPORTED = Counter("molva_imported_messages", "Messages read from users' own topics.", ["source"])
 
 _BATCH = 500
+_TIMEOUT = 60  # seconds
 
 
 def run_import(mapping: Mapping, kafka: KafkaSettings, stop: threading.Event) -> None:
     """Offsets are committed once Kafka has the reviews, so a failure only makes it read some again."""
     while not stop.is_set():
         try:
-            with closing(Publisher(kafka)) as publisher:
-                _follow(Feed(mapping), kafka, publisher, stop)
+            with closing(Publisher(kafka)) as publisher, closing(_Import(mapping, kafka, publisher)) as importer:
+                while not stop.is_set():
+                    importer.run_batch()
         except (KafkaException, Unavailable) as error:
             log.warning("The import of %s starts again: %s", mapping.topic, error)
             stop.wait(2)
 
 
-def _follow(feed: Feed, kafka: KafkaSettings, publisher: Publisher, stop: threading.Event) -> None:
-    source = feed.mapping.source
-    options = {
-        "auto.offset.reset": "earliest",
-        "enable.partition.eof": False,
-        "topic.metadata.refresh.interval.ms": 10_000,  # the topic may be created later
-    }
-    with closing(clients.consumer(kafka, f"{IMPORT_STAGE}.{source}", options)) as consumer:
-        consumer.subscribe([feed.mapping.topic or ""])
-        while not stop.is_set():
-            if (first := consumer.poll(0.5)) is None:
-                continue
-            taken = [message for message in (first, *consumer.consume(_BATCH, 0)) if _is_record(message)]
-            if taken:
-                publisher.send([translated for message in taken for translated in _translate(feed, message, kafka)])
-                consumer.commit(asynchronous=False)
-                IMPORTED.labels(source).inc(len(taken))
+class _Import:
+    """One member of a source's consumer group. A committed offset's metadata holds the base of its partition's feed."""
+
+    def __init__(self, mapping: Mapping, kafka: KafkaSettings, publisher: Publisher) -> None:
+        self._mapping, self._kafka, self._publisher = mapping, kafka, publisher
+        self._topic, self._group = mapping.topic or "", f"{IMPORT_STAGE}.{mapping.source}"
+        self._feeds: dict[int, Feed] = {}
+        self._taken: list[Message] = []
+        self._uncommitted: dict[int, int] = {}  # the next offset, by partition
+        options = {
+            "auto.offset.reset": "earliest",
+            "enable.partition.eof": False,
+            "topic.metadata.refresh.interval.ms": 10_000,  # the topic may be created later
+            "partition.assignment.strategy": "range",  # a rebalance revokes every partition
+            "group.protocol": "classic",
+        }
+        self._consumer = clients.consumer(kafka, self._group, options)
+        self._consumer.subscribe([self._topic], on_assign=self._on_assign, on_revoke=self._on_revoke)
+
+    def run_batch(self) -> None:
+        self._taken = []
+        while len(self._taken) < _BATCH and (polled := self._consumer.poll(0 if self._taken else 0.5)) is not None:
+            if _is_record(polled):
+                self._taken.append(_message(polled))
+        if taken := self._taken:
+            self._publisher.send(
+                [sent for one in taken for sent in _translate(self._feeds[one.partition], one, self._kafka)]
+            )
+            self._uncommitted |= {message.partition: message.offset + 1 for message in taken}
+            IMPORTED.labels(self._mapping.source).inc(len(taken))
+        if ends := self._uncommitted:
+            offsets = [TopicPartition(self._topic, p, end, str(self._feeds[p].base)) for p, end in ends.items()]
+            self._consumer.commit(offsets=offsets, asynchronous=False)
+            ends.clear()
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def _on_assign(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        """Start from the very offsets that the bases were read with, even if another member commits meanwhile."""
+        committed = consumer.committed(partitions, _TIMEOUT) if partitions else []
+        for at in committed:
+            if at.error:
+                raise KafkaException(at.error)
+            if (at.metadata or "").isdecimal():
+                self._feeds[at.partition] = Feed(self._mapping, int(at.metadata or ""))
+            elif at.offset > 0:  # an operator's tool or the first release committed it
+                self._feeds[at.partition] = self._recalled(at.partition, at.offset)
+                self._uncommitted[at.partition] = at.offset
+            else:
+                self._feeds[at.partition] = Feed(self._mapping)
+        starts = [(at.partition, at.offset if at.offset >= 0 else OFFSET_BEGINNING) for at in committed]
+        consumer.assign([TopicPartition(self._topic, *start) for start in starts])
+
+    def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._feeds, self._taken, self._uncommitted = {}, [], {}
+
+    def _recalled(self, partition: int, end: int) -> Feed:
+        """A feed that has seen the partition's messages before an offset."""
+        feed = Feed(self._mapping)
+        with closing(clients.consumer(self._kafka, self._group, {"auto.offset.reset": "earliest"})) as consumer:
+            consumer.assign([TopicPartition(self._topic, partition, OFFSET_BEGINNING)])
+            while (polled := consumer.poll(_TIMEOUT)) is not None:
+                if (error := polled.error()) and error.code() == KafkaError._PARTITION_EOF:
+                    return feed
+                if _is_record(polled):
+                    if (message := _message(polled)).offset >= end:
+                        return feed
+                    feed.recall(message, _now_ms())
+        raise Unavailable(f"Reading partition {partition} of {self._topic} stalled.")
 
 
 def _is_record(message: Any) -> bool:
@@ -67,11 +122,18 @@ def _is_record(message: Any) -> bool:
     return error is None
 
 
-def _translate(feed: Feed, message: Any, kafka: KafkaSettings) -> list[Message]:
-    stamp = message.timestamp()[1] if message.timestamp()[1] > 0 else int(time.time() * 1000)
-    origin = Message(message.topic(), message.partition(), message.key(), message.value(), message.offset(), stamp)
+def _now_ms() -> int:
+    return int(time.time() * 1000)
+
+
+def _message(polled: Any) -> Message:
+    stamp = polled.timestamp()[1] if polled.timestamp()[1] > 0 else _now_ms()
+    return Message(polled.topic(), polled.partition(), polled.key(), polled.value(), polled.offset(), stamp)
+
+
+def _translate(feed: Feed, origin: Message, kafka: KafkaSettings) -> list[Message]:
     try:
-        event = feed.event(origin.key, origin.value, stamp, origin.offset)
+        event = feed.event(origin, _now_ms())
         try:
             return prepare("review", [(1, event)], kafka, strict=True)[0] if event else []
         except Refused as refusal:

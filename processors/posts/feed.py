@@ -1,38 +1,58 @@
 """The messages of a user's own topic, as review events."""
 
-from datetime import timedelta
+from contextlib import suppress
 from typing import Any
 
 from processors.posts.mapping import Mapping
 from processors.posts.values import convert
 from topics.errors import Refused
-from topics.events import parse_json
-from topics.fields import instant, invalid, iso
+from topics.events import FUTURE_MS, parse_json
+from topics.fields import instant, invalid, microseconds
+from topics.topic import Message
 
 _UNAVAILABLE = "__debezium_unavailable_value"
-_REMEMBERED = 50_000
 
 
 class Feed:
-    """An event's version is the source's own time of the change, so reading a message again does no harm."""
+    """Reads one partition, and dates its changes so that their versions rise with their offsets.
 
-    def __init__(self, mapping: Mapping) -> None:
+    A change's version is its own time, or one microsecond per offset after an earlier change if that is later. So it
+    depends only on the messages up to it, and a message that is read again gets the same version.
+    """
+
+    def __init__(self, mapping: Mapping, base: int = 0) -> None:
         self.mapping = mapping
-        self._last: dict[object, tuple[str, int, int]] = {}  # by id: the latest time, offset, and ties so far
+        self.base = base  # the highest of time minus offset so far, in microseconds; all that a restart must know
 
-    def event(self, key: bytes | None, value: bytes | None, timestamp_ms: int, offset: int) -> dict[str, Any] | None:
+    def event(self, message: Message, now_ms: int) -> dict[str, Any] | None:
         """None for a message that says nothing of a review."""
-        mapping = self.mapping
-        if mapping.envelope == "debezium":
-            event = None if value is None else self._from_envelope(_row(value))  # a tombstone only follows a delete
-        elif value is None:
-            event = self._from_tombstone(key or b"")
-        else:
-            event = mapping.event(_row(value))
-        if event:
-            time = event.get("updated_at") or convert(timestamp_ms, "epoch_ms", "timestamp")
-            event["updated_at"] = self._after_ties(event.get("id"), time, offset)
-        return event
+        if not (event := self._read(message)):
+            return None
+        time, limit = _time_of(event, message), (now_ms + FUTURE_MS) * 1000
+        if self.mapping.envelope == "none" and event.get("updated_at"):  # the row's own version stands
+            if time <= limit:
+                self._advance(time, message)
+            return event
+        # A change was made before its message, and that before now. A wrong clock must not date all later changes.
+        time = min(time, message.timestamp * 1000)
+        if time <= limit or not self.base:
+            self._advance(min(time, now_ms * 1000), message)
+        return event | {"updated_at": convert(self.base + message.offset, "epoch_us", "updated_at")}
+
+    def recall(self, message: Message, now_ms: int) -> None:
+        """Take note of a message that was imported earlier, when the base that followed from it is not known."""
+        with suppress(Refused):
+            if (event := self._read(message)) and (time := _time_of(event, message)) <= (now_ms + FUTURE_MS) * 1000:
+                self._advance(time, message)
+
+    def _advance(self, time: int, message: Message) -> None:
+        self.base = max(self.base, time - message.offset)
+
+    def _read(self, message: Message) -> dict[str, Any] | None:
+        value = message.value
+        if self.mapping.envelope == "debezium":
+            return None if value is None else self._from_envelope(_row(value))  # a tombstone only follows a delete
+        return self._from_tombstone(message.key or b"") if value is None else self.mapping.event(_row(value))
 
     def _from_envelope(self, envelope: dict[str, Any]) -> dict[str, Any] | None:
         operation = envelope.get("op")
@@ -63,14 +83,10 @@ class Feed:
         except UnicodeDecodeError:
             raise invalid("key", "a tombstone's key must be the id, as text") from None
 
-    def _after_ties(self, key: object, time: str, offset: int) -> str:
-        """Changes in one database transaction share a time. Each later one is put a microsecond after the last."""
-        last_time, last_offset, ties = self._last.pop(key, ("", 0, 0))
-        ties = ties + 1 if time == last_time and offset > last_offset else 0
-        if len(self._last) >= _REMEMBERED:
-            self._last = dict(list(self._last.items())[_REMEMBERED // 2 :])
-        self._last[key] = (time, offset, ties)
-        return iso(instant(time, "updated_at") + timedelta(microseconds=ties)) if ties else time
+
+def _time_of(event: dict[str, Any], message: Message) -> int:
+    given = event.get("updated_at")
+    return microseconds(instant(given, "updated_at")) if given else message.timestamp * 1000
 
 
 def _row(data: bytes) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from topics.errors import Refused
 from topics.events import read_event
 from topics.graph import STAGES
 from topics.reviews import Review, ReviewDocument
+from topics.topic import Message
 
 CARS = """
 kind = "car"
@@ -171,7 +172,10 @@ def test_debezium_changes_are_versioned_by_the_source_s_time_and_then_their_orde
         change("c", 1, "c"),
         change("r", 1, "d", TIME + 1),
     ]
-    changes = [read_event("review", feed.event(None, v, 5, n), TIME) for n, v in enumerate(values)]
+    changes = [
+        read_event("review", feed.event(Message("t", 0, None, v, n, TIME + 9), TIME + 9), TIME)
+        for n, v in enumerate(values)
+    ]
     assert [(c.record and c.record.text, c.version.time - TIME * 1000) for c in changes] == [
         ("b", 0),
         ("a", 1),
@@ -180,15 +184,16 @@ def test_debezium_changes_are_versioned_by_the_source_s_time_and_then_their_orde
         ("d", 1000),
     ]
     assert (changes[0].id, changes[0].record.published_at) == ("shop:1", "2023-11-14T22:13:20Z")
-    assert feed.event(b'{"pk": 1}', None, 5, 9) is None
+    assert feed.event(Message("t", 0, b'{"pk": 1}', None, 9, TIME), TIME) is None
     for value, problem in ((change("t", 1), "op: "), (change("u", 1, "__debezium_unavailable_value"), "REPLICA")):
         with pytest.raises(Refused, match=problem):
-            feed.event(None, value, 5, 10)
+            feed.event(Message("t", 0, None, value, 10, TIME), TIME)
 
 
 @pytest.mark.parametrize("key", [b"1", b'"1"', b'{"pk": 1}'])
 def test_a_plain_topic_s_tombstone_deletes_at_the_message_s_time(key):
-    event = Feed(parse_mapping("shop", SHOP.replace("debezium", "none").encode())).event(key, None, TIME, 0)
+    feed = Feed(parse_mapping("shop", SHOP.replace("debezium", "none").encode()))
+    event = feed.event(Message("t", 0, key, None, 0, TIME), TIME + 5)
     found = read_event("review", event, TIME + 5)
     assert (found.id, found.record, found.version.time) == ("shop:1", None, TIME * 1000)
 
