@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
-from aiohttp import web
 from multidict import MultiMapping
 
 from sinks.api.route import Problem
+from topics.errors import Refused
+from topics.events import parse_json
 
 
 def read_query(query: MultiMapping[str], in_path: Mapping[str, str], model: type[msgspec.Struct]) -> Any:
@@ -37,12 +38,15 @@ def read_query(query: MultiMapping[str], in_path: Mapping[str, str], model: type
         raise Problem(400, "The request's parameters are not valid UTF-8.") from None
 
 
-async def read_body(request: web.Request, model: Any) -> Any:
-    data = await request.read()
+def read_body(data: bytes, model: Any) -> Any:
+    if model is bytes:
+        return data
     try:
-        return data if model is bytes else msgspec.json.decode(data or b"{}", type=model)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Problem(400, f"body: {error}") from None
+        return msgspec.convert(parse_json(data or b"{}"), model)
+    except Refused as refusal:
+        raise Problem(400, f"body: {refusal.detail}") from None
+    except msgspec.ValidationError as error:
+        raise Problem(400, f"body: {str(error)[:1000]}") from None
 
 
 def _choices(model: type[msgspec.Struct], name: str) -> str:

@@ -5,8 +5,7 @@ import inspect
 import logging
 import socket
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -15,13 +14,14 @@ from aiohttp import web
 from prometheus_client import Counter, Histogram
 from yarl import URL
 
-from sinks.api.access import Gate, Throttled, caller
+from sinks.api.access import Gate, caller
 from sinks.api.express import Express
 from sinks.api.parameters import read_body, read_query
 from sinks.api.responses import VARY, respond, respond_with_problem, wants_xml
 from sinks.api.route import Problem, Route
 from sinks.api.service import Service
 from sinks.api.settings import ServiceSettings
+from sinks.api.uploads import Uploads
 from topics.discovery import modules
 from topics.errors import Refused, Unavailable
 from topics.settling import read_token
@@ -46,7 +46,10 @@ class Server:
         app = web.Application(
             middlewares=[endpoints.measured],
             client_max_size=service.settings.get(ServiceSettings).body_bytes,
-            handler_args={"max_line_size": 65536},  # a paragraph of Chinese in a query takes nine bytes a character
+            handler_args={
+                "max_line_size": 65536,  # a paragraph of Chinese in a query takes nine bytes a character
+                "auto_decompress": False,  # aiohttp takes a gzip body that is cut short for a whole one
+            },
         )
         for route in sorted(all_routes(), key=lambda route: "{" in route.path):
             # An id may hold braces, which aiohttp's default pattern leaves out.
@@ -69,7 +72,7 @@ class _Endpoints:
     def __init__(self, service: Service) -> None:
         self._service, self._settings = service, service.settings.get(ServiceSettings)
         self._gate = Gate(service.settings)
-        self._pending = 0
+        self._uploads = Uploads(self._settings.pending_bytes)
         self._short = {route.path: route for route in all_routes() if route.short}
 
     @web.middleware
@@ -104,11 +107,10 @@ class _Endpoints:
     def make(self, route: Route) -> Handler:
         service, types, on_loop = self._service, route.types, inspect.iscoroutinefunction(route.handler)
 
-        async def answer(request: web.Request) -> web.StreamResponse:
-            query = read_query(request.query, request.match_info, types["query"])
+        async def answer(request: web.Request, query: Any, body: bytes) -> web.StreamResponse:
             arguments: dict[str, Any] = {"service": service, "query": query}
             if "body" in types:
-                arguments["body"] = await read_body(request, types["body"])
+                arguments["body"] = read_body(body, types["body"])
             if "request" in types:
                 arguments["request"] = request
             if after := getattr(query, "after", None):
@@ -118,30 +120,15 @@ class _Endpoints:
 
         async def endpoint(request: web.Request) -> web.StreamResponse:
             caller.set(key := self._gate.admit(request.headers, route))
-            if not request.body_exists:
-                return await answer(request)
+            query = read_query(request.query, request.match_info, types["query"])
             if key and 0 < key.body_bytes < request.client_max_size:
                 request = request.clone(client_max_size=key.body_bytes)
-            with self._room_for(request):
-                return await answer(request)
+            if "body" not in types:
+                return await answer(request, query, b"")
+            async with self._uploads.read(request) as body:
+                return await answer(request, query, body)
 
         return endpoint
-
-    @contextmanager
-    def _room_for(self, request: web.Request) -> Iterator[None]:
-        """When Kafka is slow, producers wait; their bodies do not pile up here."""
-        size, limit = request.content_length, request.client_max_size
-        if size and size > limit:
-            raise Problem(413, f"body: has {size} bytes and the limit is {limit}")
-        if size is None or "Content-Encoding" in request.headers:
-            size = limit // 4  # unknown until it is read
-        if self._pending and self._pending + size > self._settings.pending_bytes:
-            raise Throttled("Too many writes are under way.", 1)
-        self._pending += size
-        try:
-            yield
-        finally:
-            self._pending -= size
 
 
 def _route_name(request: web.Request) -> str:

@@ -9,6 +9,7 @@ import msgspec
 from aiohttp import web
 
 from processors.posts.mapping import Mapping
+from sinks.api.forms import MULTIPART, URL_ENCODED, read_form
 from sinks.api.own_reviews import catch_up
 from sinks.api.responses import respond
 from sinks.api.route import Problem, Query, Route
@@ -20,8 +21,6 @@ from topics.errors import MolvaError, Refused
 from topics.events import parse_json
 from topics.fields import invalid, iso, public_id
 from topics.reviews import ReviewFields
-
-_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
 class NewPost(Query):
@@ -37,23 +36,23 @@ class PostReceipt(msgspec.Struct):
     token: str
 
 
-async def create(service: Service, query: NewPost, request: web.Request) -> web.Response:
+async def create(service: Service, query: NewPost, request: web.Request, body: bytes) -> web.Response:
     """Post a review, as JSON or a form, in the parameters of the source's mapping. With no id it gets one."""
-    mapping, given = _mapping(service, query.source), await _parameters(request)
+    mapping, given = _mapping(service, query.source), await _parameters(request, body)
     if key := mapping.value("id", given):
         return await _replace(service, mapping, request, given, key, must_exist=False)
     return await _publish(service, mapping, request, _dated(mapping.event(given, id=uuid.uuid4().hex), None))
 
 
-async def edit(service: Service, query: Post, request: web.Request) -> web.Response:
+async def edit(service: Service, query: Post, request: web.Request, body: bytes) -> web.Response:
     """Replace a review. It keeps its date, and only its author may."""
-    mapping, given = _mapping(service, query.source), await _parameters(request)
+    mapping, given = _mapping(service, query.source), await _parameters(request, body)
     return await _replace(service, mapping, request, given, query.id, must_exist=True)
 
 
-async def delete(service: Service, query: Post, request: web.Request) -> web.Response:
+async def delete(service: Service, query: Post, request: web.Request, body: bytes) -> web.Response:
     """Delete a review. Only its author may, who is named in the body as in an edit."""
-    mapping, given = _mapping(service, query.source), await _parameters(request)
+    mapping, given = _mapping(service, query.source), await _parameters(request, body)
     await _own_review(service, mapping, given, query.id, must_exist=True)
     return await _publish(service, mapping, request, mapping.event(given, id=query.id, deleted=True, updated_at=None))
 
@@ -95,7 +94,7 @@ async def _publish(service: Service, mapping: Mapping, request: web.Request, eve
     except Refused as refusal:
         raise mapping.in_own_words(refusal) from None
     receipt = PostReceipt(public_id(event), token)
-    if mapping.redirect and request.content_type in _FORMS:
+    if mapping.redirect and request.content_type in (URL_ENCODED, MULTIPART):
         target = mapping.redirect.replace("{id}", quote(str(event["id"]), safe="")).replace("{token}", token)
         return web.Response(status=303, headers={"Location": target})
     return respond(request, receipt, 202)
@@ -111,15 +110,12 @@ def _mapping(service: Service, source: str) -> Mapping:
     return mapping
 
 
-async def _parameters(request: web.Request) -> dict[str, Any]:
-    body = b"" if request.content_type == _FORMS[1] else await request.read()
+async def _parameters(request: web.Request, body: bytes) -> dict[str, Any]:
     # `curl -d` calls JSON a form.
-    if request.content_type in _FORMS and not body.lstrip().startswith(b"{"):
-        try:
-            form = await request.post()
-        except (ValueError, LookupError):
-            raise invalid("body", "is not a form in the character set that it names") from None
-        return {name: values if len(values := form.getall(name)) > 1 else values[0] for name in form}
+    if request.content_type == MULTIPART or (
+        request.content_type == URL_ENCODED and not body.lstrip().startswith(b"{")
+    ):
+        return await read_form(request, body)
     if not isinstance(given := parse_json(body or b"{}"), dict):
         raise invalid("body", "must be a JSON object or a form")
     return given
