@@ -58,7 +58,7 @@ def parse_rules(data: bytes) -> RuleSet:
     try:
         text = data.decode("utf-8-sig")
         sections = orjson.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Refused("invalid_rules", f"neither TOML nor JSON: {error}") from None
     return RuleSet(sections).checked()
 

@@ -12,6 +12,7 @@ from topics.errors import Refused
 T = TypeVar("T", bound=msgspec.Struct)
 
 MAX_ID = 512
+MAX_PUBLIC_ID = 2 * MAX_ID + 1
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -20,9 +21,9 @@ def invalid(field: str, problem: str) -> Refused:
     return Refused("invalid_event", f"{field}: {problem}")
 
 
-def identifier(value: object, field: str) -> str:
+def identifier(value: object, field: str, longest: int = MAX_ID) -> str:
     """An id as text. Whole numbers are welcome, since databases hand them out."""
-    if type(value) is str and value.isalnum() and len(value) <= MAX_ID:  # most are
+    if type(value) is str and value.isalnum() and len(value) <= longest:  # most are
         return value
     if isinstance(value, int) and not isinstance(value, bool):
         return str(value)
@@ -30,14 +31,15 @@ def identifier(value: object, field: str) -> str:
         raise invalid(field, "is required")
     if not isinstance(value, str):
         raise invalid(field, "must be text or a whole number")
-    if len(value) > MAX_ID or _CONTROL.search(value):
-        raise invalid(field, f"must have at most {MAX_ID} characters and no control character")
+    if len(value) > longest or _CONTROL.search(value):
+        raise invalid(field, f"must have at most {longest} characters and no control character")
     return value.strip()
 
 
 def public_id(event: dict[str, Any]) -> str:
-    own, source = identifier(event.get("id"), "id"), event.get("source")
-    return own if source is None else f"{identifier(source, 'source')}:{own}"
+    if (source := event.get("source")) is None:
+        return identifier(event.get("id"), "id", MAX_PUBLIC_ID)  # a delete names its record by the public id alone
+    return f"{identifier(source, 'source')}:{identifier(event.get('id'), 'id')}"
 
 
 def instant(value: object, field: str) -> datetime:

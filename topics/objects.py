@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from topics.fields import build, identifier, invalid, present, public_id
+from topics.fields import MAX_PUBLIC_ID, build, identifier, invalid, present, public_id
 
 _LISTS = ("phone", "url", "category")
 _PHONE = re.compile(r"(?:\D*\d){5}").match
@@ -77,7 +77,7 @@ def read_mention(value: object) -> Mention:
         raise invalid("object", "must be an object with an id or a name")
     fields, _ = _tidy(present(value))
     if "id" in fields:
-        fields["id"] = identifier(fields["id"], "object.id")
+        fields["id"] = identifier(fields["id"], "object.id", MAX_PUBLIC_ID)
     elif "name" not in fields:
         raise invalid("object", "needs an id or a name")
     return build(Mention, fields, "object.")

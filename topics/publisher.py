@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 from confluent_kafka import KafkaException, Producer
 
 from topics import clients
@@ -11,11 +12,14 @@ from topics.catalogue import INPUTS
 from topics.errors import Refused, Unavailable
 from topics.events import Change, Kind, parse_json, read_event
 from topics.json_values import to_json
+from topics.packing import pack
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
 Offsets = dict[tuple[str, int], int]
 """The next offset, by topic and partition."""
+
+_GROWTH = 5  # the stages store an event at most this many times as large: `1e15` becomes `1000000000000000.0`
 
 
 class Rejection(NamedTuple):
@@ -28,12 +32,20 @@ def to_message(
 ) -> Message:
     """The message for an event, parsed or as JSON bytes. Raises Refused if the first stage would refuse it."""
     value = event if isinstance(event, bytes) else to_json(event)
-    if len(value) > kafka.event_bytes:
-        raise Refused("too_large", f"the event has {len(value)} bytes and the limit is {kafka.event_bytes}")
+    _check_size(len(value), "", kafka)
     change = read_event(kind, parse_json(value), int(time.time() * 1000))
+    if len(value) * _GROWTH > kafka.event_bytes:
+        _check_size(
+            max(len(pack(change)), len(msgspec.json.encode(change))), " once its numbers are written out", kafka
+        )
     if check:
         check(change)
     return Message(INPUTS[kind].name, clients.partition_of(change.id, kafka.partitions), change.id.encode(), value)
+
+
+def _check_size(size: int, when: str, kafka: KafkaSettings) -> None:
+    if size > kafka.event_bytes:
+        raise Refused("too_large", f"the event has {size} bytes{when} and the limit is {kafka.event_bytes}")
 
 
 def prepare(

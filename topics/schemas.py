@@ -9,7 +9,7 @@ import msgspec
 
 from topics.catalogue import CLUSTERS, DEAD_LETTERS, DOCUMENTS, INPUTS
 from topics.events import Kind
-from topics.fields import MAX_ID
+from topics.fields import MAX_ID, MAX_PUBLIC_ID
 from topics.objects import Object
 from topics.pages import Page
 from topics.reviews import MAX_BEST, MAX_TEXT, Review
@@ -99,7 +99,7 @@ def _fields(model: Schema, notes: dict[str, str]) -> Schema:
         first: Schema = next((choice for choice in strict.get("anyOf", [strict]) if choice.get("type") != "null"), {})
         field = first | {"type": [first.get("type", "object"), "null"]}
         if name in ("id", "source", "author_id"):
-            field |= {"type": ["string", "integer", "null"], "maxLength": MAX_ID}
+            field |= {"type": ["string", "integer", "null"], "maxLength": MAX_PUBLIC_ID if name == "id" else MAX_ID}
         elif first.get("type") == "array":
             field["type"] = ["string", "integer", "array", "null"]
         fields[name] = field | ({"description": notes[name]} if name in notes else {})

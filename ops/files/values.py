@@ -29,7 +29,9 @@ def number(value: Any, field: str) -> Any:
         return value
     if not re.fullmatch(rf"[+-]?{_DIGITS}", text := _plain(value)):
         raise invalid(field, f"{value[:40]!r} is not a number")
-    return int(real) if (real := float(text)).is_integer() else real
+    if abs(real := float(text)) > 2**53:
+        raise invalid(field, f"{value[:40]!r} is too large")
+    return int(real) if real.is_integer() else real
 
 
 def degrees(value: Any, field: str) -> Any:

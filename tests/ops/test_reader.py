@@ -222,9 +222,10 @@ def test_a_value_that_cannot_be_published_costs_only_its_record(read, bad, start
     assert [row["id"] for row in read(start + between.join(records) + end, rejected=1)] == ["0", "2"]
 
 
-def test_one_bad_record_of_an_envelope_or_one_deep_cell_is_rejected_alone(read):
+def test_one_bad_record_of_an_envelope_or_one_bad_cell_is_rejected_alone(read):
     assert len(read('{"items": [{"id": 1, "name": "\\ud800"}, {"id": 2, "name": "b"}]}', rejected=1)) == 1
     assert len(read(f"id,name,phone\n1,a,{'[' * 1000}{']' * 1000}\n2,b,5\n", rejected=1)) == 1
+    assert len(read(f"id,rating\n1,1e99\n2,{'9' * 400}\n3,4\n", "reviews", rejected=2)) == 1
 
 
 @pytest.mark.parametrize(

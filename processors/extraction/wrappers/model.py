@@ -88,6 +88,6 @@ def read_wrapper(values: dict[str, Any]) -> Wrapper:
                 re.compile(expression)
             for selector in listed(field.select) if wrapper.format == "html" else ():
                 compile_selector(selector)
-        except (re.error, ValueError) as error:
+        except (re.error, ValueError, OverflowError, RecursionError) as error:
             raise Refused("invalid_wrapper", f"{name}: {error}") from None
     return wrapper

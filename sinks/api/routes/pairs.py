@@ -14,11 +14,11 @@ from sinks.documents.sink import DocumentSink
 from sinks.identity.lookup import missing
 from sinks.identity.rule_sets import active_rules, now
 from sinks.identity.sink import IdentitySink
-from topics.fields import MAX_ID
+from topics.fields import MAX_PUBLIC_ID
 from topics.identity import pair_name, pair_of
 from topics.objects import Object
 
-Id = Annotated[str, msgspec.Meta(min_length=1, max_length=2 * MAX_ID + 1, pattern=r"^[^\x00-\x1f]*$")]
+Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_PUBLIC_ID, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Asked(Read, kw_only=True):
