@@ -1,7 +1,9 @@
 """A real broker for the tests, and plain clients of it."""
 
+import os
 import time
 from contextlib import closing, contextmanager, suppress
+from importlib.resources import files
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
@@ -10,29 +12,36 @@ from ops.settings import UpSettings, load_settings
 from ops.supervisor import stop_children
 from topics.errors import MolvaError
 
+# Kafka 4.1, as the local broker. The library's start script runs only Confluent's images.
+IMAGE = "confluentinc/cp-kafka:8.1.1"
+
 
 @contextmanager
 def kafka_address(folder):
-    container = _container()
-    if container:
-        with container:
-            yield container.get_bootstrap_server()
-    else:
+    """The local broker, or with TEST_KAFKA=docker a container."""
+    if (choice := os.environ.get("TEST_KAFKA") or "local") == "local":
         with local_broker(folder) as broker:
             yield broker.address
+    elif choice == "docker":
+        container = kafka_container()
+        try:
+            yield container.start(timeout=300).get_bootstrap_server()
+        finally:
+            container.stop()
+    else:
+        raise ValueError(f"TEST_KAFKA is {choice!r}, and must be local or docker")
 
 
-def _container():
-    """Kafka in a container, if a Docker engine answers."""
-    import docker
+def kafka_container():
+    """A broker with the local one's properties. The library's own leave transactions needing three brokers."""
     from testcontainers.community.kafka import KafkaContainer
 
-    try:
-        with closing(docker.from_env(timeout=5)) as engine:
-            engine.ping()
-    except (docker.errors.DockerException, OSError):
-        return None
-    return KafkaContainer().with_kraft()
+    container = KafkaContainer(IMAGE).with_kraft()
+    for line in (files("ops.broker") / "server.properties").read_text().splitlines():
+        if line and not line.startswith("#"):
+            name, _, value = line.partition("=")
+            container.with_env(f"KAFKA_{name.upper().replace('.', '_')}", value)
+    return container
 
 
 @contextmanager
