@@ -8,15 +8,13 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from sinks.settings import StorageSettings
-from streams.crawl.download import Downloader, user_agent
+from streams.crawl.download import Downloader
 from streams.crawl.host import ROBOTS_SECONDS, Host, Unwanted
 from streams.crawl.settings import CrawlSettings
-from streams.crawl.warc import WarcFolder
+from streams.crawl.warc import warc_folder
 from topics.catalogue import FRONTIER
 from topics.crawls import Failure, Fetch, Fetched, Step, Wake
 from topics.errors import Unavailable
@@ -55,8 +53,7 @@ class Fetcher:
         self._crawl, self._send, self._resolver = settings.get(CrawlSettings), send, resolver
         # A page travels in base64, along with its headers.
         self._limit = min(self._crawl.max_bytes, (settings.get(KafkaSettings).event_bytes - 32 * 1024) * 3 // 4)
-        folder = Path(self._crawl.warc_folder or Path(settings.get(StorageSettings).data, "warc"))
-        self._warc = WarcFolder(folder, self._crawl.warc_bytes, user_agent(self._crawl)) if self._crawl.warc else None
+        self._warc = warc_folder(settings) if self._crawl.warc else None
         self._jobs: dict[tuple[str, str], Job] = {}  # by crawl and URL, while queued or in flight
         self._queues: dict[str, deque[tuple[str, str]]] = defaultdict(deque)
         self._hosts: dict[str, Host] = {}

@@ -22,4 +22,5 @@ class CrawlSettings(Section, frozen=True):
     warc: bool = True  # keep the raw answers
     warc_folder: str = ""  # empty takes `warc` in the worker's data directory
     warc_bytes: Annotated[int, Meta(ge=1)] = 2**30  # a new file is begun at this size
+    warc_days: Annotated[float, Meta(ge=0)] = 7  # a file is removed this long after its last write; 0 keeps it
     wrappers: str = ""  # a folder of wrapper files, which the query service watches
