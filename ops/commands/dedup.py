@@ -21,14 +21,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    import tempfile
-    from pathlib import Path
-
     from ops.deduplication import find_duplicates
     from ops.files.reader import Rejections
     from ops.files.records import read_newest, read_rules
     from ops.files.writer import write_rows
     from processors.extraction.page import extract
+    from streams.scratch import scratch_folder
     from topics.errors import Refused
     from topics.pages import Page
 
@@ -46,8 +44,8 @@ def run(args: Namespace) -> int:
                 judged.append(change.id)
                 yield record
 
-    with tempfile.TemporaryDirectory(prefix="molva-dedup-") as scratch:
-        verdicts = find_duplicates(records(), rules, Path(scratch))
+    with scratch_folder("dedup") as scratch:
+        verdicts = find_duplicates(records(), rules, scratch)
 
     def row(key: str) -> dict[str, object]:
         verdict = verdicts.get(key)

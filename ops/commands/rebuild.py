@@ -8,6 +8,7 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from ops.options import add_cluster, add_merge, add_scratch
 from topics.errors import MolvaError
@@ -18,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--partitions", type=int, metavar="N", help="of the new topics (default: as the old)")
     parser.add_argument("--once", action="store_true", help="stop when what exists now is done")
     parser.add_argument("--copy-only", action="store_true", help="leave the computing to workers of your own")
-    parser.add_argument("--data", metavar="DIR", help="for the new tables (default: PREFIX-data)")
+    parser.add_argument("--data", metavar="DIR", help="keep the new tables here (default: remove them at the end)")
     parser.add_argument("--port", type=int, default=8081, metavar="N", help="of the new query service (default: 8081)")
     parser.add_argument("--workers", dest="up.workers", type=int, metavar="N", help="worker processes (default: 1)")
     add_merge(parser)
@@ -32,13 +33,13 @@ def run(args: Namespace) -> None:
     from ops.recovery.rebuild import copy_truth
     from ops.recovery.truth import require_empty
     from ops.up import up
+    from streams.scratch import scratch_folder
     from topics.provision import ensure_topics
     from topics.settings import KafkaSettings
 
     settings = find_kafka(args)
     target = settings.overlay(
         kafka={"prefix": args.to, "partitions": args.partitions},
-        storage={"data": args.data or f"{args.to}-data"},
         service={"port": args.port, "checkpoint": ""},
     )
     old, new = settings.get(KafkaSettings), target.get(KafkaSettings)
@@ -48,7 +49,7 @@ def run(args: Namespace) -> None:
     if not args.merge:
         require_empty(new)
 
-    def copy(client: Client | None = None) -> None:
+    def copy(scratch: str | None, client: Client | None = None) -> None:
         def caught_up(count: int) -> None:
             if client:
                 client.settle()
@@ -56,9 +57,11 @@ def run(args: Namespace) -> None:
             later = "" if args.once else " New writes follow until Ctrl-C."
             print(f"{count} records and decisions of {old.prefix} are {done}, as {new.prefix}.{later}", flush=True)
 
-        copy_truth(old, new, caught_up, follow=not args.once, scratch=args.scratch)
+        copy_truth(old, new, caught_up, follow=not args.once, scratch=scratch)
 
     if args.copy_only:
-        copy()
+        copy(args.scratch)
     else:
-        up(target, copy, then_stop=True)
+        with scratch_folder("rebuild", args.scratch) as folder:
+            own = target.overlay(storage={"data": args.data or str(folder / "data")})
+            up(own, partial(copy, str(folder)), then_stop=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from ops.recovery.truth import in_chunks, open_truth, require_empty
+from streams.scratch import scratch_folder
 from topics.errors import MolvaError
 from topics.events import Change
 from topics.fields import iso
@@ -51,7 +52,12 @@ def write_backup(path: Path, changes: Iterable[Change]) -> Counter[str]:
     """The file appears only once it is whole."""
     if path.is_dir():
         raise MolvaError(f"{path} is a folder; name the file to write.")
-    counts, draft = Counter[str](), path.with_name(f".{path.name}.{os.getpid()}")
+    with scratch_folder("backup", path.parent) as folder:
+        return _write_whole(path, folder / "draft", changes)
+
+
+def _write_whole(path: Path, draft: Path, changes: Iterable[Change]) -> Counter[str]:
+    counts = Counter[str]()
     try:
         draft.touch(0o600)
         with draft.open("wb") as raw:
@@ -66,8 +72,6 @@ def write_backup(path: Path, changes: Iterable[Change]) -> Counter[str]:
         draft.replace(path)
     except OSError as error:
         raise MolvaError(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
     return counts
 
 

@@ -1,12 +1,12 @@
 """Opening a cluster's truth, and sending it to another."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from streams.reader import Reader
 from streams.replay import change_messages
+from streams.scratch import scratch_folder
 from streams.truth import Truth
 from topics.catalogue import CHANGES, INPUTS, PAGE_CHANGES
 from topics.errors import MolvaError
@@ -23,7 +23,7 @@ _CHUNK_CHANGES, _CHUNK_BYTES = 5000, 16 * 2**20
 def open_truth(kafka: KafkaSettings, scratch: str | Path | None = None) -> Iterator[Truth]:
     require_topics(kafka)
     with (
-        tempfile.TemporaryDirectory(prefix="molva-truth-", dir=scratch) as folder,
+        scratch_folder("truth", scratch) as folder,
         closing(Reader(kafka)) as reader,
         closing(Truth(reader, Path(folder, "newest"))) as truth,
     ):

@@ -1,6 +1,5 @@
 """Recomputing from the records, and telling true differences from those that live writes cause."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -13,6 +12,7 @@ from ops.recovery.compare import Comparison, Difference, Key
 from ops.recovery.recomputed import Recomputed
 from ops.recovery.truth import open_truth
 from streams.reader import Reader
+from streams.scratch import scratch_folder
 from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.errors import MolvaError, Refused
 from topics.events import Change
@@ -43,7 +43,7 @@ def verify(settings: Settings, live: Client, scratch: str | Path | None = None, 
         live.request("POST", "/v1/settle", b"", timeout=patience)
 
     with (
-        tempfile.TemporaryDirectory(prefix="molva-verify-", dir=scratch) as folder,
+        scratch_folder("verify", scratch) as folder,
         open_truth(kafka, folder) as truth,
         closing(Reader(kafka)) as reader,
         closing(Recomputed(settings, Path(folder, "tables"))) as expected,

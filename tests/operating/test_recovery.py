@@ -5,6 +5,7 @@ import random
 import threading
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -73,7 +74,7 @@ def test_a_backup_restored_into_a_fresh_prefix_gives_the_same_answers(system, mo
 
 def test_a_rebuild_with_more_partitions_follows_live_writes_while_the_old_state_serves(system, molva, tmp_path):
     new = Api(f"http://127.0.0.1:{(port := free_port())}")
-    flags = ["--to", f"{system.prefix}b", "--partitions", "3", "--data", str(tmp_path), "--port", str(port)]
+    flags = ["--to", f"{system.prefix}b", "--partitions", "3", "--scratch", str(tmp_path), "--port", str(port)]
     rebuild = system.start("rebuild", "rebuild", *flags, "--url", system.url)
     eventually_answers(lambda: new.find("reviews", "other:0"), 240)
     system.publish("reviews", [{"id": "meanwhile", "text": "written to the old prefix"}])
@@ -81,8 +82,10 @@ def test_a_rebuild_with_more_partitions_follows_live_writes_while_the_old_state_
     assert world.answers(new) == world.answers(system)
     assert new.get("/v1/status")["kafka"]["partitions"] == 3
     assert "has members" in molva("topics", "--delete", f"{system.prefix}b", status=2)
+    assert list(tmp_path.rglob("normalize-0"))
     rebuild.process.terminate()
     assert rebuild.process.wait(90) == 0
+    assert not list(tmp_path.iterdir()) and not Path(f"{system.prefix}b-data").exists()
 
 
 def test_verify_raises_no_alarm_under_live_writes(system, molva):
