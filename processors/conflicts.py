@@ -29,6 +29,8 @@ def merge(stored: Change | None, arrived: Change) -> Change:
     lost = arrived if won is stored else stored
     own, its, version = won.arrival, lost.arrival, won.version
     arrival = replace(own, listed=max(own.listed, its.listed), revived=max(own.revived, its.revived))
+    if postdated := [found for found in (own.postdated, its.postdated) if found]:
+        arrival = replace(arrival, postdated=max(postdated, key=lambda found: (found[0], -found[1])))
     if _is_listed_after(won, lost):
         arrival = replace(arrival, revived=own.listed)
     if own.undated:
@@ -66,5 +68,6 @@ def _is_undated_after(one: Change, other: Change) -> bool:
 
 
 def _order(change: Change) -> tuple[object, ...]:
-    """Of two copies of one event, the erased one wins."""
-    return change.version.time, change.arrival.received, change.version, change.origin, change.record is None
+    """Of two copies of one event, that from which more was erased wins."""
+    erased = change.record is None, len(change.withheld)
+    return change.version.time, change.arrival.received, change.version, change.origin, erased

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from processors.assembly import Parts
+from processors.duplicates.traces import is_trace_id, review_id_of
 from processors.duplicates.verdicts import best_verdict
 from processors.matching.mentions import choose_object
 from processors.quality.bursts import ROLES
@@ -22,8 +23,11 @@ def review_document(parts: Parts) -> ReviewDocument | None:
         if role in parts:
             apply_check(review, role, unpack(parts[role][0], str))
     if verdict := best_verdict(parts.get("sketch", [])):
-        review.duplicate_of, review.relation, review.similarity = verdict.original, verdict.relation, verdict.similarity
+        review.duplicate_of = review_id_of(verdict.original)
+        review.relation, review.similarity = verdict.relation, verdict.similarity
         hold_back(review, "duplicate", f"duplicate:{verdict.relation}")
+        if is_trace_id(verdict.original):
+            review.reasons.append("original_erased")
     if "moderation" in parts:
         apply_moderation(review, unpack(parts["moderation"][0], Moderation))
     return review

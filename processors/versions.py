@@ -1,15 +1,18 @@
 """Which version of a record stands."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from processors.conflicts import merge, winner
-from processors.posts.erasures import Erasures
+from processors.duplicates.traces import as_erased, traces_of, worth_keeping
+from processors.posts.erasures import Authors, Bans, erased_traces, trace_holder, written_at
 from processors.slots import Slots, rank
 from processors.table import Tables
-from topics.events import Change, Kind
+from topics.events import FUTURE_MS, NEVER, Arrival, Change, Kind
 from topics.packing import unpack
+from topics.reviews import Review
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -20,7 +23,7 @@ class Entry(msgspec.Struct, array_like=True):
     @property
     def standing(self) -> Change | None:
         if self.direct and self.found:
-            return winner(self.direct, self.found)
+            return replace(winner(self.direct, self.found), traces=self.direct.traces)
         return self.direct or self.found
 
 
@@ -31,52 +34,96 @@ Outcome = tuple[Kind, str, Change | None, Change | None]
 class Versions:
     """The lasting truth: the newest event for each record, and a slot for each page that holds it.
 
-    An erased review is kept as a delete of the same version, whether the erasure came before it or after.
+    An erased review is kept as a delete of the same version, whether the erasure came before it or after. `on_erased`
+    is given each erased slot, since the review is still on that page.
     """
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, on_erased: Callable[[Change], object] = lambda slot: None) -> None:
         self.entries = tables.records("records", Entry)
-        self._tables, self._erasures = tables, Erasures(tables)
+        self._tables, self._bans, self._authors, self._on_erased = tables, Bans(tables), Authors(tables), on_erased
 
     def apply(self, changes: Sequence[Change]) -> Iterator[Outcome]:
         by_key: dict[str, list[Change]] = {}
-        for change in self._erasures.censor(changes):
+        for change in changes:
             by_key.setdefault(change.key, []).append(change)
         for (key, arrived), stored in zip(by_key.items(), self.entries.get_many(by_key), strict=True):
             entry = stored or Entry()
             before, taken = entry.standing, [change for change in arrived if self._take(entry, change)]
             if taken:
-                self.entries.put(key, entry if entry.standing else None)
-                self._erasures.note(taken)
+                self._store(key, entry)
                 yield arrived[0].kind, arrived[0].id, before, entry.standing
 
     def erase(self, subject: str, time: int | None) -> Iterator[Outcome]:
         """Remove every stored version that an erasure covers. With no time it is lifted, which brings nothing back."""
-        for review in self._erasures.record(subject, time):
-            if not (entry := self.entries.get(key := f"review:{review}")):
-                continue
-            before, slots = entry.standing, self._others(entry, key).all()
+        self._bans.put(subject, time)
+        for key, entry in self._entries_under(subject) if time is not None else ():
+            before = entry.standing
             if entry.direct:
-                entry.direct = self._erasures.censor([entry.direct])[0]
-            for slot in self._erasures.censor([*slots, *filter(None, [entry.found])]):
-                if slot.record is None:
-                    self._fill_slot(entry, slot)
-            self.entries.put(key, entry if entry.standing else None)
-            yield "review", review, before, entry.standing
+                self._take(entry, entry.direct)
+            for slot in filter(self._bans.cover, [*self._others(entry, key).all(), *filter(None, [entry.found])]):
+                self._take(entry, slot)
+            self._store(key, entry)
+            yield "review", key.partition(":")[2], before, entry.standing
+
+    def erase_postdated(self, subject: str, time: int) -> Iterator[Outcome]:
+        """Remove an author's versions that the first release stored with a date up to a day after the erasure.
+
+        When they came is not known, but it was before any erasure that a later release received.
+        """
+        for key, entry in self._entries_under(subject):
+            old, before = entry.direct, entry.standing
+            if not (old and old.arrival.received == NEVER and isinstance(old.record, Review)):
+                continue
+            if (published := old.record.published_at) and written_at(old) <= time + FUTURE_MS * 1000:
+                self._take(entry, replace(old, arrival=Arrival(postdated=(published, time // 1000))))
+                self._store(key, entry)
+                yield "review", old.id, before, entry.standing
 
     def reindex(self, table: str, rows: Iterable[bytes]) -> None:
         if table == "records":
             entries = (unpack(row, Entry) for row in rows)
-            self._erasures.note(change for entry in entries for change in (entry.direct, entry.found) if change)
+            self._authors.note(change for entry in entries for change in (entry.direct, entry.found) if change)
         elif table == "slots":
-            self._erasures.note(unpack(row, Change) for row in rows)
+            self._authors.note(unpack(row, Change) for row in rows)
+
+    def _entries_under(self, subject: str) -> Iterator[tuple[str, Entry]]:
+        for review in self._authors.reviews_under(subject):
+            if entry := self.entries.get(key := f"review:{review}"):
+                yield key, entry
+
+    def _store(self, key: str, entry: Entry) -> None:
+        if entry.found and entry.direct and entry.direct.traces and (standing := entry.standing):
+            entry.direct = replace(entry.direct, traces=worth_keeping(entry.direct.traces, standing))
+        self.entries.put(key, entry if entry.standing else None)
 
     def _take(self, entry: Entry, change: Change) -> bool:
-        if change.origin:
-            self._fill_slot(entry, change)
-            return True
-        stored, entry.direct = entry.direct, merge(entry.direct, change)
-        return entry.direct != stored
+        """Returns whether the entry may have changed."""
+        if not change.origin:
+            stored, entry.direct = entry.direct, self._merge(entry.direct, change)
+            self._authors.note([entry.direct])
+            return entry.direct != stored
+        if self._bans.cover(change):
+            entry.direct = self._merge(entry.direct, trace_holder(change))
+            self._on_erased(change)
+            change = replace(change, record=None)
+        self._authors.note([change])
+        self._fill_slot(entry, change)
+        return True
+
+    def _merge(self, stored: Change | None, arrived: Change) -> Change:
+        """The version that wins, without its record if that is erased, and with the traces of both."""
+        merged, both = merge(stored, arrived), [stored, arrived] if stored else [arrived]
+        traces = [trace for change in both for trace in change.traces]
+        for change in both:
+            if merged.version.deleted or self._bans.cover(change):
+                traces += traces_of(change, written_at(change))
+        if self._bans.cover(merged):
+            traces += erased_traces(merged)
+            merged = replace(merged, record=None)
+        if not traces:
+            return merged
+        marked = (as_erased(trace) if self._bans.cover_trace(merged.id, trace) else trace for trace in traces)
+        return replace(merged, traces=worth_keeping(marked, merged))
 
     def _fill_slot(self, entry: Entry, change: Change) -> None:
         """A page's changes come in order, from the one partition that has settled its versions."""

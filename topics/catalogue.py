@@ -25,7 +25,7 @@ INPUTS: dict[Kind, Topic[Change]] = {"page": PAGES, "review": REVIEWS, "object":
 
 # Between stages.
 FRONTIER: Topic[Step] = Topic("frontier", Form.SHUFFLE, Step)  # by host, or by crawl on the way back
-EXTRACTION: Topic[Part] = Topic("extraction", Form.SHUFFLE, Part)  # wrappers and orders to reextract, to all
+EXTRACTION: Topic[Part] = Topic("extraction", Form.SHUFFLE, Part)  # wrappers, erasures and orders to reextract
 PAGE_CHANGES: Topic[Change] = Topic("page-changes", Form.SHUFFLE, Change)  # by URL
 CHANGES: Topic[Change] = Topic("changes", Form.SHUFFLE, Change)  # by public id
 RULES: Topic[Part] = Topic("rules", Form.SHUFFLE, Part)  # to every partition

@@ -59,6 +59,20 @@ class Arrival(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, 
     listed: Position = NEVER  # when a snapshot last held the record
     revived: Position = NEVER  # when a snapshot last brought the record back from a delete
     replayed: bool = False  # it came back from the dead letters
+    postdated: tuple[str, int] | None = None  # a review's `published_at` that lay ahead, and when it first came, in ms
+
+
+class Trace(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """Hashes of a text that is gone. Once its review is erased, they keep the copies from being published."""
+
+    time: int  # of the version that had the text
+    digest: int  # of the text's letters
+    sketch: bytes
+    source: str | None
+    date: str | None
+    written: int  # what an author's erasure is compared with
+    author: str | None  # forgotten on erasure
+    erased: bool
 
 
 class Change(msgspec.Struct, array_like=True, omit_defaults=True):
@@ -70,10 +84,20 @@ class Change(msgspec.Struct, array_like=True, omit_defaults=True):
     record: Record | None
     origin: str = ""  # the page on which the record was found
     arrival: Arrival = Arrival()
+    traces: tuple[Trace, ...] = ()  # of a review's deleted and erased versions
+    withheld: tuple[str, ...] = ()  # the ids of the reviews that were erased from this version of a page
 
     @property
     def key(self) -> str:
         return f"{self.kind}:{self.id}"
+
+
+class Redaction(NamedTuple):
+    """Asks extract to take an erased review off the version of a page that it was found on."""
+
+    review: str
+    time: int
+    arrival: Arrival
 
 
 def parse_json(data: bytes) -> Any:
@@ -105,16 +129,18 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
     key = identify(fields)
     listed = _take_flag(fields, SNAPSHOT)
     record = None if _take_flag(fields, "deleted") else read(fields)
-    if isinstance(record, Review) and (record.published_at or "") > _tomorrow(received_ms // 60_000):
+    published = (isinstance(record, Review) and record.published_at) or ""
+    if published > _in_iso(received_ms // 60_000, FUTURE_MS):
         raise invalid("published_at", "lies in the future")
     received = (received_ms, offset)
-    arrival = Arrival(received, undated, listed=received if listed and record else NEVER)
+    postdated = (published, received_ms) if published > _in_iso(received_ms // 60_000, 0) else None
+    arrival = Arrival(received, undated, listed=received if listed and record else NEVER, postdated=postdated)
     return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record, "", arrival)
 
 
 @lru_cache(maxsize=16)
-def _tomorrow(minute: int) -> str:
-    return iso(datetime.fromtimestamp(minute * 60 + FUTURE_MS / 1000, UTC))
+def _in_iso(minute: int, later_ms: int) -> str:
+    return iso(datetime.fromtimestamp(minute * 60 + later_ms / 1000, UTC))
 
 
 def _take_flag(fields: dict[str, Any], name: str) -> bool:

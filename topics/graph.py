@@ -17,7 +17,7 @@ class Node:
 
 # In the order of the flow, as are the topics that each reads: settling walks them in this order. A stage that writes
 # to a topic of its own does so only while it reads an earlier one; crawl, which loops, is the exception. One topic runs
-# upstream: wrappers are decisions, so normalize settles them and sends them back on EXTRACTION.
+# upstream: wrappers and erasures are decisions, so normalize settles them and sends them back on EXTRACTION.
 STAGES = [
     Node("crawl", reads=(t.EXTRACTION, t.FRONTIER), writes=(t.FRONTIER, t.PAGES, t.CRAWLS)),
     Node(

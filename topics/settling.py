@@ -80,7 +80,8 @@ class Settler:
 
     async def _walk_graph(self) -> None:
         inputs, upstream = await self._ends(INPUTS.values()), _upstream_topics()
-        for _ in range(2):  # the second round is for what a stage sent back up, as normalize does with wrappers
+        # Later rounds are for what normalize sends back up: a wrapper, then an erased review that the wrapper found.
+        for _ in range(3):
             passed: Offsets = {}
             for stage in STAGES:
                 self.waiting_for = stage.name

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from processors.duplicates.buckets import Buckets, Member, Placing
 from processors.duplicates.rules import Rules
 from processors.duplicates.sketch import Sketch
+from processors.duplicates.traces import review_id_of
 from processors.duplicates.verdicts import Verdict, compare
 from processors.rules import RuleSet
 from processors.table import Tables
@@ -123,7 +124,9 @@ class Judge:
     def _first_original(self, text: _Text, candidates: Iterable[_Text]) -> Verdict | None:
         limits = self._rules.pages if text.part.kind == "page" else self._rules.reviews
         for other in candidates:
-            if other.part.kind == text.part.kind and (found := compare(text.sketch, other.sketch, limits)):
+            if other.part.kind != text.part.kind or review_id_of(other.part.id) == text.part.id:
+                continue  # a review that was published again is no copy of its erased self
+            if found := compare(text.sketch, other.sketch, limits):
                 return Verdict(other.sketch.precedence, other.part.id, *found)
         return None
 

@@ -36,20 +36,31 @@ class Sketch(msgspec.Struct, array_like=True, gc=False):
 
 
 def sketch_review(review: Review, tokens: Tokens, rules: RuleSet) -> Sketch | None:
-    precedence = _precedence(review.source, review.published_at or review.updated_at, rules)
-    sketch, mention = _sketch(tokens, precedence), review.object
+    return under_rules(raw_sketch(review, tokens), review.source, review.published_at or review.updated_at, rules)
+
+
+def raw_sketch(review: Review, tokens: Tokens) -> Sketch:
+    """The part of a review's sketch that no rule set bears on. It has no precedence yet."""
+    sketch, mention = _sketch(tokens, ""), review.object
     if author := review.author_key:
         sketch.author = digest(author.encode())
     if mention:
         sketch.object = f"#{mention.id}" if mention.id else _name(mention.name or "")[0]
+    if mention and mention.name and (blanked := kernels.without_name(tokens.words, _name(mention.name)[1])):
+        sketch.template = blanked
+        sketch.keys.append(blanked)
+    return sketch
+
+
+def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: RuleSet) -> Sketch | None:
+    """Complete a raw sketch in place. Returns None for a review that cannot have a duplicate."""
     if sketch.words < rules.get(Rules).reviews.min_words:
         # Anyone may write "Great food!", and of several places. It is a repeat only from one author on one object.
         if not (sketch.author and sketch.object and sketch.digest):
             return None
-        sketch.keys, sketch.shingles = [digest(f"{sketch.author} {sketch.digest} {sketch.object}".encode())], b""
-    elif mention and mention.name and (blanked := kernels.without_name(tokens.words, _name(mention.name)[1])):
-        sketch.template = blanked
-        sketch.keys.append(blanked)
+        sketch.keys = [digest(f"{sketch.author} {sketch.digest} {sketch.object}".encode())]
+        sketch.shingles, sketch.template = b"", 0
+    sketch.precedence = _precedence(source, date, rules)
     return sketch
 
 

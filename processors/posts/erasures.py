@@ -1,56 +1,86 @@
 """Which reviews must not be kept. A subject is `review/ID` or `author/ID`, by public id."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from msgspec.structs import replace
-
+from processors.conflicts import first_received
+from processors.duplicates.traces import as_erased, traces_of
 from processors.table import Tables
-from topics.events import Change
+from topics.events import NEVER, Change, Trace, Version
 from topics.fields import instant, microseconds
 from topics.reviews import Review
+
+LONG_AGO = -(2**62)
 
 
 def author_of(change: Change | None) -> str | None:
     return change.record.author_key if change and isinstance(change.record, Review) else None
 
 
-class Erasures:
+def written_at(change: Change) -> int:
+    """The time by which a version of a review must have been written, in microseconds.
+
+    An author may come back after an erasure and write anew. A review in local time can be dated after an erasure that
+    followed it, so its arrival counts as well. What a page or a review with no date brings may always be the old text.
+    """
+    published = change.record.published_at if isinstance(change.record, Review) else None
+    if change.origin or not published:
+        return LONG_AGO
+    times = [change.version.time, microseconds(instant(published, "published_at"))]
+    if change.arrival.received != NEVER:
+        times.append(first_received(change)[0] * 1000)
+    if change.arrival.postdated and change.arrival.postdated[0] == published:
+        times.append(change.arrival.postdated[1] * 1000)
+    return min(times)
+
+
+def erased_traces(change: Change) -> tuple[Trace, ...]:
+    return tuple(map(as_erased, traces_of(change, written_at(change))))
+
+
+def trace_holder(slot: Change) -> Change:
+    """A delete that loses to every other version. It carries an erased slot's trace, since backups hold no slots."""
+    return Change("review", slot.id, Version(LONG_AGO, True, 0, 0), None, traces=erased_traces(slot))
+
+
+class Bans:
+    """The erasures in force."""
+
     def __init__(self, tables: Tables) -> None:
         self._times = tables.records("erased", int)
-        # May name reviews that the author no longer has; an erasure looks at each.
+        self.any = next(self._times.scan(), None) is not None
+
+    def put(self, subject: str, time: int | None) -> None:
+        """With no time the ban is lifted."""
+        self._times.put(subject, time)
+        self.any = True
+
+    def cover(self, change: Change) -> bool:
+        if not (self.any and isinstance(change.record, Review)):
+            return False
+        return self._cover(change.id, change.record.author_key, written_at(change))
+
+    def cover_trace(self, review_id: str, trace: Trace) -> bool:
+        return self.any and self._cover(review_id, trace.author, trace.written)
+
+    def _cover(self, review_id: str, author: str | None, written: int) -> bool:
+        if self._times.get(f"review/{review_id}") is not None:
+            return True
+        erased = self._times.get(f"author/{author}") if author else None
+        return erased is not None and written <= erased
+
+
+class Authors:
+    """The reviews of each author. It may name reviews that the author no longer has, so an erasure looks at each."""
+
+    def __init__(self, tables: Tables) -> None:
         self._authored = tables.sets("authored", logged=False)
-        self._any = next(self._times.scan(), None) is not None
 
     def note(self, changes: Iterable[Change]) -> None:
         for change in changes:
-            if author := author_of(change):
+            for author in filter(None, (author_of(change), *(trace.author for trace in change.traces))):
                 self._authored.add(author, change.id)
 
-    def record(self, subject: str, time: int | None) -> list[str]:
-        """Returns the reviews that the erasure may cover."""
-        self._times.put(subject, time)
-        self._any = True
+    def reviews_under(self, subject: str) -> list[str]:
+        """The reviews that an erasure may cover."""
         kind, _, key = subject.partition("/")
-        return [] if time is None else [key] if kind == "review" else list(self._authored.members(key))
-
-    def censor(self, changes: Sequence[Change]) -> Sequence[Change]:
-        """The same changes, those that are erased without their record."""
-        if not self._any:
-            return changes
-        reviews = self._times.get_many(f"review/{change.id}" for change in changes)
-        authors = self._times.get_many(f"author/{author_of(change) or ''}" for change in changes)
-        return [
-            replace(change, record=None) if _covered(change, review, author) else change
-            for change, review, author in zip(changes, reviews, authors, strict=True)
-        ]
-
-
-def _covered(change: Change, review_erased: int | None, author_erased: int | None) -> bool:
-    if not isinstance(review := change.record, Review):
-        return False
-    if review_erased is not None or author_erased is None:
-        return review_erased is not None
-    # An author may come back and write anew. What a page or an undated event brings may always be the old text.
-    if change.origin or not review.published_at:
-        return True
-    return min(change.version.time, microseconds(instant(review.published_at, "published_at"))) <= author_erased
+        return [key] if kind == "review" else list(self._authored.members(key))

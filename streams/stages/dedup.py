@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from processors.duplicates.judge import Answers, Judge
+from processors.duplicates.traces import is_trace_id
 from processors.quality.bursts import Bursts
 from processors.slices import slices
 from streams.stage import Context, RowChange, Stage
@@ -48,7 +49,8 @@ class Dedup(Stage):
 
     def _answer(self, answers: Answers) -> None:
         for part, verdict in answers:
-            self.context.send(PARTS, part.id, part.answer(self.context.partition, verdict))
+            if not is_trace_id(part.id):  # a trace has no document
+                self.context.send(PARTS, part.id, part.answer(self.context.partition, verdict))
 
 
 STAGE = Dedup

@@ -1,22 +1,27 @@
 """Settles the versions of pages, and reads text, links, reviews and objects out of the newest."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
 from prometheus_client import Counter
 
 from processors.conflicts import first_received, merge
-from processors.extraction.page import Content, extract
+from processors.extraction.page import Content
+from processors.extraction.redaction import extract_redacted, redact
 from processors.extraction.wrappers.shelf import Shelf
+from processors.posts.erasures import Bans, trace_holder
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.stage import Context, Stage
 from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS, EXTRACTION, LINKS, PAGE_CHANGES, WRAPPERS
-from topics.events import Arrival, Change, Kind, Record, Version
+from topics.events import Arrival, Change, Kind, Record, Redaction, Version
 from topics.packing import digest, pack, unpack
 from topics.pages import Page
 from topics.parts import Part
+from topics.settings import KafkaSettings
 from topics.topic import Message, Topic
 from topics.urls import matches
 
@@ -33,18 +38,19 @@ class Extract(Stage):
         self._pages = context.tables.records("pages", Change)
         self._found = context.tables.records("found", list[tuple[Kind, str]])
         self._sweeps = context.tables.records("sweeps", str)  # by URL pattern, the last page that was read again
-        self._shelf = Shelf(context.tables)
+        self._shelf, self._bans = Shelf(context.tables), Bans(context.tables)
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:
             for part in records:
                 self._obey(part)
+            self._redact([part for part in records if part.role == "redaction"])
             return
         for change in keep_own(self.context, records, PAGE_CHANGES):
             last = self._pages.get(change.id)
             if (page := merge(last, change)) != last:
                 self._pages.put(page.id, page)
-                if last is None or (page.version, _slot_arrival(page)) != (last.version, _slot_arrival(last)):
+                if last is None or _reading(page) != _reading(last):
                     self._read(page)
 
     def rescan(self, cursor: bytes) -> bytes | None:
@@ -63,17 +69,30 @@ class Extract(Stage):
 
     def _obey(self, part: Part) -> None:
         """A wrapper's pages are read again, so that it does not matter which of them came first."""
-        subject = part.id.partition("/")[2]
+        subject, patterns = part.id.partition("/")[2], []
         if part.role == "wrapper":
             values = None if part.body is None else unpack(part.body, dict[str, Any])
             patterns = self._shelf.put(subject, values)
             if self.context.partition_of(subject) == self.context.partition:
                 self.context.send(WRAPPERS, subject, values)
-        else:
-            patterns = [subject] if part.body is not None else []
+        elif part.role == "erasure":
+            self._bans.put(subject, None if part.body is None else unpack(part.body, int))
+        elif part.role == "reextract" and part.body is not None:
+            patterns = [subject]
         for pattern in patterns:
             self._sweeps.put(pattern, "")
             self.context.request_rescan()
+
+    def _redact(self, parts: list[Part]) -> None:
+        """Take erased reviews off the pages that normalize names, even if the ban has been lifted meanwhile."""
+        orders = defaultdict(list)
+        for part in parts:
+            orders[part.id].append(unpack(part.body or b"", Redaction))
+        for url, asked in orders.items():
+            if page := self._pages.get(url):
+                version = page.version.time, _slot_arrival(page)
+                if erased := {order.review for order in asked if order[1:] == version}.difference(page.withheld):
+                    self._read(page, erased)
 
     def _read_again(self, change: Change) -> None:
         try:
@@ -86,21 +105,43 @@ class Extract(Stage):
             letter = dead_letter("extract", origin, PAGE_CHANGES.encode(change), error)
             self.context.send(DEAD_LETTERS, change.id, letter)
 
-    def _read(self, change: Change) -> None:
-        url, found, links = change.id, dict[tuple[Kind, str], Record](), None
-        if isinstance(change.record, Page):
+    def _read(self, change: Change, erased: Collection[str] = ()) -> None:
+        """If the page holds erased reviews, it is redacted first and stored that way."""
+        url, found, links, gone = change.id, dict[tuple[Kind, str], Record](), None, list[Change]()
+        if isinstance(page := change.record, Page):
             name, wrapper = self._shelf.choose(url)
-            content = extract(change.record, wrapper)
+            content = extract_redacted(page, wrapper, change.withheld)
+            if gone := self._erased_slots(change, content, erased):
+                limit = self.context.settings.get(KafkaSettings).event_bytes
+                withheld = (*change.withheld, *(slot.id for slot in gone))
+                page, withheld, content = redact(page, wrapper, content, withheld, limit)
+                self._pages.put(url, replace(change, record=page, withheld=withheld))
             found["page", url], links = content.text, content.links
             found |= {("object", record.id): record for record in content.objects}
             found |= {("review", record.id): record for record in content.reviews}
             self.context.on_commit.append(partial(_count, content, name))
         self.context.send(LINKS, url, links)
         for kind, key in dict.fromkeys([*(self._found.get(url) or ()), *found]):
-            record = found.get((kind, key))
-            version = Version(change.version.time, record is None, 0, digest(pack(record)))
-            self.context.send(CHANGES, key, Change(kind, key, version, record, url, _slot_arrival(change)))
+            self.context.send(CHANGES, key, _slot(change, kind, key, found.get((kind, key))))
+        for slot in gone:  # after the slot's removal, since a review that stands keeps no trace of its text
+            self.context.send(CHANGES, slot.id, trace_holder(slot))
         self._found.put(url, list(found) or None)
+
+    def _erased_slots(self, page: Change, content: Content, erased: Collection[str]) -> list[Change]:
+        if not (erased or self._bans.any):
+            return []
+        slots = (_slot(page, "review", review.id, review) for review in content.reviews)
+        return [slot for slot in slots if slot.id in erased or self._bans.cover(slot)]
+
+
+def _slot(page: Change, kind: Kind, key: str, record: Record | None) -> Change:
+    version = Version(page.version.time, record is None, 0, digest(pack(record)))
+    return Change(kind, key, version, record, page.id, _slot_arrival(page))
+
+
+def _reading(page: Change) -> tuple[object, ...]:
+    """Two versions of a page that agree in this give the same results."""
+    return page.version, _slot_arrival(page), page.withheld
 
 
 def _slot_arrival(page: Change) -> Arrival:

@@ -8,21 +8,25 @@ from processors.posts.erasures import author_of
 from processors.rules import subjects
 from processors.slices import slices
 from processors.versions import Outcome, Versions
+from streams.fanout._sketches import trace_shares
+from streams.fanout.erasure import shares_for_old_data
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.shares import Dispatcher, Share
 from streams.stage import Context, RowChange, Stage
 from streams.versions import keep_own
-from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, POSTS
+from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, EXTRACTION, POSTS
 from topics.decisions import Decision
 from topics.discovery import modules
 from topics.errors import Refused
-from topics.events import Change
+from topics.events import NEVER, Change, Redaction
 from topics.graph import all_topics
-from topics.packing import unpack
+from topics.packing import pack, unpack
+from topics.parts import Part
 from topics.reviews import Review
 from topics.topic import Message, Topic
 
 _RESCAN_SLICE = 1000
+_ONLY_UPGRADE, _DONE = b"\0", "done"
 
 
 class Normalize(Stage):
@@ -30,21 +34,39 @@ class Normalize(Stage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._versions = Versions(context.tables)
+        self._versions = Versions(context.tables, self._have_redacted)
         self._dispatcher = Dispatcher(context, all_topics())
         self._fanouts = modules("streams.fanout")
+        # Erasures that the first release stored never reached extract. This holds the last one sent since, or _DONE.
+        self._upgrades = context.tables.records("upgrades", str)
+        if self._upgrades.get("erasures") != _DONE:
+            context.request_rescan(_ONLY_UPGRADE)
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is ERASURES:
             for part in records:
-                time = unpack(part.body, int) if part.body else None
-                self._send(list(self._versions.erase(part.id.partition("/")[2], time)))
+                subject, time = part.id.partition("/")[2], unpack(part.body, int) if part.body else None
+                if part.role == "erasure":
+                    self._send(list(self._versions.erase(subject, time)))
+                elif time is not None:
+                    self._send(list(self._versions.erase_postdated(subject, time)))
         else:
             for some in slices(records):
                 self._send(list(self._versions.apply(keep_own(self.context, some, CHANGES))))
 
     def rescan(self, cursor: bytes) -> bytes | None:
-        rows, due = list(islice(self._versions.entries.scan(after=cursor.decode()), _RESCAN_SLICE)), []
+        if (after := self._upgrades.get("erasures")) != _DONE:
+            self._upgrades.put("erasures", self._send_again("decision:erasure/", after) or _DONE)
+            return cursor
+        last = None if cursor == _ONLY_UPGRADE else self._send_again("", cursor.decode())
+        return last.encode() if last else None
+
+    def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
+        self._versions.reindex(table, (row.new for row in rows if row.new))
+
+    def _send_again(self, prefix: str, after: str | None) -> str | None:
+        """Send what is new among the parts of one slice of records. Returns its last key, unless it is the last."""
+        rows, due = list(islice(self._versions.entries.scan(prefix, after), _RESCAN_SLICE)), []
         for standing in filter(None, (entry.standing for _, entry in rows)):
             try:
                 due.append((standing.kind, standing.id, self._shares(standing)))
@@ -55,10 +77,13 @@ class Normalize(Stage):
                 letter = dead_letter("normalize", origin, CHANGES.encode(standing), error)
                 self.context.send(DEAD_LETTERS, standing.id, letter)
         self._dispatcher.dispatch(due)
-        return rows[-1][0].encode() if len(rows) == _RESCAN_SLICE else None
+        return rows[-1][0] if len(rows) == _RESCAN_SLICE else None
 
-    def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
-        self._versions.reindex(table, (row.new for row in rows if row.new))
+    def _have_redacted(self, slot: Change) -> None:
+        order = Redaction(slot.id, slot.version.time, slot.arrival)
+        self.context.send(
+            EXTRACTION, slot.origin, Part("page", slot.origin, "redaction", self.context.partition, 0, pack(order))
+        )
 
     def _send(self, outcomes: list[Outcome]) -> None:
         outcomes = [outcome for outcome in outcomes if not _is_repeat(*outcome[2:])]
@@ -71,17 +96,25 @@ class Normalize(Stage):
                 self.context.send(POSTS, key, None)
 
     def _shares(self, change: Change | None) -> list[Share]:
-        if not change or (record := change.record) is None:
+        if not change:
             return []
+        traces = list(trace_shares(change, self.context)) if change.traces else []
+        if (record := change.record) is None:
+            return traces
         name = record.type if isinstance(record, Decision) else change.kind
         if name not in self._fanouts or (change.kind == "decision" and name in ("page", "review", "object")):
             raise Refused("invalid_event", f"id: there is no decision of type {name!r}")
-        return list(self._fanouts[name].fan_out(record, self.context))
+        shares = [*traces, *self._fanouts[name].fan_out(record, self.context)]
+        if isinstance(record, Decision) and name == "erasure":
+            shares += shares_for_old_data(record, self.context, is_old=change.arrival.received == NEVER)
+        return shares
 
 
 def _is_repeat(before: Change | None, now: Change | None) -> bool:
     """A feed sent the same row again. Only the time of its arrival is new."""
-    return bool(before and now and not now.origin and (before.version, before.record) == (now.version, now.record))
+    if not (before and now) or now.origin:
+        return False
+    return (before.version, before.record, before.traces) == (now.version, now.record, now.traces)
 
 
 STAGE = Normalize

@@ -14,9 +14,11 @@ import pytest
 
 from ops.claims import free_port
 from ops.cli import run
+from ops.client import quote
 from ops.supervisor import Child, stop_children
 from tests.support import world
 from tests.support.kafka import eventually
+from tests.support.reviewed_page import FOUND, page
 from tests.support.systems import ROOT, Api
 
 RELEASES = "1a0323b7d67d"  # format 1
@@ -52,9 +54,16 @@ def test_the_present_code_takes_over_an_earlier_data_directory(tmp_path, commit)
     events = world.history(5, size=20)
     with running(tmp_path / "old", tmp_path / "data") as old:
         world.publish(old, events[::2])
+        old.publish("pages", [page(f"http://cakes.test/{n}", fetched_at=f"2024-01-0{n}") for n in (1, 2, 3)])
+        old.settle()
+        old.request("POST", f"/v1/reviews/{quote(FOUND)}/erasure", b"")
         before = exports(old)
     with running(ROOT, tmp_path / "data") as new:
         assert exports(new) == before
+        eventually(lambda: not new.search("zanzibarov", "page"))
+        new.delete("pages", "http://cakes.test/3")
+        new.settle()
+        assert new.find("reviews", new.search("quince")[0])["url"] == "http://cakes.test/2"
         world.publish(new, events[1::2])  # edits and deletes have to undo what the old code did
         assert {review[0] for review in exports(new)["reviews"]} >= world.newest(events)["reviews"].keys()
         assert run(["verify", "--url", new.url]) == 0

@@ -126,7 +126,7 @@ def test_a_recrawl_does_not_bring_an_erased_review_back(local):
     local.publish("pages", pages)
     local.settle()
     assert local.find("reviews", key) is None
-    assert not [name for name in holders(local, "tamarind") if not name.startswith(("extract", "search"))]
+    assert not [name for name in holders(local, "tamarind") if name != "search"]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -160,7 +160,7 @@ def test_erasures_and_decisions_give_one_outcome_in_any_order(tmp_path, seed):
                 system.runner.step(rng)
         system.settle()
         found = {r["id"]: r["duplicate_of"] for r in system.items("/v1/reviews")}
-        assert found == {"anew": "passed", "passed": None, "copy": None}
+        assert found == {"anew": "old", "passed": "old", "copy": None}  # a moderator published the last
         assert [r["id"] for r in system.items("/v1/authors/gone/reviews")] == ["anew"]
 
 
