@@ -2,8 +2,9 @@
 
 import html
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from processors.text.words import HAN, fold
@@ -23,6 +24,7 @@ _SYNTAX = re.compile(  # in a tag: the attributes that hold no prose, and the na
     r"""|[\w-]++\s*+=)""",
     re.IGNORECASE,
 )
+_URL = re.compile(r"https?:\\?/[\w/\\.~:?#@&=+%-]*+", re.ASCII)
 _TEXT_BREAK, _SOURCE_BREAK = re.compile(r"\n"), re.compile(r"""[<>"'{}\[\]=]""")
 
 
@@ -39,12 +41,15 @@ class Phrases:
         self._runs: dict[tuple[str, ...], float] = {}  # with their length as a share of RUN_WORDS
         self.cut_short = False  # one of the phrases is the start of a longer text
         for phrase in phrases:
-            words, whole = _WORD.findall(phrase), RUN_WORDS * (2 if _HAN.search(phrase) else 1)
-            size = min(len(words), whole)
-            if size == whole or (size and not only_long):
-                words = list(map(fold, words)) if size > 1 else words
-                self._runs |= {tuple(words[n : n + size]): size / whole for n in range(len(words) - size + 1)}
-                self.cut_short |= size == whole and phrase.endswith(("…", "..."))
+            words = _WORD.findall(phrase)
+            lengths = [0, *accumulate(0.5 if _HAN.match(word) else 1 for word in words)]
+            words = list(map(fold, words)) if len(words) > 1 else words
+            if lengths[-1] >= RUN_WORDS:
+                ends = (bisect_left(lengths, length + RUN_WORDS) for length in lengths)
+                self._runs |= {tuple(words[start:end]): 1 for start, end in enumerate(ends) if end <= len(words)}
+                self.cut_short |= phrase.endswith(("…", "..."))
+            elif words and not only_long:
+                self._runs[tuple(words)] = lengths[-1] / RUN_WORDS
         self._sizes = {len(run) for run in self._runs}
         self._starts = {fold(run[0]) for run in self._runs}
 
@@ -67,6 +72,7 @@ def blank_text(text: str, erased: Phrases, kept: Phrases) -> str:
 def blank_source(source: str, erased: Phrases, kept: Phrases) -> str:
     """HTML or JSON without the erased phrases, in its text and its attributes. Kept phrases stay whole."""
     plain, escapes = _unescape(source)
+    plain = _URL.sub(lambda url: " " * len(url[0]), plain)  # an object's own address often spells a review's title
     between, inside, at = list[_Word](), list[_Word](), 0
     for tag in _TAG.finditer(plain):
         between += _words(plain, at, tag.start())

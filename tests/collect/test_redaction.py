@@ -99,3 +99,17 @@ def test_a_review_in_json_is_redacted_and_no_later_wrapper_finds_what_is_left():
     page, _ = erase(page, [GONE[1][0]], wrapper(author="by", text="body"))
     assert json.loads(page.html)["items"] == [{"by": BLANK, "body": BLANK, "stars": 2}, rows[1]]
     assert [r.text for r in extract_redacted(page, wrapper(text="body", rating="stars"), ["x"]).reviews] == [OTHER[1]]
+
+
+def test_an_address_that_spells_the_reviews_words_does_not_keep_the_source_from_being_blanked():
+    source = json_ld([GONE[0], OTHER]).replace('"telephone"', '"url": "https://b.test/quenby-o-hara", "telephone"')
+    page, content = erase(Page(url=URL, html=source), [GONE[0][0]])
+    assert (content.objects[0].url, "Zanzibarov" in page.html) == (["https://b.test/quenby-o-hara"], False)
+
+
+def test_an_excerpt_of_a_review_in_two_scripts_is_found():
+    excerpt = "ruined the cake for all"
+    source = json_ld([("Bo", f"Neighbour 王小波 {excerpt} of us"), OTHER]).replace(
+        "</article>", f"<p>{excerpt}</article>"
+    )
+    assert "ruined" not in erase(Page(url=URL, html=source), ["Bo"])[0].html
