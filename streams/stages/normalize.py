@@ -80,10 +80,8 @@ class Normalize(Stage):
         return rows[-1][0] if len(rows) == _RESCAN_SLICE else None
 
     def _have_redacted(self, slot: Change) -> None:
-        order = Redaction(slot.id, slot.version.time, slot.arrival)
-        self.context.send(
-            EXTRACTION, slot.origin, Part("page", slot.origin, "redaction", self.context.partition, 0, pack(order))
-        )
+        url, order = slot.origin, pack(Redaction(slot.id, slot.version.time, slot.arrival))
+        self.context.send(EXTRACTION, url, Part("page", url, "redaction", self.context.partition, 0, order))
 
     def _send(self, outcomes: list[Outcome]) -> None:
         outcomes = [outcome for outcome in outcomes if not _is_repeat(*outcome[2:])]

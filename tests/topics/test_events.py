@@ -90,7 +90,7 @@ def test_stray_bytes_are_never_taken_for_a_later_format():
             CHANGES.decode(Message("", 0, None, stray))
 
 
-def test_only_wrappers_travel_upstream():
+def test_only_orders_to_extract_travel_upstream():
     nodes = [*STAGES, *SINKS]
     for n, node in enumerate(nodes):
         assert {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads) <= {EXTRACTION}

@@ -180,3 +180,12 @@ def test_an_erasure_covers_a_review_in_local_time_that_the_first_release_stored(
     assert shown(local) == []
     send(local, "reviews", event)
     assert shown(local) == []
+
+
+def test_an_erasure_a_lift_and_a_new_version_all_take_effect_when_sent_in_a_row(local):
+    send(local, "reviews", {"id": "gone", "text": WORDS}, {"id": "back", "text": "Old quince"})
+    for key in ("gone", "back"):
+        local.request("POST", f"/v1/reviews/{key}/erasure", b"")
+        local.request("DELETE", f"/v1/reviews/{key}/erasure")
+    send(local, "reviews", {"id": "back", "text": "New quince"})
+    assert [review["text"] for review in local.items("/v1/reviews")] == ["New quince"]

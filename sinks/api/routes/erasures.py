@@ -1,9 +1,11 @@
 """Erasing a review or an author for good."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from sinks.api.route import Named, Route
 from sinks.api.service import Receipt, Service
+from sinks.api.settings import ServiceSettings
 from topics.fields import iso
 
 
@@ -14,8 +16,13 @@ def _routes(kind: str) -> list[Route]:
         return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "value": value})
 
     async def lift(service: Service, query: Named) -> Receipt:
-        """Take newer versions in again. What was erased stays gone."""
-        return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "deleted": True})
+        """Take newer versions in again. What was erased stays gone. It waits for the flow to settle."""
+        timeout = service.settings.get(ServiceSettings).after_seconds
+        await service.gateway.settle(None, timeout)  # or the lift could replace an erasure that has yet to act
+        receipt = await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "deleted": True})
+        with suppress(TimeoutError):
+            await service.gateway.settle(None, timeout)  # or the ban could erase what the caller publishes next
+        return receipt
 
     return [
         Route("POST", f"/v1/{kind}s/{{id}}/erasure", erase, status=202, scope="admin"),
