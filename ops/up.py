@@ -12,10 +12,11 @@ from pathlib import Path
 
 from prometheus_client import multiprocess
 
-from ops.broker.local import LocalBroker
+from ops.broker.local import LocalBroker, has_cluster
 from ops.claims import listen, lock_directory
 from ops.client import Client
 from ops.logs import start_logging
+from ops.recovery.stores import refuse_empty_cluster, refuse_without_broker
 from ops.settings import HANDOVER, UpSettings
 from ops.supervisor import GO_FILE, Child, Supervisor
 from sinks.api.access import Gate
@@ -43,6 +44,8 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *
             with listen(service.host, service.port) as probe:
                 port, broker, go = probe.getsockname()[1], None, data / "go"
                 if not settings.get(KafkaSettings).brokers:
+                    if not has_cluster(data / "kafka"):
+                        refuse_without_broker(data)
                     broker = LocalBroker(data / "kafka", settings.get(UpSettings))
                     broker.child.niceness = _NICENESS
                     supervisor.start(broker.child)
@@ -51,6 +54,7 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *
                 supervisor.start(*_roles(settings.overlay(service={"port": port}), data, go))
                 if broker:
                     broker.wait_until_ready()
+            refuse_empty_cluster(data, settings.get(KafkaSettings))
             ensure_topics(settings.get(KafkaSettings))
             go.touch()
             host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(service.host, service.host)

@@ -70,8 +70,9 @@ class Store:
     A store is a cache of Kafka's topics. One that is found damaged opens empty, and its owner fills it again.
     """
 
-    def __init__(self, path: Path, tables_mb: int = 512) -> None:
-        self.path, self._tables_mb = path, tables_mb
+    def __init__(self, path: Path, tables_mb: int = 512, *, read_only: bool = False) -> None:
+        """With `read_only` its files stay as they are, and damage raises."""
+        self.path, self._tables_mb, self._read_only = path, tables_mb, read_only
         self._writing, self._closing = threading.Lock(), threading.Lock()
         self._version = 0
         self.damage: str | None = None  # what RocksDB has reported since the store was opened
@@ -79,6 +80,8 @@ class Store:
         try:
             self._open()
         except Damaged as damage:
+            if read_only:
+                raise
             self.damage = str(damage)
         if self.damage:  # outside the handler, whose traceback would keep an iterator and so the database open
             log.warning("Rebuilding from Kafka: %s", self.damage)
@@ -88,13 +91,17 @@ class Store:
         if (flag := self.path / _DAMAGE_FILE).exists():
             raise Damaged(f"{self.path} is damaged: {flag.read_text(errors='replace')}")
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            stamp_format(self.path)
             # rocksdict gives the default column family its own options, with no cache or filter, unless it is named.
             options = _options(self._tables_mb)
-            self.db: Any = rocksdict.Rdict(str(self.path), options, column_families={"default": options})
-            # A deleted row's bytes stay in its file until that is compacted, which a quiet store would never do.
-            self.db.set_options({"periodic_compaction_seconds": "86400"})
+            open_database = partial(rocksdict.Rdict, str(self.path), options, {"default": options})
+            if self._read_only:
+                self.db: Any = open_database(rocksdict.AccessType.read_only(False))
+            else:
+                self.path.mkdir(parents=True, exist_ok=True)
+                stamp_format(self.path)
+                self.db = open_database()
+                # A deleted row's bytes stay in its file until that is compacted, which a quiet store would never do.
+                self.db.set_options({"periodic_compaction_seconds": "86400"})
         except Exception as error:
             if "by current process" in str(error):  # a scan that a failure left behind keeps the closed database open
                 gc.collect()

@@ -1,74 +1,89 @@
-"""Bringing a stage's store up to its changelog."""
+"""A stage's changelog: its checkpoints, and bringing a store up to it."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-import orjson
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+import msgspec
 
 from sinks.settings import StorageSettings
 from streams import metrics
 from streams.intake import Batch, Intake
+from streams.reader import Reader
 from streams.task import Task
+from streams.truncation import Fingerprint, fingerprints_after
 from topics import clients
 from topics.errors import Unavailable
 from topics.packing import FORMAT, check_format
 from topics.provision import TOMBSTONE_MS
 from topics.settings import KafkaSettings, Settings
+from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
 POSITIONS = b"\0positions"
-"""The key of the last message of each transaction: the input offsets, which a consumer group may forget."""
+"""The key of the last message of each transaction: its checkpoint, which a consumer group may forget."""
 
 _STALL_SECONDS = 90
+_ROW = re.compile(rb"[\w.-]+\0").match  # a key starts with its table's name
 
 
-def positions_value(positions: dict[str, int]) -> bytes:
-    return orjson.dumps({"format": FORMAT, "positions": positions})
+class Checkpoint(msgspec.Struct):
+    """How far one partition of a stage has read its input, by topic."""
+
+    format: int = FORMAT
+    positions: dict[str, int] = {}
+    fingerprints: dict[str, Fingerprint] = {}
 
 
-def read_positions(value: bytes, topic: str) -> dict[str, int]:
-    logged = orjson.loads(value)
-    check_format(logged["format"], f"Topic {topic}")
-    return dict(logged["positions"])
+def read_checkpoint(message: Message) -> Checkpoint | None:
+    """The checkpoint that a message of a changelog holds, if any."""
+    if message.key != POSITIONS or not message.value:
+        return None
+    try:
+        logged = msgspec.json.decode(message.value, type=dict[str, Any])
+        check_format(int(logged["format"]), f"Topic {message.topic}")
+        return msgspec.convert(logged, Checkpoint)
+    except (msgspec.DecodeError, KeyError, TypeError, ValueError):
+        return None
 
 
-def make_mark(identity: str, offset: int, positions: dict[str, int]) -> dict[str, Any]:
-    return {"log": identity, "offset": offset, "positions": positions, "time": time.time()}
+def last_checkpoint(reader: Reader, topic: str, partition: int) -> Checkpoint:
+    place = (topic, partition)
+    messages = reader.backwards(place, reader.spans([topic], committed=True)[place])
+    return next(filter(None, map(read_checkpoint, messages)), Checkpoint())
 
 
-def why_unusable(mark: dict[str, Any], identity: str, ahead: bool, behind: bool) -> str | None:
+class Mark(msgspec.Struct):
+    """What a stage's store holds: its changelog up to an offset, and so its input up to a checkpoint."""
+
+    log: str  # Kafka's id of the changelog
+    offset: int = 0
+    fingerprint: Fingerprint | None = None  # of the changelog up to there
+    positions: dict[str, int] = {}
+    fingerprints: dict[str, Fingerprint] = {}
+    time: float = msgspec.field(default_factory=time.time)
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(FORMAT, self.positions, self.fingerprints)
+
+    def moved(self, offset: int, fingerprint: Fingerprint | None, checkpoint: Checkpoint) -> "Mark":
+        return Mark(self.log, offset, fingerprint, checkpoint.positions, checkpoint.fingerprints)
+
+
+def why_unusable(mark: dict[str, Any], identity: str, behind: bool) -> str | None:
     """The reason, if any, for which a store cannot be brought up to date and must be built again."""
     if not mark:
         return None
     if mark["log"] != identity:
         return "it comes from another cluster"
-    if ahead:
-        return "it is ahead of Kafka"
     if behind and time.time() - mark["time"] > TOMBSTONE_MS / 1000:
         return "it is older than the deletes that Kafka remembers"
     return None
-
-
-def end_offsets(kafka: KafkaSettings, places: list[tuple[str, int]]) -> dict[tuple[str, int], int]:
-    """The high watermarks, open transactions included."""
-    with closing(clients.consumer(kafka, "restore", {"isolation.level": "read_uncommitted"})) as consumer:
-        return {(topic, p): _end_offset(consumer, TopicPartition(kafka.name(topic), p)) for topic, p in places}
-
-
-def _end_offset(consumer: Consumer, place: TopicPartition) -> int:
-    deadline = time.monotonic() + _STALL_SECONDS
-    while True:
-        try:
-            return consumer.get_watermark_offsets(place, timeout=10)[1]
-        except KafkaException as error:  # a new or restarted partition has no leader for a moment
-            if time.monotonic() > deadline:
-                raise Unavailable(f"The end of {place.topic} cannot be read: {error.args[0].str()}") from None
-            time.sleep(0.1)
 
 
 def read_range(settings: Settings, topic: str, partition: int, start: int, end: int) -> Iterator[Batch]:
@@ -89,24 +104,28 @@ def read_range(settings: Settings, topic: str, partition: int, start: int, end: 
                 raise Unavailable(f"Reading {kafka.name(topic)} stalled at offset {start} of {end}.")
 
 
-def restore(task: Task, settings: Settings, topic: str, partition: int, identity: str, end: int) -> dict[str, int]:
-    """Replay what the store lacks, and return the input offsets. Fence the last owner before taking `end`."""
-    mark, remaining = task.store.mark, metrics.RESTORING.labels(task.node.name, partition)
+def restore(task: Task, settings: Settings, place: tuple[str, int], mark: Mark, end: int) -> tuple[Mark, list[Message]]:
+    """Replay what the store lacks. Returns its new mark, and the messages that no stage can have written.
+
+    Fence the last owner before taking `end`.
+    """
+    remaining, strays = metrics.RESTORING.labels(task.node.name, place[1]), list[Message]()
     remaining.set(0)
-    positions: dict[str, int] = mark.get("positions", {})
-    start = mark.get("offset", 0)
-    if end - start <= 1:  # at most the marker of the last transaction
-        return positions
-    log.info("%s/%d: restoring offsets %d to %d", task.node.name, partition, start, end)
-    full_name = settings.get(KafkaSettings).name(topic)
-    for batch in read_range(settings, topic, partition, start, end):
-        rows = []
+    if end - mark.offset <= 1:  # at most the marker of the last transaction
+        return mark, strays
+    log.info("%s/%d: restoring offsets %d to %d", task.node.name, place[1], mark.offset, end)
+    for batch in read_range(settings, *place, mark.offset, end):
+        rows, checkpoint = [], mark.checkpoint
         for message in batch.messages:
-            if message.key == POSITIONS and message.value:
-                positions = read_positions(message.value, full_name)
-            elif message.key:
+            if message.key and _ROW(message.key):
                 rows.append((message.key, message.value))
-        task.restore(rows, make_mark(identity, batch.ends[topic, partition], positions))
+            elif logged := read_checkpoint(message):
+                checkpoint = logged
+            else:
+                strays.append(message)
+        read = fingerprints_after({place: mark.fingerprint} if mark.fingerprint else {}, batch.messages)
+        mark = mark.moved(batch.ends[place], read.get(place), checkpoint)
+        task.restore(rows, msgspec.to_builtins(mark))
         metrics.RESTORED.labels(task.node.name).inc(len(rows))
-        remaining.set(max(0, end - batch.ends[topic, partition]))
-    return positions
+        remaining.set(max(0, end - mark.offset))
+    return mark, strays

@@ -1,15 +1,18 @@
-"""Moving a stage past input that Kafka deleted before it was read."""
+"""Comparing the stages' checkpoints with what Kafka still holds, and moving a stage past input that has expired."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
 from confluent_kafka import KafkaException
 
-from streams.changelog import POSITIONS, positions_value, read_positions
+from streams.changelog import POSITIONS, last_checkpoint
 from streams.reader import Reader
+from streams.truncation import find_truncation
 from topics import catalogue, clients
 from topics.errors import Unavailable
 from topics.graph import STAGES, Node
+from topics.notices import Loss
 
 
 class Gap(NamedTuple):
@@ -23,36 +26,41 @@ def find_gaps(reader: Reader) -> Iterator[Gap]:
     for stage in STAGES:
         spans = reader.spans(topic.name for topic in stage.reads if not topic.form.compacted)
         for partition in sorted({partition for (_, partition), span in spans.items() if span.start}):
-            positions = _logged_positions(reader, stage, partition)
+            positions = last_checkpoint(reader, catalogue.changelog(stage.name).name, partition).positions
             for (topic, p), span in spans.items():
                 if p == partition and (lost := range(positions.get(topic, 0), span.start)):
                     yield Gap(stage, topic, partition, lost)
 
 
+def find_losses(reader: Reader) -> Iterator[Loss]:
+    """The truncated inputs that no worker has noticed yet."""
+    for stage in STAGES:
+        for partition in range(reader.kafka.partitions):
+            checkpoint = last_checkpoint(reader, catalogue.changelog(stage.name).name, partition)
+            # Read after the checkpoint, which a running stage would otherwise have moved beyond them.
+            spans = reader.spans((topic.name for topic in stage.reads), committed=True)
+            for topic in stage.reads:
+                position, read = checkpoint.positions.get(topic.name, 0), checkpoint.fingerprints.get(topic.name)
+                if cut := find_truncation(reader, topic, partition, spans[topic.name, partition], position, read):
+                    yield cut.loss
+
+
 def skip_gap(reader: Reader, gap: Gap) -> None:
     """Log new positions as the partition's owner would. That fences the real one, which restores and finds them."""
     kafka = reader.kafka
-    log = kafka.name(catalogue.changelog(gap.stage.name).name)
+    log = kafka.name(topic := catalogue.changelog(gap.stage.name).name)
     for tries_left in reversed(range(3)):  # a waiting worker takes its partition back now and then
         try:
             producer = clients.producer(kafka, {"transactional.id": kafka.name(f"{gap.stage.name}-{gap.partition}")})
             producer.list_topics(log, 20)
             producer.init_transactions(30)
-            positions = _logged_positions(reader, gap.stage, gap.partition)
-            positions[gap.topic] = max(positions.get(gap.topic, 0), gap.lost.stop)
+            checkpoint = last_checkpoint(reader, topic, gap.partition)
+            checkpoint.positions[gap.topic] = max(checkpoint.positions.get(gap.topic, 0), gap.lost.stop)
             producer.begin_transaction()
-            producer.produce(log, positions_value(positions), POSITIONS, gap.partition)
+            producer.produce(log, msgspec.json.encode(checkpoint), POSITIONS, gap.partition)
             producer.commit_transaction(30)
         except KafkaException as error:
             if not tries_left:
                 raise Unavailable(f"{log} cannot be written: {error.args[0].str()}") from None
         else:
             return
-
-
-def _logged_positions(reader: Reader, stage: Node, partition: int) -> dict[str, int]:
-    place = (catalogue.changelog(stage.name).name, partition)
-    for message in reader.backwards(place, reader.spans(place[:1], committed=True)[place]):
-        if message.key == POSITIONS and message.value:
-            return read_positions(message.value, reader.kafka.name(place[0]))
-    return {}

@@ -4,8 +4,11 @@ import asyncio
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from sinks.settings import StorageSettings
 from streams.decoding import SharedDecoding
+from streams.loss_watch import LossWatch
 from streams.monitor import KafkaMonitor
 from streams.sink_feed import SinkFeed
 from topics.catalogue import INPUTS, REVIEWS
@@ -27,15 +30,20 @@ class KafkaGateway:
         self.progress = Progress(kafka, timeout=3)
         decode = SharedDecoding(SINKS)
         self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher, decode) for node in SINKS}
-        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher, self.progress)
+        marks = Path(settings.get(StorageSettings).data) / "log-ends.json"
+        self._watch = LossWatch(kafka, self.progress, marks, topic_ids)
+        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher, self.progress, self._watch)
         self._settler = Settler(self.progress, lambda name: self.feeds[name].positions)
+        self._watch.on_truncation.append(self._settler.forget)
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
 
     async def send(self, messages: Sequence[Message]) -> Offsets:
         began = time.time()
         if not self.monitor.connected:  # fails within seconds, where the producer would keep trying
             await self.progress.ends([REVIEWS])
+        known = self._watch.known
         offsets = await asyncio.get_running_loop().run_in_executor(self._senders, self._publisher.send, messages)
+        self._watch.note_write(known, offsets)
         if messages and messages[0].topic in _INPUTS:
             self.monitor.note_write(began)
         return offsets
@@ -61,6 +69,7 @@ class KafkaGateway:
 
     def close(self) -> None:
         self.monitor.close()
+        self._watch.save()
         self._senders.shutdown(wait=False, cancel_futures=True)
         self._publisher.close()
         self.progress.close()

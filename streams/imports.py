@@ -12,9 +12,9 @@ from prometheus_client import Counter
 from processors.posts.feed import Feed
 from processors.posts.mapping import Mapping
 from streams import metrics
-from streams.isolation import dead_letter
+from streams.error_limit import ErrorLimit, TooManyErrors
+from streams.isolation import Failure, check_failures, dead_letter, letter_message
 from topics import clients
-from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import IMPORT_STAGE
 from topics.errors import Refused, Unavailable
 from topics.publisher import Publisher, prepare
@@ -29,13 +29,18 @@ _BATCH = 500
 _TIMEOUT = 60  # seconds
 
 
-def run_import(mapping: Mapping, kafka: KafkaSettings, stop: threading.Event) -> None:
+def run_import(mapping: Mapping, kafka: KafkaSettings, limit: ErrorLimit, stop: threading.Event) -> None:
     """Offsets are committed once Kafka has the reviews, so a failure only makes it read some again."""
     while not stop.is_set():
         try:
             with closing(Publisher(kafka)) as publisher, closing(_Import(mapping, kafka, publisher)) as importer:
                 while not stop.is_set():
-                    importer.run_batch()
+                    if importer.run_batch(limit):
+                        metrics.FAILING.labels(IMPORT_STAGE).set(0)
+        except TooManyErrors as errors:
+            log.error("The import of %s waits. %s", mapping.topic, errors)
+            metrics.FAILING.labels(IMPORT_STAGE).set(1)
+            stop.wait(10)
         except (KafkaException, Unavailable) as error:
             log.warning("The import of %s starts again: %s", mapping.topic, error)
             stop.wait(2)
@@ -49,7 +54,7 @@ class _Import:
         self._topic, self._group = mapping.topic or "", f"{IMPORT_STAGE}.{mapping.source}"
         self._feeds: dict[int, Feed] = {}
         self._taken: list[Message] = []
-        self._uncommitted: dict[int, int] = {}  # the next offset, by partition
+        self._uncommitted: dict[int, tuple[int, int]] = {}  # by partition: the next offset, and the last's epoch
         options = {
             "auto.offset.reset": "earliest",
             "enable.partition.eof": False,
@@ -60,21 +65,37 @@ class _Import:
         self._consumer = clients.consumer(kafka, self._group, options)
         self._consumer.subscribe([self._topic], on_assign=self._on_assign, on_revoke=self._on_revoke)
 
-    def run_batch(self) -> None:
+    def run_batch(self, limit: ErrorLimit) -> bool:
+        """Returns whether there was anything to import."""
         self._taken = []
         while len(self._taken) < _BATCH and (polled := self._consumer.poll(0 if self._taken else 0.5)) is not None:
             if _is_record(polled):
                 self._taken.append(_message(polled))
         if taken := self._taken:
-            self._publisher.send(
-                [sent for one in taken for sent in _translate(self._feeds[one.partition], one, self._kafka)]
-            )
-            self._uncommitted |= {message.partition: message.offset + 1 for message in taken}
+            self._publisher.send(self._translate(taken, limit))
+            self._uncommitted |= {message.partition: (message.offset + 1, message.epoch) for message in taken}
             IMPORTED.labels(self._mapping.source).inc(len(taken))
         if ends := self._uncommitted:
-            offsets = [TopicPartition(self._topic, p, end, str(self._feeds[p].base)) for p, end in ends.items()]
+            # With the leader epoch, the client goes back to the cut if the log loses its end and grows again.
+            offsets = [
+                TopicPartition(self._topic, p, end, str(self._feeds[p].base), epoch) for p, (end, epoch) in ends.items()
+            ]
             self._consumer.commit(offsets=offsets, asynchronous=False)
             ends.clear()
+        return bool(taken)
+
+    def _translate(self, taken: list[Message], limit: ErrorLimit) -> list[Message]:
+        reviews, failures = list[Message](), dict[int, Failure]()
+        for index, origin in enumerate(taken):
+            try:
+                reviews += _review(self._feeds[origin.partition], origin, self._kafka)
+            except Exception as error:
+                failures[index] = Failure(origin, origin.value, error)
+        check_failures(limit, self._topic, len(taken), failures)
+        letters = [dead_letter(IMPORT_STAGE, origin, value or b"", error) for origin, value, error in failures.values()]
+        for letter in letters:
+            metrics.DEAD_LETTERS.labels(IMPORT_STAGE, letter.reason).inc()
+        return reviews + [letter_message(letter, letter.partition % self._kafka.partitions) for letter in letters]
 
     def close(self) -> None:
         self._consumer.close()
@@ -89,11 +110,12 @@ class _Import:
                 self._feeds[at.partition] = Feed(self._mapping, int(at.metadata or ""))
             elif at.offset > 0:  # an operator's tool or the first release committed it
                 self._feeds[at.partition] = self._recalled(at.partition, at.offset)
-                self._uncommitted[at.partition] = at.offset
+                self._uncommitted[at.partition] = (at.offset, -1)
             else:
                 self._feeds[at.partition] = Feed(self._mapping)
-        starts = [(at.partition, at.offset if at.offset >= 0 else OFFSET_BEGINNING) for at in committed]
-        consumer.assign([TopicPartition(self._topic, *start) for start in starts])
+        consumer.assign(
+            [at if at.offset >= 0 else TopicPartition(self._topic, at.partition, OFFSET_BEGINNING) for at in committed]
+        )
 
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._feeds, self._taken, self._uncommitted = {}, [], {}
@@ -128,17 +150,13 @@ def _now_ms() -> int:
 
 def _message(polled: Any) -> Message:
     stamp = polled.timestamp()[1] if polled.timestamp()[1] > 0 else _now_ms()
-    return Message(polled.topic(), polled.partition(), polled.key(), polled.value(), polled.offset(), stamp)
+    epoch = -1 if polled.leader_epoch() is None else polled.leader_epoch()
+    return Message(polled.topic(), polled.partition(), polled.key(), polled.value(), polled.offset(), stamp, epoch)
 
 
-def _translate(feed: Feed, origin: Message, kafka: KafkaSettings) -> list[Message]:
+def _review(feed: Feed, origin: Message, kafka: KafkaSettings) -> list[Message]:
+    event = feed.event(origin, _now_ms())
     try:
-        event = feed.event(origin, _now_ms())
-        try:
-            return prepare("review", [(1, event)], kafka, strict=True)[0] if event else []
-        except Refused as refusal:
-            raise feed.mapping.in_own_words(refusal) from None
-    except Exception as error:
-        letter = dead_letter(IMPORT_STAGE, origin, origin.value or b"", error)
-        metrics.DEAD_LETTERS.labels(IMPORT_STAGE, letter.reason).inc()
-        return [Message(DEAD_LETTERS.name, origin.partition % kafka.partitions, None, DEAD_LETTERS.encode(letter))]
+        return prepare("review", [(1, event)], kafka, strict=True)[0] if event else []
+    except Refused as refusal:
+        raise feed.mapping.in_own_words(refusal) from None

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
@@ -21,6 +21,10 @@ LINGER_SECONDS = 0.03
 """How long it then waits for more. A batch costs as much as dozens of events, and one write arrives in pieces."""
 
 
+class PositionInDoubt(MolvaError):
+    """The log may no longer be the one that a consumer's position was checked against. Check it, and seek again."""
+
+
 @dataclass
 class Batch:
     messages: list[Message] = field(default_factory=list)
@@ -34,11 +38,19 @@ class Intake:
         self._max_messages, self._max_bytes = max_messages, max_bytes
         self._cut = len(kafka.name(""))
         self._places: list[TopicPartition] = []
+        self._epochs: Mapping[tuple[str, int], int] = {}
         self._batch = Batch()
         self._largest = BUNDLE_BYTES  # of recent messages, since a consumer can be asked for a count but not a size
 
-    def seek(self, positions: Iterable[tuple[tuple[str, int], int]]) -> None:
-        """Read exactly these partitions from these offsets on, and forget what the poll under way has taken."""
+    def seek(
+        self, positions: Iterable[tuple[tuple[str, int], int]], epochs: Mapping[tuple[str, int], int] | None = None
+    ) -> None:
+        """Read exactly these partitions from these offsets on, and forget what the poll under way has taken.
+
+        `epochs` are the leader epochs under which the offsets were checked. Only a later leader can have a shorter log,
+        so a message from one raises PositionInDoubt.
+        """
+        self._epochs = epochs or {}
         self._places = [TopicPartition(self._kafka.name(topic), p, offset) for (topic, p), offset in positions]
         self._batch = Batch()
         self.consumer.assign(self._places)
@@ -59,9 +71,11 @@ class Intake:
                 if error := message.error():
                     self._handle(error, name, partition or 0, offset or 0)
                 elif self._places and partition is not None and offset is not None:
-                    value = message.value()
+                    value, epoch = message.value(), message.leader_epoch()
+                    if (epoch := -1 if epoch is None else epoch) > self._epochs.get((name, partition), epoch):
+                        raise PositionInDoubt(f"Partition {partition} of {self._kafka.name(name)} has a new leader.")
                     self._batch.messages.append(
-                        Message(name, partition, message.key(), value, offset, message.timestamp()[1])
+                        Message(name, partition, message.key(), value, offset, message.timestamp()[1], epoch)
                     )
                     self._batch.ends[name, partition] = offset + 1
                     length = len(value or b"")
@@ -83,10 +97,10 @@ class Intake:
         if error.code() == KafkaError._PARTITION_EOF:
             if self._places:
                 self._batch.ends[topic, partition] = offset
-        elif error.code() == KafkaError._AUTO_OFFSET_RESET:
-            raise MolvaError(
-                f"Partition {partition} of {self._kafka.name(topic)} no longer holds the next offset to read, "
-                f"so events may have expired unread: {error.str()}"
+        elif error.code() in (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION):
+            raise PositionInDoubt(
+                f"Partition {partition} of {self._kafka.name(topic)} no longer holds the next offset to read: "
+                f"{error.str()}"
             )
         elif error.fatal() or error.code() == KafkaError._FATAL:
             raise Unavailable(f"The consumer failed: {error.str()}")

@@ -26,11 +26,20 @@ RESTORING = Gauge(
     multiprocess_mode="mostrecent",
 )
 BLOCKED = Gauge("molva_stage_blocked", "Its next input has expired.", ["stage"], multiprocess_mode="mostrecent")
+FAILING = Gauge(
+    "molva_stage_failing", "It waits, as too many of its records fail.", ["stage"], multiprocess_mode="mostrecent"
+)
+TRUNCATED = Gauge(
+    "molva_truncated_partitions",
+    "Logs that lost their end, until accepted.",
+    ["prefix"],
+    multiprocess_mode="mostrecent",
+)
 
 
 def declare(stage: str) -> None:
     """Start a stage's series at zero, so that their first rise shows in a rate."""
-    for metric in (EVENTS_IN, EVENTS_OUT, ABORTS, RESTORED, BLOCKED):
+    for metric in (EVENTS_IN, EVENTS_OUT, ABORTS, RESTORED, BLOCKED, FAILING):
         metric.labels(stage)
     for reason in ("processor_error", "invalid_json", "invalid_event", "too_large", "unreadable"):
         DEAD_LETTERS.labels(stage, reason)

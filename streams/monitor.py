@@ -14,7 +14,8 @@ from msgspec.structs import replace
 
 from sinks.api.monitor import Filed, Member, Monitor, Step
 from streams import metrics
-from streams.reader import Reader
+from streams.loss_watch import LossWatch
+from streams.reader import Place, Reader
 from streams.replay import letter_messages
 from streams.sink_feed import SinkFeed
 from topics.catalogue import DEAD_LETTERS, INPUTS
@@ -22,11 +23,14 @@ from topics.dead_letters import DeadLetter
 from topics.errors import Refused, Unavailable
 from topics.graph import SINKS, STAGES
 from topics.members import Membership
+from topics.notices import Loss, read_problems
 from topics.progress import Progress
 from topics.publisher import Offsets, Publisher
 from topics.settings import KafkaSettings
 from topics.settling import Settler, reached, within
 from topics.topic import Message
+
+_STALL_SECONDS = 60
 
 
 class Backlog:
@@ -34,6 +38,17 @@ class Backlog:
 
     def __init__(self) -> None:
         self._seen: deque[tuple[float, Offsets]] = deque()
+        self._standing: dict[Place, tuple[int, float]] = {}  # the position of a partition that waits, and since when
+
+    def stalled(self, now: float, ends: Offsets, positions: Offsets) -> str | None:
+        """Name a partition that has work waiting, and whose reader has not moved for a minute."""
+        waiting = {place: at for place, end in ends.items() if (at := positions.get(place, 0)) < end}
+        before = {place: since for place, (at, since) in self._standing.items() if waiting.get(place) == at}
+        self._standing = {place: (at, before.get(place, now)) for place, at in waiting.items()}
+        for (topic, partition), (at, since) in self._standing.items():
+            if now - since >= _STALL_SECONDS:
+                return f"It has stood at offset {at} of {topic}/{partition} for {now - since:.0f} seconds."
+        return None
 
     def measure(self, now: float, ends: Offsets, positions: Offsets) -> tuple[int, float]:
         """The lag in messages and in seconds."""
@@ -49,12 +64,19 @@ class Backlog:
 
 class KafkaMonitor(Monitor):
     def __init__(
-        self, kafka: KafkaSettings, feeds: Mapping[str, SinkFeed], publisher: Publisher, progress: Progress
+        self,
+        kafka: KafkaSettings,
+        feeds: Mapping[str, SinkFeed],
+        publisher: Publisher,
+        progress: Progress,
+        watch: LossWatch,
     ) -> None:
+        self._watch = watch
         self._kafka, self._feeds, self._publisher = kafka, feeds, publisher
         self._progress, self._membership = progress, Membership(kafka, [stage.name for stage in STAGES])
         # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
         self._settler = Settler(self._progress, lambda name: feeds[name].positions, pause=0.04)
+        watch.on_truncation.append(self._settler.forget)
         self._backlogs: dict[str, Backlog] = defaultdict(Backlog)
         self._steps = {node.name: Step(node.name, "stage" if node in STAGES else "sink") for node in (*STAGES, *SINKS)}
         self._as_of = min(feed.stored_at for feed in feeds.values())
@@ -68,19 +90,30 @@ class KafkaMonitor(Monitor):
 
     async def steps(self) -> list[Step]:
         owners: dict[str, list[Member]] = {}
+        problems = {name: feed.problem for name, feed in self._feeds.items()}
         if await self.measure():
             if self._walk:
                 await asyncio.wait([self._walk], timeout=0.3)
             with suppress(Unavailable):
                 found = await self._membership.members()
                 owners = {name: [Member(*member) for member in members] for name, members in found.items()}
-        return [replace(step, owners=owners.get(name, [])) for name, step in self._steps.items()]
+            with suppress(Unavailable):
+                problems |= await asyncio.to_thread(read_problems, self._kafka)
+        return [
+            replace(step, owners=owners.get(name, []), problem=problems.get(name) or step.problem)
+            for name, step in self._steps.items()
+        ]
+
+    async def losses(self) -> list[Loss]:
+        if self.connected:
+            await self._watch.refresh()
+        return self._watch.losses
 
     async def measure(self) -> bool:
         """Bring lags and age up to date, and say whether Kafka answered."""
         began = time.time()
         try:
-            ends = await self._progress.ends({topic for node in (*STAGES, *SINKS) for topic in node.reads})
+            ends = await self._watch.ends()
             idle = ends == self._ends and not any(step.lag or step.rescanning for step in self._steps.values())
             stages = [] if idle else await asyncio.gather(*map(self._progress.positions, STAGES))
         except Unavailable:
@@ -100,6 +133,7 @@ class KafkaMonitor(Monitor):
         for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
             step = self._steps[node.name]
             step.lag, seconds = self._backlogs[node.name].measure(began, within(ends, node.reads), positions)
+            step.problem = self._backlogs[node.name].stalled(began, within(ends, node.reads), positions)
             step.lag_seconds, step.rescanning = round(seconds, 1), busy
             metrics.LAG.labels(node.name).set(step.lag)
             metrics.LAG_SECONDS.labels(node.name).set(seconds)
@@ -171,7 +205,7 @@ class KafkaMonitor(Monitor):
 
 
 def _filed(message: Message) -> Filed | None:
-    try:
-        return Filed(message.partition, message.offset, message.timestamp, DEAD_LETTERS.decode(message)[0])
-    except Refused:  # someone else wrote to the topic
-        return None
+    with suppress(Refused):  # someone else wrote to the topic
+        for letter in DEAD_LETTERS.decode(message):
+            return Filed(message.partition, message.offset, message.timestamp, letter)
+    return None

@@ -17,6 +17,8 @@ from topics.packing import pack
 from topics.parts import Part
 from topics.topic import Form, Message, Topic, bundle
 
+_CHUNK_CHANGES, _CHUNK_BYTES = 5000, 16 * 2**20
+
 Since = Callable[[str, int, int], Iterable[Message]]
 """The messages of a topic's partition from an offset on."""
 
@@ -29,6 +31,19 @@ def change_messages(changes: Iterable[Change], partitions: int) -> Iterator[Mess
         packed[topic.name, partition_of(change.id, partitions)].append(pack(change))
     for (name, partition), records in packed.items():
         yield from (Message(name, partition, None, value) for value in bundle(records))
+
+
+def in_chunks(changes: Iterable[Change], partitions: int) -> Iterator[tuple[list[Change], list[Message]]]:
+    """Changes with the messages that replay them, in pieces that fit in memory."""
+    chunk, size = list[Change](), 0
+    for change in changes:
+        chunk.append(change)
+        size += len(pack(change))
+        if len(chunk) >= _CHUNK_CHANGES or size >= _CHUNK_BYTES:
+            yield chunk, list(change_messages(chunk, partitions))
+            chunk, size = [], 0
+    if chunk:
+        yield chunk, list(change_messages(chunk, partitions))
 
 
 def letter_messages(
@@ -65,7 +80,8 @@ def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
     if letter.stage == IMPORT_STAGE:
         raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
     if letter.stage not in (node.name for node in STAGES):
-        raise Refused("unreadable", f"the sink {letter.stage} failed on it; start that replica on an empty directory")
+        remedy = f"stop that replica, remove its folder sinks/{letter.stage}, and start it"
+        raise Refused("unreadable", f"the sink {letter.stage} failed on it; {remedy}")
     if topic is RULES and not letter.payload:
         raise Refused("unreadable", "a rescan was given up; activate other rules, or run `molva rebuild`")
     if topic and topic.form in (Form.EVENTS, Form.SHUFFLE):

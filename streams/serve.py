@@ -24,6 +24,7 @@ async def run_service(settings: Settings, listener: socket.socket) -> None:
     for feed in gateway.feeds.values():
         app.host(feed)
     app.install_jobs("serve", service, gateway)
+    await gateway.monitor.measure()  # before new writes can cover up a truncated log
     server = Server(service)
     await server.start(listener)
     try:

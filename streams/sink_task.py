@@ -5,6 +5,7 @@ from typing import Any
 
 from sinks.sink import Sink
 from streams import metrics
+from streams.error_limit import ErrorLimit
 from streams.isolation import Decode, Isolation
 from topics.graph import Node
 from topics.topic import Message, Topic
@@ -17,6 +18,7 @@ def apply_batch(
     mark: dict[str, Any] | None,
     bury: Callable[[list[Message]], object],
     decode: Decode = Topic.decode,
+    limit: ErrorLimit | None = None,
 ) -> None:
     """The mark is stored last, so a crash can only make a sink see records again, which does it no harm."""
 
@@ -28,7 +30,7 @@ def apply_batch(
             sink.discard()
             raise
 
-    isolation = Isolation(node, decode)
+    isolation = Isolation(node, decode, limit)
     isolation.run(messages, attempt)
     if isolation.letters:
         bury(list(isolation.messages()))

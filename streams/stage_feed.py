@@ -12,8 +12,11 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from sinks.settings import StorageSettings
 from streams import metrics
 from streams.backlogs import backlogs
-from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake
+from streams.error_limit import ErrorLimit, TooManyErrors
+from streams.intake import IDLE_SECONDS, LINGER_SECONDS, Batch, Intake, PositionInDoubt
 from streams.settings import WorkerSettings
+from streams.stage_health import StageHealth
+from streams.takeover import InputExpired
 from streams.transaction import Owner
 from topics import clients
 from topics.acls import denied
@@ -33,6 +36,8 @@ class StageFeed:
         self.node, self._settings, self._topic_ids = node, settings, topic_ids
         self._kafka, self._about = settings.get(KafkaSettings), {"stage": node.name}
         self._blocked_until, self._replaced_at = 0.0, -math.inf
+        self._health = StageHealth(node.name, self._kafka)
+        self._limit = ErrorLimit(settings.get(WorkerSettings).max_error_share)
         self._assigned: set[int] = set()
         self._owners: dict[int, Owner] = {}
         self._join()
@@ -46,8 +51,9 @@ class StageFeed:
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
             batch = self._intake.poll(0 if restless else IDLE_SECONDS if self._owners else 0.2, LINGER_SECONDS)
-        except MolvaError as expired:
-            self._block(expired)
+        except PositionInDoubt as doubt:
+            log.info("%s: checking its offsets again. %s", self.node.name, doubt, extra=self._about)
+            self._release()
             return None
         except Unavailable as failure:
             self._rejoin(failure)
@@ -57,12 +63,11 @@ class StageFeed:
             try:
                 if time.monotonic() >= self._blocked_until:
                     self._take_over()
-            except (KafkaException, Unavailable) as error:
+            except InputExpired as expired:
+                self._block(expired)
+            except (KafkaException, Unavailable, PositionInDoubt) as error:
                 self._start_over(error)
             return None
-        if self._blocked_until and time.monotonic() > self._blocked_until + 3 * _BLOCKED_SECONDS:
-            self._blocked_until = 0
-            metrics.BLOCKED.labels(self.node.name).set(0)
         moved = any(p in self._owners and end > self._owners[p].positions[t] for (t, p), end in batch.ends.items())
         return batch if moved or restless else None
 
@@ -75,10 +80,14 @@ class StageFeed:
                     if positions != owner.positions or owner.restless:
                         messages = [message for message in batch.messages if message.partition == partition]
                         group = self._intake.consumer.consumer_group_metadata()
-                        committing.callback(owner.start(messages, positions, group))
+                        committing.callback(owner.start(messages, positions, group, self._limit))
+        except TooManyErrors as errors:
+            self._block(errors)
         except (KafkaException, Unavailable) as error:
             metrics.ABORTS.labels(self.node.name).inc()
             self._start_over(error)
+        else:
+            self._health.committed(self._assigned, records=bool(batch.messages))
 
     def close(self) -> None:
         self._release()
@@ -116,14 +125,14 @@ class StageFeed:
         self._owners = {p: future.result() for p, future in opening.items() if not future.exception()}
         for future in opening.values():
             future.result()
-        self._intake.seek(((t, p), at) for p, owner in self._owners.items() for t, at in owner.positions.items())
+        positions = {(t, p): at for p, owner in self._owners.items() for t, at in owner.positions.items()}
+        self._intake.seek(positions.items(), {k: e for owner in self._owners.values() for k, e in owner.epochs.items()})
         log.info("%s: running partitions %s", self.node.name, sorted(self._owners), extra=self._about)
 
-    def _block(self, expired: MolvaError) -> None:
+    def _block(self, cause: InputExpired | TooManyErrors) -> None:
         """Only a person may accept a loss. The worker stays up meanwhile, for the sake of its other stages."""
-        log.error("%s waits; run `molva offsets`. %s", self.node.name, expired, extra=self._about)
-        metrics.BLOCKED.labels(self.node.name).set(1)
         self._release()
+        self._health.waits(cause, self._assigned)
         self._blocked_until = time.monotonic() + _BLOCKED_SECONDS
 
     def _start_over(self, error: Exception) -> None:
@@ -132,8 +141,8 @@ class StageFeed:
             raise denied("Write", "transactional id", self._kafka.name(f"{self.node.name}-{min(self._assigned)}"))
         if code == KafkaError.GROUP_AUTHORIZATION_FAILED:
             raise denied("Read", "group", self._kafka.name(self.node.name))
-        log.warning("%s: restoring after a failure: %s", self.node.name, error, extra=self._about)
         self._release()
+        self._health.failed(error, self._assigned)
         time.sleep(1)
 
     def _release(self) -> None:
@@ -150,6 +159,7 @@ class StageFeed:
         # Nothing is fetched until the changelog has said where to start, and that is read outside this callback.
         self._release()
         self._assigned = {place.partition for place in places}
+        self._health.reset()
 
     def _on_revoke(self, _: object, places: list[TopicPartition]) -> None:
         self._close_owners()

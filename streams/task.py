@@ -9,6 +9,7 @@ from processors.rules import RuleSet
 from processors.table import Tables
 from sinks.store import Store
 from streams import metrics
+from streams.error_limit import ErrorLimit
 from streams.isolation import NOT_THE_EVENTS_FAULT, Isolation
 from streams.stage import RESCAN_CURSOR, Context, RowChange, make_stage
 from topics.catalogue import RULES
@@ -37,9 +38,9 @@ class Task:
         """A rescan is under way, so a batch has work to do even with no messages."""
         return self._rules.get(RESCAN_CURSOR) is not None
 
-    def compute(self, messages: Sequence[Message]) -> list[Message]:
+    def compute(self, messages: Sequence[Message], limit: ErrorLimit | None = None) -> list[Message]:
         """Run a batch in memory, and return what it sends. The tables hold its writes until commit()."""
-        self._isolation = Isolation(self.node)
+        self._isolation = Isolation(self.node, limit=limit)
         self._isolation.run(messages, self._attempt)
         if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:
             self._rescan(cursor)

@@ -1,26 +1,36 @@
 """The batch transaction: outputs, changelog and input offsets commit together, and only then does the store change."""
 
-import logging
+import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import TopicPartition
+import msgspec
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from sinks.settings import StorageSettings
 from sinks.store import Store
 from streams import changelog
 from streams.calls import TIMEOUT, Calls
+from streams.changelog import Checkpoint
+from streams.error_limit import ErrorLimit
+from streams.hanging import HangingTransactions
+from streams.isolation import dead_letter, letter_message
+from streams.reader import Reader
+from streams.takeover import check_inputs, check_store
 from streams.task import Task
+from streams.truncation import Fingerprint, fingerprints_after
 from streams.turns import turn
 from topics import catalogue, clients
+from topics.catalogue import DEAD_LETTERS
+from topics.errors import Refused, Unavailable
 from topics.graph import Node
 from topics.progress import BUSY
 from topics.publisher import produce
 from topics.settings import KafkaSettings, Settings
-from topics.topic import Message
-
-log = logging.getLogger(__name__)
+from topics.topic import PADDING_KEY, Message
 
 _TURN_SECONDS = 1
 
@@ -31,71 +41,106 @@ class Owner:
     def __init__(self, node: Node, partition: int, settings: Settings, topic_ids: dict[str, str]) -> None:
         self._node, self._partition, self._kafka = node, partition, settings.get(KafkaSettings)
         self._log = catalogue.changelog(node.name).name
-        self._identity = topic_ids[self._log]
         storage = settings.get(StorageSettings)
         self._store = Store(Path(storage.data) / "stages" / f"{node.name}-{partition}", storage.tables_mb)
         try:
-            self._take_over(settings)
+            with closing(Reader(self._kafka)) as reader:
+                self._fence(reader)
+                self._restore(reader, settings, topic_ids[self._log])
         except BaseException:
             self.close()
             raise
         self._announced = False
 
-    def _take_over(self, settings: Settings) -> None:
+    def _fence(self, reader: Reader) -> None:
+        """Shut the last owner out, and end its transaction."""
         kafka, partition = self._kafka, self._partition
         self._producer = clients.producer(kafka, {"transactional.id": kafka.name(f"{self._node.name}-{partition}")})
         self._producer.list_topics(kafka.name(self._log), TIMEOUT)  # connecting first spares a back-off of seconds
-        # This fences the last owner, and ends its transaction.
-        Calls(lambda: self._producer.init_transactions(TIMEOUT)).finish()
-        end = changelog.end_offsets(kafka, [(self._log, partition)])[self._log, partition]
-        mark = self._store.mark
-        stored = mark.get("offset", 0)
-        if reason := changelog.why_unusable(mark, self._identity, stored > end, end - stored > 1):
-            log.warning("Wiping %s: %s.", self._store.path, reason)
-            self._store.wipe()
-        self._task = Task(self._node, partition, self._store, settings)
-        logged = changelog.restore(self._task, settings, self._log, partition, self._identity, end)
-        self.positions = {topic.name: logged.get(topic.name, 0) for topic in self._node.reads}
+        Calls(partial(self._producer.init_transactions, TIMEOUT)).finish()
+        if (self._log, partition) in reader.open_transactions([self._log]):
+            # It has lost its marker and maybe its last rows. Aborting one more makes the stage run that batch again.
+            self._producer.begin_transaction()
+            self._producer.produce(kafka.name(self._log), None, PADDING_KEY, partition)
+            Calls(self._flush, partial(self._producer.abort_transaction, TIMEOUT)).finish()
+
+    def _restore(self, reader: Reader, settings: Settings, identity: str) -> None:
+        node, partition, place = self._node, self._partition, (self._log, self._partition)
+        mark = check_store(reader, node, partition, self._store, identity)
+        self._task = Task(node, partition, self._store, settings)
+        self._mark, strays = changelog.restore(self._task, settings, place, mark, reader.spans([self._log])[place].stop)
+        refusal = Refused("unreadable", f"not a message of {self._log}")
+        letters = (dead_letter(node.name, stray, stray.value or b"", refusal) for stray in strays)
+        self._unsent = [letter_message(letter, partition) for letter in letters]
+        epochs = reader.leader_epochs(topic.name for topic in node.reads)
+        self.epochs = {read: epoch for read, epoch in epochs.items() if read[1] == partition}  # as of the next check
+        self._checkpoint = check_inputs(reader, node, partition, self._mark.checkpoint)
+        self._hanging = HangingTransactions(reader, (*node.writes, DEAD_LETTERS))
+
+    @property
+    def positions(self) -> dict[str, int]:
+        return self._checkpoint.positions
 
     @property
     def restless(self) -> bool:
         """It has something to commit even with no input: a rescan, or offsets that its group may have forgotten."""
-        return not self._announced or self._task.busy
+        return not self._announced or self._task.busy or self._hanging.due
 
-    def start(self, messages: Sequence[Message], positions: dict[str, int], group: Any) -> Callable[[], None]:
+    def start(
+        self, messages: Sequence[Message], positions: dict[str, int], group: Any, limit: ErrorLimit
+    ) -> Callable[[], None]:
         """Compute a batch and begin to commit it. What is returned waits for that, and then stores the batch."""
+        before = {(topic, self._partition): read for topic, read in self._checkpoint.fingerprints.items()}
+        fingerprints = {topic: read for (topic, _), read in fingerprints_after(before, messages).items()}
+        checkpoint = Checkpoint(positions=positions, fingerprints=fingerprints)
+        extra, self._unsent = [*self._unsent, *self._hanging.padding()], []
         with turn(messages, _TURN_SECONDS):
-            outputs = self._task.compute(messages)
+            outputs = self._task.compute(messages, limit)
             self._producer.begin_transaction()
-            delivered = self._produce(outputs, positions)
+            self._produce([*outputs, *extra], checkpoint)
         note = BUSY if self._task.busy else ""
         offsets = [TopicPartition(self._kafka.name(t), self._partition, at, note) for t, at in positions.items()]
         committing = Calls(lambda: self._producer.send_offsets_to_transaction(offsets, group, TIMEOUT), self._commit)
 
         def finish() -> None:
             committing.finish()
-            self._task.commit(changelog.make_mark(self._identity, delivered[0] + 1, positions))
-            self.positions, self._announced = positions, True
+            assert self._logged
+            mark = self._mark.moved(self._logged.offset + 1, self._logged, checkpoint)
+            self._task.commit(msgspec.to_builtins(mark))
+            self._mark, self._checkpoint, self._announced = mark, checkpoint, True
 
         return finish
 
-    def _produce(self, outputs: Sequence[Message], positions: dict[str, int]) -> list[int]:
-        """Returns a list that holds the changelog's last offset once the transaction has committed."""
+    def _produce(self, outputs: Sequence[Message], checkpoint: Checkpoint) -> None:
         producer, topic, partition = self._producer, self._kafka.name(self._log), self._partition
         names = {name: self._kafka.name(name) for name in {message.topic for message in outputs}}
         for message in outputs:
             produce(producer, names[message.topic], message)
+        self._least_offset = self._mark.offset  # at which the checkpoint can land
         for key, value in self._task.tables.logged_rows():
+            self._least_offset += 1
             try:
                 producer.produce(topic, value, key, partition)
             except BufferError:
                 produce(producer, topic, Message(topic, partition, key, value))
-        delivered: list[int] = []
-        last = Message(topic, partition, changelog.POSITIONS, changelog.positions_value(positions))
-        produce(producer, topic, last, lambda error, sent: delivered.append(sent.offset() or 0))
-        return delivered
+        self._logged: Fingerprint | None = None  # of the changelog, once the checkpoint is delivered
+        last = Message(topic, partition, changelog.POSITIONS, msgspec.json.encode(checkpoint))
+        produce(producer, topic, last, self._note_delivery)
+
+    def _note_delivery(self, error: KafkaError | None, sent: Any) -> None:
+        if not error:
+            # A broker that stamps messages itself may not tell the time, and the worker's clock may have gone back.
+            times = (sent.timestamp()[1], int(time.time() * 1000), (self._mark.fingerprint or Fingerprint()).timestamp)
+            self._logged = Fingerprint(sent.offset(), timestamp=max(times))
+
+    def _flush(self) -> None:
+        if self._producer.flush(TIMEOUT):
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, retriable=True))
 
     def _commit(self) -> None:
+        self._flush()
+        if self._logged and self._logged.offset < self._least_offset:  # a commit would seal the gap for good
+            raise Unavailable(f"{self._kafka.name(self._log)}/{self._partition} has lost its end.")
         self._producer.commit_transaction(TIMEOUT)
 
     def close(self) -> None:

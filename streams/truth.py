@@ -6,15 +6,19 @@ from pathlib import Path
 
 from processors.versions import Entry
 from sinks.store import Store
-from streams.changelog import POSITIONS, read_positions
+from streams.changelog import read_checkpoint
 from streams.reader import Place, Reader
+from streams.truncation import Fingerprint, find_truncation
 from topics.catalogue import CHANGES, INPUTS, PAGE_CHANGES, changelog
 from topics.errors import Refused
 from topics.events import Change
 from topics.packing import unpack
 
 _RECORDS, _PAGES = b"records\0", b"pages\0"
-_TABLES = {changelog("normalize").name: _RECORDS, changelog("extract").name: _PAGES}
+TRUTH_STAGES = {"normalize": _RECORDS, "extract": _PAGES}
+"""The stages that settle versions, each with the prefix of its table of them."""
+
+_TABLES = {changelog(stage).name: table for stage, table in TRUTH_STAGES.items()}
 
 
 class Truth:
@@ -26,6 +30,7 @@ class Truth:
         self._newest = Store(scratch, 128)
         self._read: dict[Place, int] = {}  # the next offset of each partition that has been read here
         self.positions: dict[Place, int] = {}  # how far in the input topics the changes so far reach
+        self._fingerprints: dict[Place, Fingerprint] = {}
 
     def changes(self) -> Iterator[Change]:
         """All that changed since the last call. Decisions come first, so that the rest is judged only once."""
@@ -35,13 +40,19 @@ class Truth:
             for place, span in self._reader.spans(_TABLES).items():
                 self._copy(place, range(self._read.get(place, span.start), span.stop))
                 self._read[place] = span.stop
-        return self._scan()
+        return stored_changes(self._newest)
 
     def unread(self) -> Iterator[Change]:
         """The events that Kafka has accepted beyond what changes() and earlier calls gave."""
         topics = {topic.name: topic for topic in (*INPUTS.values(), CHANGES, PAGE_CHANGES)}
+        committed = self._reader.spans(topics, committed=True)
         for place, span in self._reader.spans(topics).items():
-            start = max(span.start, self.positions.get(place, 0), self._read.get(place, 0))
+            position, read = self.positions.get(place, 0), self._fingerprints.get(place)
+            if place not in self._read and (
+                cut := find_truncation(self._reader, topics[place[0]], place[1], committed[place], position, read)
+            ):
+                position = cut.resume  # no worker has noticed it yet
+            start = max(span.start, position, self._read.get(place, 0))
             self._read[place] = span.stop
             for batch in self._reader.read(place, range(start, span.stop)):
                 for message in batch:
@@ -55,13 +66,15 @@ class Truth:
         table = _TABLES[place[0]]
         for batch in self._reader.read(place, span):
             self._newest.write((m.key, m.value) for m in batch if m.key and m.key.startswith(table))
-            if value := next((m.value for m in reversed(batch) if m.key == POSITIONS), None):
-                logged = read_positions(value, self._reader.kafka.name(place[0]))
-                self.positions |= {(topic, place[1]): at for topic, at in logged.items()}
+            if logged := next(filter(None, map(read_checkpoint, reversed(batch))), None):
+                self.positions |= {(topic, place[1]): at for topic, at in logged.positions.items()}
+                self._fingerprints |= {(topic, place[1]): read for topic, read in logged.fingerprints.items()}
 
-    def _scan(self) -> Iterator[Change]:
-        for _, row in self._newest.scan(_RECORDS, _RECORDS[:-1] + b"\1"):
-            if direct := unpack(row, Entry).direct:  # what was found on pages follows from the pages
-                yield direct
-        for _, row in self._newest.scan(_PAGES, _PAGES[:-1] + b"\1"):
-            yield unpack(row, Change)
+
+def stored_changes(store: Store) -> Iterator[Change]:
+    """The newest version of each record in a store that has the tables of one of TRUTH_STAGES, or of both."""
+    for _, row in store.scan(_RECORDS, _RECORDS[:-1] + b"\1"):
+        if direct := unpack(row, Entry).direct:  # what was found on pages follows from the pages
+            yield direct
+    for _, row in store.scan(_PAGES, _PAGES[:-1] + b"\1"):
+        yield unpack(row, Change)

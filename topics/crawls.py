@@ -52,6 +52,10 @@ class CrawlStatus(Struct, kw_only=True):
     finished_at: str | None = None
     next_at: str | None = None
 
+    @property
+    def live(self) -> bool:
+        return self.state in ("running", "waiting")
+
 
 class _Message(Struct, tag=True, array_like=True):
     crawl: str
@@ -59,6 +63,7 @@ class _Message(Struct, tag=True, array_like=True):
 
 class Start(_Message):
     request: CrawlRequest
+    status: CrawlStatus | None = None  # of a crawl that is carried over from a backup or another prefix
 
 
 class Cancel(_Message):

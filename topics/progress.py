@@ -20,11 +20,11 @@ BUSY = "busy"
 """The metadata of a stage's committed offsets while it has work left that no message stands for."""
 
 
-def listed_offset(answer: ListOffsetsResultInfo) -> int:
+def answered(answer: ListOffsetsResultInfo) -> ListOffsetsResultInfo:
     """When a broker hangs, the admin client reports success with a negative offset in place of a timeout."""
     if answer.offset < 0:
         raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
-    return int(answer.offset)
+    return answer
 
 
 class Progress:
@@ -43,7 +43,7 @@ class Progress:
         )
         try:
             found = await self._results(admin, futures.values())
-            return dict(zip(map(self._short, futures), map(listed_offset, found), strict=True))
+            return {self._short(place): answered(end).offset for place, end in zip(futures, found, strict=True)}
         except KafkaException as error:
             if admin is self._admin:  # it would go on asking the old leader, under the old epoch
                 self._admin = clients.admin(self._kafka)

@@ -53,8 +53,9 @@ def ensure_topics(kafka: KafkaSettings, patience: float = 15) -> dict[str, str]:
             )
     check_brokers(admin, kafka)
     _check(admin, kafka, found)
-    _create(admin, kafka, {name: topic for name, topic in wanted.items() if name not in existing})
+    _create(admin, kafka, missing := {name: topic for name, topic in wanted.items() if name not in existing})
     described = _describe(admin, list(wanted), patience)
+    _check(admin, kafka, missing)  # someone else may have made one a moment ago
     check_topics(described)
     if clients.has_identity(kafka):
         check_groups(kafka)
@@ -64,6 +65,13 @@ def ensure_topics(kafka: KafkaSettings, patience: float = 15) -> dict[str, str]:
 def partition_count(kafka: KafkaSettings) -> int | None:
     """The partitions of a prefix's topics, or None if it has none."""
     return _connect(kafka, 15)[1].get(kafka.name(REVIEWS.name))
+
+
+def existing_topics(kafka: KafkaSettings) -> dict[str, str]:
+    """Kafka's unique id of each of the prefix's topics that exist. Nothing is created."""
+    admin, existing = _connect(kafka, 15)
+    names = {name: topic.name for topic in all_topics() if (name := kafka.name(topic.name)) in existing}
+    return {names[topic.name]: str(topic.topic_id) for topic in _describe(admin, list(names), 15)} if names else {}
 
 
 def require_topics(kafka: KafkaSettings) -> None:

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
-from confluent_kafka import KafkaException, Producer
+from confluent_kafka import KafkaError, KafkaException, Producer
 
 from topics import clients
 from topics.catalogue import INPUTS
@@ -15,6 +16,8 @@ from topics.json_values import to_json
 from topics.packing import pack
 from topics.settings import KafkaSettings
 from topics.topic import Message
+
+_LOST_SEQUENCE = (KafkaError._FATAL, KafkaError.OUT_OF_ORDER_SEQUENCE_NUMBER)
 
 Offsets = dict[tuple[str, int], int]
 """The next offset, by topic and partition."""
@@ -77,26 +80,38 @@ class Publisher:
 
     def __init__(self, kafka: KafkaSettings, timeout: float = 20) -> None:
         self._kafka = kafka
-        self._producer = clients.producer(kafka, {"message.timeout.ms": int(timeout * 1000), "linger.ms": 2})
+        self._connect = partial(clients.producer, kafka, {"message.timeout.ms": int(timeout * 1000), "linger.ms": 2})
+        self._producer = self._connect()
 
     def send(self, messages: Sequence[Message]) -> Offsets:
         """Return once Kafka has every message, or raise Unavailable. Sending an event again does no harm."""
+        for tries_left in (1, 0):
+            producer = self._producer
+            try:
+                return self._send(producer, messages)
+            except KafkaException as error:
+                failure: KafkaError = error.args[0]
+            # An idempotent producer fails for good when a broker has lost messages that it had acknowledged.
+            if not (tries_left and (failure.fatal() or failure.code() in _LOST_SEQUENCE)):
+                break
+            if self._producer is producer:
+                self._producer = self._connect()
+        raise Unavailable(f"Kafka did not take the events: {failure.str()}")
+
+    def _send(self, producer: Producer, messages: Sequence[Message]) -> Offsets:
         reports: list[tuple[Any, str, int, int]] = []
 
         def report(error: Any, sent: Any) -> None:
             reports.append((error, sent.topic(), sent.partition(), sent.offset()))
 
-        try:
-            for message in messages:
-                produce(self._producer, self._kafka.name(message.topic), message, report)
-            while len(reports) < len(messages):
-                self._producer.poll(0.005)
-        except KafkaException as error:
-            raise Unavailable(f"Kafka did not take the events: {error.args[0].str()}") from None
+        for message in messages:
+            produce(producer, self._kafka.name(message.topic), message, report)
+        while len(reports) < len(messages):
+            producer.poll(0.005)
         offsets: Offsets = {}
         for failure, topic, partition, offset in reports:
             if failure:
-                raise Unavailable(f"Kafka did not take the events for {topic}: {failure.str()}")
+                raise KafkaException(failure)
             place = (topic.removeprefix(self._kafka.name("")), partition)
             offsets[place] = max(offsets.get(place, 0), (offset or 0) + 1)
         return offsets

@@ -51,7 +51,7 @@ class Settler:
         """`pause` is the first of the growing waits between two questions to Kafka."""
         self._progress, self._sink_positions, self._pause = progress, sink_positions, pause
         self._settled: Offsets = {}
-        self._done: dict[str, Offsets] = {}  # by stage, where it was last seen with no rescan under way
+        self._done: dict[str, Offsets] = {}  # by stage, how far it has been seen to get with no rescan under way
         self._walk: asyncio.Task[None] | None = None
         self.waiting_for = ""
 
@@ -70,6 +70,10 @@ class Settler:
     def covers(self, write: Offsets | None) -> bool:
         """An earlier walk has shown the write to be in the sinks."""
         return write is not None and reached(self._settled, write)
+
+    def forget(self) -> None:
+        """A log has lost its end, so offsets that were passed will be used again."""
+        self._settled, self._done = {}, {}
 
     async def settle_hop(self, stage_name: str, sink_name: str) -> None:
         """Wait only for one stage that reads the inputs, and for what it sends straight to one sink."""
@@ -113,12 +117,20 @@ class Settler:
 
     async def _stage_reached(self, stage: Node, ends: Offsets) -> bool:
         positions, busy = await _patiently(partial(self._progress.positions, stage))
-        if not busy:
-            self._done[stage.name] = positions
-        return not busy and reached(positions, ends)
+        if busy or not await self._has_read(stage, positions, ends):
+            return False
+        self._done[stage.name] = self._done.get(stage.name, {}) | ends
+        return True
 
     async def _sink_reached(self, sink: Node, ends: Offsets) -> bool:
-        return reached(self._sink_positions(sink.name), within(ends, sink.reads))
+        return await self._has_read(sink, self._sink_positions(sink.name), within(ends, sink.reads))
+
+    async def _has_read(self, node: Node, positions: Offsets, ends: Offsets) -> bool:
+        """A position beyond the end of its log is from before a truncation, and the reader has yet to go back."""
+        if not reached(positions, ends):
+            return False
+        beyond = {place: at for place, at in positions.items() if at > ends.get(place, at)}
+        return not beyond or reached(await self._ends(node.reads), beyond)
 
     async def _until(self, condition: Callable[[], Awaitable[bool]]) -> None:
         pause = self._pause

@@ -19,6 +19,9 @@ BUNDLE_BYTES = 256 * 1024
 SIGNATURE = b"\xc1Molva"
 """What follows the format byte of an internal message from format 2 on. It tells a later release from stray bytes."""
 
+PADDING_KEY = b"\0"
+"""With no value, the key of a message that says nothing and is written only for its transaction's marker."""
+
 
 class Form(Enum):
     EVENTS = "one JSON event per message, from any producer"
@@ -40,6 +43,7 @@ class Message(msgspec.Struct, frozen=True, gc=False):
     value: bytes | None
     offset: int = -1
     timestamp: int = 0
+    epoch: int = -1  # of the partition's leader that wrote it
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,8 @@ class Topic(Generic[T]):
 
     def decode(self, message: Message) -> Sequence[Any]:
         value = message.value
+        if value is None and message.key == PADDING_KEY:
+            return []
         if self.kind:
             return [read_event(self.kind, parse_json(value or b""), message.timestamp, message.offset)]
         try:

@@ -3,20 +3,18 @@
 import random
 import threading
 from collections import Counter
-from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
 
 import orjson
 
+from ops.bench._faults_rig import Rig
 from ops.bench._text import texts
-from ops.client import Client
 from topics.catalogue import REVIEWS
 from topics.errors import MolvaError, Unavailable
 from topics.fields import iso
 from topics.publisher import Publisher
-from topics.settings import KafkaSettings
 from topics.topic import Message
 
 _OBJECTS, _PAGES = 40, 60
@@ -29,11 +27,16 @@ class Load(threading.Thread):
     Versions would hide a doubled event, so each round also sends one bad event, whose dead letters can be counted.
     """
 
-    def __init__(self, replicas: Sequence[Client], kafka: KafkaSettings, seed: int, reviews_per_round: int) -> None:
+    def __init__(self, rig: Rig, seed: int, reviews_per_round: int) -> None:
         super().__init__(daemon=True)
-        self._replicas, self._kafka, self._reviews = replicas, kafka, reviews_per_round
+        self._replicas, self._kafka, self._writing, self._reviews = (
+            rig.replicas,
+            rig.kafka,
+            rig.writing,
+            reviews_per_round,
+        )
         self._rng, self._texts, self._clock = random.Random(seed), texts(10**7, seed), count()
-        self._publisher = Publisher(kafka, timeout=60)
+        self._publisher = Publisher(rig.kafka, timeout=60)
         self._made, self._last_text = 0, ""
         self.finish, self.abandon = threading.Event(), threading.Event()
         self.newest: dict[str, dict[str, dict[str, Any]]] = {"reviews": {}, "objects": {}, "pages": {}}
@@ -42,17 +45,21 @@ class Load(threading.Thread):
 
     def run(self) -> None:
         for number in count():
-            self._post("reviews", [self._review() for _ in range(self._reviews)])
-            self._post(*(("objects", [self._object()]) if number % 2 else ("pages", [self._page()])))
-            try:
-                bad = f"bad event {number}".encode()
-                self._publisher.send([Message(REVIEWS.name, number % self._kafka.partitions, None, bad)])
-                self.bad_events.add(bad)
-            except Unavailable:
-                self.counts["refused_writes"] += 1
+            with self._writing:
+                self._round(number)
             if self.finish.wait(0.5):
                 self.counts["rounds"] = number + 1
                 return
+
+    def _round(self, number: int) -> None:
+        self._post("reviews", [self._review() for _ in range(self._reviews)])
+        self._post(*(("objects", [self._object()]) if number % 2 else ("pages", [self._page()])))
+        try:
+            bad = f"bad event {number}".encode()
+            self._publisher.send([Message(REVIEWS.name, number % self._kafka.partitions, None, bad)])
+            self.bad_events.add(bad)
+        except Unavailable:
+            self.counts["refused_writes"] += 1
 
     def _post(self, kinds: str, events: list[dict[str, Any]]) -> None:
         for event in events:

@@ -1,9 +1,12 @@
 """Three brokers, two workers and two replicas, all children of this process, and the faults that they suffer."""
 
 import json
+import os
+import random
 import shutil
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,12 +16,15 @@ import psutil
 from confluent_kafka import KafkaException
 
 from ops.broker.cluster import local_cluster
+from ops.broker.segments import batch_offsets
 from ops.claims import free_port
 from ops.client import Client
 from ops.settings import HANDOVER, UpSettings, load_settings
 from ops.supervisor import Child, stop_children
 from topics import clients
+from topics.catalogue import REVIEWS
 from topics.errors import MolvaError
+from topics.notices import accept_losses, read_losses
 from topics.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
 
@@ -27,7 +33,8 @@ _FULL_DISK_SECONDS = 4
 
 
 class Rig:
-    def __init__(self, folder: Path, partitions: int) -> None:
+    def __init__(self, folder: Path, partitions: int, seed: int) -> None:
+        self._rng = random.Random(seed)
         self._folder, self._brokers = folder, local_cluster(folder, load_settings().get(UpSettings))
         addresses = ",".join(broker.address for broker in self._brokers)
         self.settings = Settings({"kafka": {"brokers": addresses, "partitions": partitions, "replication_factor": 3}})
@@ -39,7 +46,8 @@ class Rig:
             "worker": [self._child(f"worker-{n}", "worker") for n in range(2)],
             "replica": [self._child(f"replica-{n}", "serve") for n in range(2)],
         }
-        self.unplanned_exits = 0
+        self.unplanned_exits, self.reported_truncations = 0, 0
+        self.writing = threading.Lock()  # the load holds it for each round
         self._probes, self._last_seen = 0, "nothing"
 
     def _child(self, name: str, command: str) -> Child:
@@ -133,6 +141,44 @@ class Rig:
         stop_children([child], patience=None)
         shutil.rmtree(self._folder / child.name)
         child.start()
+
+    def damage(self, child: Child) -> None:
+        """Every table file and manifest of about half of its stores is cut at a random place."""
+        stop_children([child], patience=None)
+        stores = sorted(path.parent for path in (self._folder / child.name).glob("*/*/CURRENT"))
+        for store in self._rng.sample(stores, (len(stores) + 1) // 2):
+            for path in sorted([*store.glob("*.sst"), *store.glob("MANIFEST-*")]):
+                os.truncate(path, self._rng.randrange(path.stat().st_size + 1))
+        child.start()
+
+    def cut_logs(self, child: Child) -> None:
+        """A power cut at one broker: each of Molva's logs loses up to 4 KB, which the other replicas still hold."""
+        stop_children([child], patience=None)
+        for path in self._last_segments(child, "*"):
+            os.truncate(path, max(0, path.stat().st_size - self._rng.randrange(4096)))
+        child.start()
+
+    def cut_inputs_everywhere(self, _: Child) -> None:
+        """All brokers lose the last five batches of `reviews`, under running workers and replicas.
+
+        The load waits until those have been read, as nothing could bring back an event that had not.
+        """
+        with self.writing:
+            self.until(self.flowing, "the load to be read")
+            self.until(self.replicated, "the copies to agree")
+            stop_children(self.roles["broker"], patience=None)
+            for child in self.roles["broker"]:
+                for path in self._last_segments(child, REVIEWS.name):
+                    os.truncate(path, min(batch_offsets(path)[-5:], default=0))
+                child.start()
+        self.until(self.flowing, "the first write after the cut")
+        self.until(lambda: read_losses(self.kafka), "a report of the cut")
+        self.reported_truncations += len(losses := read_losses(self.kafka))
+        accept_losses(self.kafka, losses)
+
+    def _last_segments(self, broker: Child, topics: str) -> list[Path]:
+        partitions = sorted((self._folder / broker.name / "log").glob(f"{self.kafka.name(topics)}-[0-9]*"))
+        return [max(partition.glob("*.log")) for partition in partitions]
 
     def pause(self, child: Child) -> None:
         """It wakes in the middle of its work, after the other worker has taken its partitions and committed."""

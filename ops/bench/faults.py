@@ -27,6 +27,10 @@ FAULTS: dict[str, tuple[Callable[[Rig, Child], None], str]] = {
     "pause_worker": (Rig.pause, "worker"),
     "wipe_worker": (Rig.wipe, "worker"),
     "wipe_replica": (Rig.wipe, "replica"),
+    "damage_worker": (Rig.damage, "worker"),
+    "damage_replica": (Rig.damage, "replica"),
+    "cut_broker_logs": (Rig.cut_logs, "broker"),
+    "cut_all_input_logs": (Rig.cut_inputs_everywhere, "broker"),
 }
 if sys.platform == "linux":  # elsewhere the limits of a running process cannot be changed
     FAULTS |= {"full_disk_worker": (Rig.fill_disk, "worker"), "full_disk_replica": (Rig.fill_disk, "replica")}
@@ -42,8 +46,8 @@ def schedule(rng: random.Random) -> Iterator[str]:
 
 def run(options: Options) -> dict[str, object]:
     rng, began, recoveries = random.Random(options.seed), time.monotonic(), defaultdict(list)
-    rig = Rig(options.scratch, partitions=2)
-    load = Load(rig.replicas, rig.kafka, options.seed, reviews_per_round=5 if options.quick else 20)
+    rig = Rig(options.scratch, partitions=2, seed=options.seed)
+    load = Load(rig, options.seed, reviews_per_round=5 if options.quick else 20)
     try:
         rig.start()
         load.start()
@@ -72,6 +76,7 @@ def run(options: Options) -> dict[str, object]:
         "acknowledged_events": load.counts["acknowledged_events"] + len(load.bad_events),
         "refused_writes": load.counts["refused_writes"],
         **{name: len(found) for name, found in findings.items()},
+        "reported_truncations": rig.reported_truncations,
         "unplanned_exits": rig.unplanned_exits,
         "recovery_median_s": statistics.median(times),
         "recovery_max_s": times[-1],
@@ -112,4 +117,4 @@ def _letters(rig: Rig) -> Counter[bytes]:
     with closing(Reader(rig.kafka)) as reader:
         spans = reader.spans([DEAD_LETTERS.name]).items()
         messages = (message for place, span in spans for batch in reader.read(place, span) for message in batch)
-        return Counter(DEAD_LETTERS.decode(message)[0].payload for message in messages)
+        return Counter(letter.payload for message in messages for letter in DEAD_LETTERS.decode(message))

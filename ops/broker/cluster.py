@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ops.broker.jars import classpath
-from ops.broker.local import LocalBroker, new_cluster_id, reserve_ports
+from ops.broker.local import NEVER_FLUSH, LocalBroker, new_cluster_id, reserve_ports
 from ops.settings import UpSettings
 
 
@@ -21,7 +21,7 @@ def local_cluster(folder: Path, settings: UpSettings, size: int = 3) -> list[Loc
         "transaction.state.log.num.partitions": str(size),
         "transaction.state.log.min.isr": str(size - 1),
         "min.insync.replicas": str(size - 1),
-        "log.flush.interval.messages": str(2**63 - 1),  # Kafka's default, as replicas stand in for the disk
+        **NEVER_FLUSH,
     }
 
     def make(node: int) -> LocalBroker:

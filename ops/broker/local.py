@@ -15,9 +15,13 @@ from ops.broker.jars import classpath
 from ops.claims import free_port
 from ops.settings import UpSettings
 from ops.supervisor import Child
+from sinks.disk import sync
 from topics.errors import MolvaError
 
 _HERE = Path(__file__).parent
+
+NEVER_FLUSH = {"log.flush.interval.messages": str(2**63 - 1)}
+"""Kafka's own default, which leaves flushing to the operating system and safety to the replicas."""
 
 
 def java_command(settings: UpSettings, main_class: str, *arguments: str) -> list[str]:
@@ -55,7 +59,7 @@ class LocalBroker:
         # Java reads the file as Latin-1 with the escapes of a JSON string.
         lines = "".join(f"{name}={json.dumps(value)[1:-1]}\n" for name, value in own.items())
         config.write_text((_HERE / "server.properties").read_text() + lines)
-        if not (folder / "formatted").exists():
+        if not has_cluster(folder):
             _format(folder, config, settings, cluster or new_cluster_id())
         self.child = Child("kafka", java_command(settings, "kafka.Kafka", str(config)), log_file=folder / "broker.log")
 
@@ -88,13 +92,25 @@ def _last_ports(folder: Path) -> list[int]:
         return [0, 0]
 
 
+def has_cluster(folder: Path) -> bool:
+    """Whether a broker has run in the folder. Raises if there are topics without their metadata."""
+    logs = folder / "log"
+    whole = (logs / "meta.properties").exists() and any(logs.glob("__cluster_metadata-0/*.log"))
+    if not whole and any(path.parent.name != "__cluster_metadata-0" for path in logs.glob("*/*.log")):
+        raise MolvaError(
+            f"{logs} holds topics but has lost its meta.properties or __cluster_metadata-0, and Kafka would discard "
+            "them. Put those back, or see 'Kafka has lost its data' in the runbook."
+        )
+    return whole
+
+
 def _format(folder: Path, config: Path, settings: UpSettings, cluster: str) -> None:
-    if not any((folder / "log").glob("__cluster_metadata-*")):
-        shutil.rmtree(folder / "log", ignore_errors=True)  # an interrupted first start
+    shutil.rmtree(folder / "log", ignore_errors=True)  # an interrupted first start
     command = java_command(
         settings, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", f"--config={config}"
     )
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise MolvaError(f"Kafka's storage in {folder} cannot be made: {(done.stderr or done.stdout).strip()[:300]}")
-    (folder / "formatted").touch()
+    for made in (*(folder / "log").iterdir(), folder / "log", folder, folder.parent):
+        sync(made)

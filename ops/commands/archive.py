@@ -15,6 +15,7 @@ from ops.options import add_cluster
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--follow", action="store_true", help="keep running, and write every archive.flush_seconds")
+    parser.add_argument("--force", action="store_true", help="replace files whose records Kafka lacks")
     add_cluster(parser)
 
 
@@ -28,8 +29,8 @@ def run(args: Namespace) -> None:
     from topics.settings import KafkaSettings
 
     settings = find_kafka(args)
-    require_topics(settings.get(KafkaSettings))  # a mistyped prefix must not empty the archive
+    require_topics(settings.get(KafkaSettings))
     with lock_directory(args.folder / STATE, "archive"):
         if args.follow:
             start_logging("archive", settings)
-        (follow if args.follow else catch_up)(settings, args.folder)
+        (follow if args.follow else catch_up)(settings, args.folder, force=args.force)

@@ -24,11 +24,12 @@ def run(args: Namespace) -> None:
     from ops.client import Client
     from ops.kafka import find_kafka
     from ops.recovery.backup import restore, summary
+    from ops.recovery.backup_file import BackupFile
     from topics.settings import KafkaSettings
 
     # A count that the user gave and the topics lack is refused, not passed over.
     settings = find_kafka(args).overlay(kafka={"partitions": vars(args)["kafka.partitions"]})
-    counts = restore(settings.get(KafkaSettings), args.file, merge=args.merge)
+    counts = restore(settings.get(KafkaSettings), file := BackupFile(args.file), merge=args.merge)
     if args.wait:
         Client(args.url).settle()
-    print(f"Restored {summary(counts)}.", file=sys.stderr)
+    print(f"Restored {summary(counts, file)}.", file=sys.stderr)

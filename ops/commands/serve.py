@@ -27,6 +27,7 @@ def run(args: Namespace) -> None:
     from ops.claims import listen, lock_directory
     from ops.logs import start_logging
     from ops.recovery.replica import start_from
+    from ops.recovery.stores import refuse_empty_cluster
     from ops.settings import load_settings
     from ops.supervisor import wait_for_go
     from sinks.api.access import Gate
@@ -34,6 +35,7 @@ def run(args: Namespace) -> None:
     from sinks.settings import StorageSettings
     from streams.app import run_role
     from streams.serve import load_sinks, run_service
+    from topics.settings import KafkaSettings
 
     settings = load_settings(args)
     service, data = settings.get(ServiceSettings), Path(settings.get(StorageSettings).data)
@@ -42,6 +44,7 @@ def run(args: Namespace) -> None:
         start_logging("serve", settings)
         load_sinks()
         wait_for_go()
+        refuse_empty_cluster(data, settings.get(KafkaSettings))
         if service.checkpoint:
             start_from(service.checkpoint, data / "sinks")
         with listen(service.host, service.port) as port:

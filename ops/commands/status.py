@@ -1,4 +1,4 @@
-"""Show each stage's lag and owners, and the age of the answers. Exits with 1 if something is down.
+"""Show each stage's lag and owners, and the age of the answers. Exits with 1 if something is wrong.
 
 examples:
   molva status
@@ -20,10 +20,11 @@ def run(args: Namespace) -> int:
     import json
 
     from ops.client import Client
-    from ops.printing import print_table
+    from ops.printing import print_table, printable
 
     status = Client(args.url).get("/v1/status")
     kafka, steps = status["kafka"], status["stages"]
+    stuck, losses = [step for step in steps if step["problem"]], status["losses"]
     if args.json:
         print(json.dumps(status, indent=2))
     else:
@@ -32,7 +33,14 @@ def run(args: Namespace) -> int:
         print(f"Answers  {status['age_seconds']:.0f} s old" + ("" if status["ready"] else ", STILL CATCHING UP") + "\n")
         rows = ((s["name"], s["role"], s["lag"], f"{s['lag_seconds']:.0f} s", _owners(s, kafka)) for s in steps)
         print_table(("NAME", "ROLE", "LAG", "WAITING", "OWNERS"), rows)
-    return int(not status["ready"] or not kafka["connected"] or any(_orphans(step, kafka) for step in steps))
+        for step in stuck:
+            print(f"\nSTUCK    {step['name']}: {printable(step['problem'])}")
+        for loss in losses:
+            print(f"\nLOST     {loss['detail']}")
+        if losses:
+            print("\n`molva offsets --accept-loss` clears the reports of losses.")
+    down = not status["ready"] or not kafka["connected"] or any(_orphans(step, kafka) for step in steps)
+    return int(bool(down or stuck or losses))
 
 
 def _orphans(step: dict[str, Any], kafka: dict[str, Any]) -> list[int]:

@@ -34,6 +34,8 @@ def run(args: Namespace) -> int:
     print(f"Compared: {', '.join(f'{table} {count}' for table, count in report.compared.items()) or 'nothing'}.")
     if report.in_flux:
         print(f"Left out: {report.in_flux} rows that later writes were changing.")
+    for loss in report.losses:
+        print(f"Not covered: {loss}")
     for difference in differences:
         print(printable("{table} {id}: {what}".format_map(difference)))
     print(f"Differences: {len(differences)}." if differences else "No difference.")

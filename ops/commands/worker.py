@@ -26,6 +26,7 @@ def run(args: Namespace) -> None:
 
     from ops.claims import listen, lock_directory
     from ops.logs import start_logging
+    from ops.recovery.stores import refuse_empty_cluster
     from ops.settings import load_settings
     from ops.supervisor import wait_for_go
     from sinks.api.settings import ServiceSettings
@@ -33,14 +34,16 @@ def run(args: Namespace) -> None:
     from streams.app import run_role
     from streams.settings import WorkerSettings
     from streams.worker import load_stages, run_worker
+    from topics.settings import KafkaSettings
 
     settings = load_settings(args)
     worker, host = settings.get(WorkerSettings), settings.get(ServiceSettings).host
-    with lock_directory(Path(settings.get(StorageSettings).data), "worker"):
+    with lock_directory(data := Path(settings.get(StorageSettings).data), "worker"):
         start_logging(worker.member or "worker", settings)
         if worker.metrics_port:
             listen(host, worker.metrics_port, "--metrics-port").close()
             start_http_server(worker.metrics_port, host)
         load_stages(settings)
         wait_for_go()
+        refuse_empty_cluster(data, settings.get(KafkaSettings))
         run_role(run_worker(settings))

@@ -36,6 +36,20 @@ groups:
         annotations:
           summary: Kafka deleted input before a stage had read it.
           runbook: docs/runbook.md#molvainputexpired
+      - alert: MolvaLogTruncated
+        expr: max by (prefix) (molva_truncated_partitions) > 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: A Kafka log has lost its end, so accepted events may be gone.
+          runbook: docs/runbook.md#molvalogtruncated
+      - alert: MolvaStageFailing
+        expr: max by (stage) (max_over_time(molva_stage_failing[1m])) == 1
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: A stage or sink waits, since Molva fails on too many of its records.
+          runbook: docs/runbook.md#molvastagefailing
       - alert: MolvaTransactionsAborting
         expr: sum by (stage) (increase(molva_transaction_aborts_total[10m])) > 5
         for: 5m

@@ -238,3 +238,29 @@ tests:
             exp_annotations:
               summary: A wrapper finds no reviews on the pages that it is given.
               runbook: docs/runbook.md#molvawrapperdry
+  - interval: 1m
+    input_series:
+      - series: molva_truncated_partitions{prefix="molva"}
+        values: 0x30 2x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaLogTruncated }
+      - eval_time: 60m
+        alertname: MolvaLogTruncated
+        exp_alerts:
+          - exp_labels: { prefix: molva, severity: page }
+            exp_annotations:
+              summary: A Kafka log has lost its end, so accepted events may be gone.
+              runbook: docs/runbook.md#molvalogtruncated
+  - interval: 1m
+    input_series:
+      - series: molva_stage_failing{stage="normalize"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaStageFailing }
+      - eval_time: 60m
+        alertname: MolvaStageFailing
+        exp_alerts:
+          - exp_labels: { stage: normalize, severity: page }
+            exp_annotations:
+              summary: A stage or sink waits, since Molva fails on too many of its records.
+              runbook: docs/runbook.md#molvastagefailing

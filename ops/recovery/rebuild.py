@@ -2,9 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 from itertools import chain
 
-from ops.recovery.truth import in_chunks, open_truth
+from ops.recovery.truth import open_truth
+from streams.crawl_log import CrawlLog, carry_over
+from streams.reader import Reader
+from streams.replay import in_chunks
 from topics.errors import Unavailable
 from topics.publisher import Publisher
 from topics.settings import KafkaSettings
@@ -13,9 +17,10 @@ from topics.settings import KafkaSettings
 def copy_truth(
     old: KafkaSettings, new: KafkaSettings, caught_up: Callable[[int], None], *, follow: bool, scratch: str | None
 ) -> None:
-    """Send the old prefix's records to the new one; with `follow`, also those that come later, for ever."""
+    """Send the old prefix's records and live crawls to the new one; with `follow`, also later ones, for ever."""
     publisher = Publisher(new, timeout=120)
-    with open_truth(old, scratch) as truth:
+    with open_truth(old, scratch) as truth, closing(Reader(old)) as here, closing(Reader(new)) as there:
+        crawls, carried = CrawlLog(here), CrawlLog(there)
 
         def copy() -> int:
             sent = 0
@@ -23,6 +28,7 @@ def copy_truth(
             for changes, messages in in_chunks(chain(truth.changes(), truth.unread()), new.partitions):
                 publisher.send(messages)
                 sent += len(changes)
+            publisher.send(carry_over(crawls.crawls().values(), carried.crawls(), new.partitions))
             return sent
 
         try:

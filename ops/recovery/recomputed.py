@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from ops.recovery.truth import in_chunks
 from sinks.api.server import all_routes
 from sinks.api.service import Service
 from sinks.documents.sink import DocumentSink
 from streams.local import LocalGateway, LocalRunner
+from streams.replay import in_chunks
 from topics.events import Change
 from topics.settings import Settings
 

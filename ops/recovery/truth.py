@@ -1,22 +1,16 @@
 """Opening a cluster's truth, and sending it to another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from streams.reader import Reader
-from streams.replay import change_messages
 from streams.scratch import scratch_folder
 from streams.truth import Truth
 from topics.catalogue import CHANGES, INPUTS, PAGE_CHANGES
 from topics.errors import MolvaError
-from topics.events import Change
-from topics.packing import pack
 from topics.provision import require_topics
 from topics.settings import KafkaSettings
-from topics.topic import Message
-
-_CHUNK_CHANGES, _CHUNK_BYTES = 5000, 16 * 2**20
 
 
 @contextmanager
@@ -30,23 +24,16 @@ def open_truth(kafka: KafkaSettings, scratch: str | Path | None = None) -> Itera
         yield truth
 
 
-def in_chunks(changes: Iterable[Change], partitions: int) -> Iterator[tuple[list[Change], list[Message]]]:
-    """Changes with the messages that replay them, in pieces that fit in memory."""
-    chunk, size = list[Change](), 0
-    for change in changes:
-        chunk.append(change)
-        size += len(pack(change))
-        if len(chunk) >= _CHUNK_CHANGES or size >= _CHUNK_BYTES:
-            yield chunk, list(change_messages(chunk, partitions))
-            chunk, size = [], 0
-    if chunk:
-        yield chunk, list(change_messages(chunk, partitions))
+def written_topics(kafka: KafkaSettings, existing: Collection[str] | None = None) -> list[str]:
+    """Those of the topics that records enter by which have ever had a message."""
+    names = [topic.name for topic in (*INPUTS.values(), CHANGES, PAGE_CHANGES)]
+    with closing(Reader(kafka)) as reader:
+        spans = reader.spans(name for name in names if existing is None or name in existing)
+    return [topic for (topic, _), span in spans.items() if span.stop]
 
 
 def require_empty(kafka: KafkaSettings) -> None:
-    with closing(Reader(kafka)) as reader:
-        spans = reader.spans(topic.name for topic in (*INPUTS.values(), CHANGES, PAGE_CHANGES))
-    if used := [topic for (topic, _), span in spans.items() if span.stop]:
+    if used := written_topics(kafka):
         raise MolvaError(
             f"Topic {kafka.name(used[0])} has been written to: choose an empty cluster or prefix, "
             "or pass --merge to keep the newer version of each record."

@@ -17,6 +17,7 @@ from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.errors import MolvaError, Refused
 from topics.events import Change
 from topics.fields import iso
+from topics.notices import read_losses
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
 
@@ -29,6 +30,7 @@ class Report:
     compared: dict[str, int]
     differences: dict[Key, str] = field(default_factory=dict)
     in_flux: int = 0  # rows that differ and were changing meanwhile
+    losses: list[str] = field(default_factory=list)  # what is gone from Kafka is on neither side of the comparison
 
 
 def verify(settings: Settings, live: Client, scratch: str | Path | None = None, patience: float = 600) -> Report:
@@ -56,6 +58,7 @@ def verify(settings: Settings, live: Client, scratch: str | Path | None = None, 
         settle()
         first = comparison.run()
         report = Report(cut_off, offsets, records, dict(comparison.compared))
+        report.losses = [loss.description for loss in read_losses(kafka)]
         if not first:
             return report
         settle()
@@ -111,8 +114,9 @@ class _Flux:
             return self._note("objects" if message.topic == CLUSTERS.name else "links", key)
         kind, _, record_id = key.partition(":")
         with suppress(Refused):
-            if head := getattr(DOCUMENTS.decode(message)[0][1], "object_id", None):
-                self._rows.add(("objects", head))
+            for _, document in DOCUMENTS.decode(message):
+                if head := getattr(document, "object_id", None):
+                    self._rows.add(("objects", head))
         return self._note(f"{kind}s", record_id)
 
     def _note(self, table: str, key: str) -> None:

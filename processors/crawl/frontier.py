@@ -46,6 +46,10 @@ class _State(Struct, array_like=True):
     cursor: str | None = None  # how far the seen URLs have been queued again, or cleared away
 
 
+def live_crawls(tables: Tables) -> list[CrawlStatus]:
+    return [state.status for _, state in tables.records("crawls", _State).scan() if state.status.live]
+
+
 class Crawl:
     """Changes reach the tables in advance()."""
 
@@ -62,8 +66,14 @@ class Crawl:
         return cls(tables, state) if state else None
 
     @classmethod
-    def start(cls, tables: Tables, key: str, request: CrawlRequest, now: datetime) -> "Crawl":
-        crawl = cls(tables, _State(CrawlStatus(id=key, request=request, started_at=iso(now))))
+    def start(
+        cls, tables: Tables, key: str, request: CrawlRequest, now: datetime, last: CrawlStatus | None = None
+    ) -> "Crawl":
+        """A crawl that is carried over with its `last` status keeps its schedule, or begins its round again."""
+        status = CrawlStatus(id=key, request=request, started_at=iso(now))
+        if last:
+            status.round, status.started_at = last.round, last.started_at
+        crawl = cls(tables, _State(last if last and last.next_at else status))
         for seed in request.seeds:
             crawl._admit(Target(seed, "seed"), 0, 0)
         return crawl
@@ -99,7 +109,7 @@ class Crawl:
             self._defer(url, seen, message.canonical)
 
     def cancel(self, now: datetime) -> None:
-        if self.status.state in ("running", "waiting"):
+        if self.status.live:
             self.status.state, self.status.finished_at, self.status.next_at = "cancelled", iso(now), None
             self._state.hosts, self._state.cursor = {}, ""
 

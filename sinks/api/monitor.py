@@ -7,6 +7,7 @@ import msgspec
 
 from topics.dead_letters import DeadLetter
 from topics.graph import SINKS, STAGES
+from topics.notices import Loss
 
 
 class Member(msgspec.Struct):
@@ -24,6 +25,7 @@ class Step(msgspec.Struct):
     lag_seconds: float = 0  # for how long the oldest of them has been seen waiting
     rescanning: bool = False
     owners: list[Member] = msgspec.field(default_factory=list)
+    problem: str | None = None  # why it makes no progress
 
 
 class Filed(NamedTuple):
@@ -51,6 +53,10 @@ class Monitor:
 
     async def steps(self) -> list[Step]:
         return [*(Step(node.name, "stage") for node in STAGES), *(Step(node.name, "sink") for node in SINKS)]
+
+    async def losses(self) -> list[Loss]:
+        """The logs that have lost their end, until someone accepts that."""
+        return []
 
     def letters(self, before: dict[int, int]) -> Iterator[Filed]:
         """The dead letters, newest first, below the given offset of each partition. It may block."""

@@ -84,6 +84,15 @@ LAYOUTS = {
 }
 
 
+def read_keys(path: Path, layout: Layout) -> list[str]:
+    """The records that a file holds rows of. One that cannot be read is a copy of nothing."""
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            return list(file.read([layout.key])[layout.key].unique().to_pylist())
+    except pyarrow.ArrowInvalid:
+        return []
+
+
 def replace_rows(path: Path, layout: Layout, keys: Collection[str], rows: Sequence[Row]) -> None:
     """Drop the rows of some keys and add others. Doing it twice changes nothing, and readers see before or after."""
     table = layout.table(rows)

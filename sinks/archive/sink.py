@@ -1,18 +1,22 @@
 """Keeping the archive in step with the documents, clusters and links."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from sinks.archive.files import LAYOUTS, LinkRow, Row, replace_rows
+from sinks.archive.files import LAYOUTS, LinkRow, Row, read_keys, replace_rows
 from sinks.archive.settings import ArchiveSettings
+from sinks.disk import sync
 from sinks.sink import Sink
 from sinks.store import Store
 from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
+from topics.errors import MolvaError
 from topics.graph import Node
 from topics.packing import digest, pack, unpack
 from topics.settings import Settings
@@ -23,6 +27,9 @@ NODE = Node("archive", reads=(DOCUMENTS, CLUSTERS, LINKS, IMPORTED_LINKS))
 
 STATE = ".state"
 """The folder in the archive that holds this sink's data directory, so that the two move together."""
+
+_REPLACING = b"replacing"
+_SHRINK = 0.1  # the share of a table's records that may be missing when its files are replaced
 
 
 class _File(msgspec.Struct, array_like=True):
@@ -43,10 +50,39 @@ class ArchiveSink(Sink):
         self._filling = self.tables.records("filling", _File)
         self._owed = self.tables.table("owed")  # by file and key: the rows that replace those of the key
         self._flushed = time.monotonic()
-        if not next(self._filling.scan(), None):  # a new or wiped store reads everything again
-            for table in LAYOUTS:
-                for path in self._root.glob(f"{table}/date=*/molva-*.parquet"):
-                    path.unlink()
+        # A new or wiped store reads everything again. The files that it finds stay until it can replace them.
+        self._flags = self.tables.table("flags")
+        if not next(self._filling.scan(), None) and self._files():
+            self._flags.put(_REPLACING, b"")
+            self.commit()
+
+    @property
+    def replacing(self) -> bool:
+        """The folder holds files from before this store. Nothing is written until `drop_old_files`."""
+        return self._flags.get(_REPLACING) is not None
+
+    def drop_old_files(self, *, force: bool = False) -> None:
+        """Call it once the topics are read to their end. It refuses if they lack much of what the files hold."""
+        held, missing = Counter[str](), Counter[str]()
+        for table, path in [] if force else self._files():
+            keys = read_keys(path, LAYOUTS[table])
+            held[table] += len(keys)
+            missing[table] += self._places.get_many(f"{table}\0{key}" for key in keys).count(None)
+        for table in held:
+            if missing[table] > _SHRINK * held[table]:
+                raise MolvaError(
+                    f"{self._root} holds {held[table]} {table}, and Kafka lacks {missing[table]} of them, so the "
+                    "archive may be their last copy. Its files are unchanged. Name the right cluster, let a restore "
+                    "finish, or choose another folder; --force replaces the files."
+                )
+        for _, path in self._files():
+            path.unlink()
+            sync(path.parent)
+        self._flags.delete(_REPLACING)
+        self.commit()
+
+    def _files(self) -> list[tuple[str, Path]]:
+        return [(table, path) for table in LAYOUTS for path in self._root.glob(f"{table}/date=*/molva-*.parquet")]
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         today = datetime.now(UTC).date().isoformat()
@@ -59,7 +95,7 @@ class ArchiveSink(Sink):
                 self._put(f"{kind}s", record_id, [record] if record else [], today)
 
     def maintain(self) -> bool:
-        if time.monotonic() - self._flushed >= self._options.flush_seconds:
+        if not self.replacing and time.monotonic() - self._flushed >= self._options.flush_seconds:
             self.flush()
         return False
 

@@ -5,6 +5,7 @@ import threading
 
 from sinks.reviews.mappings import all_mappings
 from streams.app import App
+from streams.error_limit import ErrorLimit
 from streams.imports import run_import
 from streams.settings import WorkerSettings
 from topics.settings import KafkaSettings, Settings
@@ -28,4 +29,5 @@ def install(app: App, settings: Settings) -> None:
     if mappings := [mapping for mapping in all_mappings(settings) if mapping.topic]:
         _watchers.add(asyncio.create_task(stop_with_app()))
     for mapping in mappings:
-        threading.Thread(target=run_import, args=(mapping, kafka, stop), name=f"import-{mapping.source}").start()
+        limit = ErrorLimit(settings.get(WorkerSettings).max_error_share)
+        threading.Thread(target=run_import, args=(mapping, kafka, limit, stop), name=f"import-{mapping.source}").start()

@@ -25,12 +25,12 @@ from topics.errors import Unavailable
 from topics.graph import all_topics
 from topics.provision import DAY_MS, topic_config
 from topics.settings import KafkaSettings, Settings
+from topics.topic import PADDING_KEY
 
 log = logging.getLogger(__name__)
 
 ROLE = "worker"
 
-_KEY = b"\0"  # of no record
 _APPENDS_PER_SEGMENT = 24
 _RETRY_SECONDS = 60  # also the wait after a start, by which time the stores have compared themselves with the topics
 
@@ -73,7 +73,9 @@ def append_aborted(kafka: KafkaSettings) -> None:
     producer.begin_transaction()
     failures = []
     for topic, partition in used:
-        producer.produce(kafka.name(topic), None, _KEY, partition, on_delivery=lambda error, _: failures.append(error))
+        producer.produce(
+            kafka.name(topic), None, PADDING_KEY, partition, on_delivery=lambda error, _: failures.append(error)
+        )
     unsent = producer.flush(TIMEOUT)  # an abort would drop what has not been sent
     Calls(lambda: producer.abort_transaction(TIMEOUT)).finish()
     if unsent or any(failures):

@@ -15,6 +15,7 @@ from sinks.settings import StorageSettings
 from sinks.store import open_stores
 from streams.allocator import Trimmer
 from streams.app import App
+from streams.takeover import REPLACED
 from topics.errors import Unavailable
 from topics.graph import SINKS, STAGES
 from topics.provision import TOMBSTONE_MS
@@ -72,8 +73,9 @@ def tidy(data: Path) -> None:
         with suppress(Unavailable):  # its own writer meets the same failure, and deals with it
             store.flush()
     # A partition that moved to another worker left a store that no delete reaches, and that is too old to be of use.
-    # So did a checkpoint that a crash cut short.
-    for folder in {*data.glob("stages/*"), *data.glob("sinks/.checkpoint-*")} - {store.path for store in stores}:
+    # So did a checkpoint that a crash cut short, and a move to another cluster.
+    patterns = ("stages/*", "sinks/.checkpoint-*", f"{REPLACED}/*/stages/*")
+    for folder in {path for pattern in patterns for path in data.glob(pattern)} - {store.path for store in stores}:
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > TOMBSTONE_MS / 1000:
                 log.info("Removing %s, which has long been out of use", folder)

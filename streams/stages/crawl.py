@@ -65,7 +65,7 @@ class Crawler(Stage):
         assert not isinstance(step, Resume)
         crawl = crawls.get(step.crawl) or Crawl.load(self.context.tables, step.crawl)
         if crawl is None and isinstance(step, Start):
-            crawl = Crawl.start(self.context.tables, step.crawl, step.request, now)
+            crawl = Crawl.start(self.context.tables, step.crawl, step.request, now, step.status)
         if crawl is None:
             return
         crawls[step.crawl] = crawl

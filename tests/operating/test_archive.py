@@ -1,7 +1,7 @@
 """The Parquet archive, as DuckDB reads it."""
 
 import random
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 import duckdb
@@ -11,6 +11,7 @@ from sinks.archive import files, sink
 from sinks.archive.sink import STATE, ArchiveSink
 from sinks.sink import open_store
 from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
+from topics.errors import MolvaError
 from topics.links import Link
 from topics.objects import Cluster, Mention
 from topics.pages import PageDocument
@@ -93,9 +94,31 @@ def test_an_archive_that_lost_its_state_starts_over_and_spares_other_files(tmp_p
         archive = open_archive(tmp_path)
         archive.apply(DOCUMENTS, [(f"review:{key}", ReviewDocument(id=key))])
         archive.commit()
+        archive.drop_old_files(force=True)
         archive.flush()
         archive.store.wipe()
         archive.close()
         (next(tmp_path.glob("reviews/*")) / f"{key}.txt").touch()
     assert select(tmp_path, "reviews", "id") == [("kept",)]
     assert len(list(tmp_path.glob("reviews/*/*.txt"))) == 2
+
+
+def test_files_stay_until_the_topics_hold_nearly_all_of_their_records(tmp_path):
+    def read(count):
+        archive = open_archive(tmp_path, flush_seconds=0)
+        archive.apply(DOCUMENTS, [(f"review:{n}", ReviewDocument(id=str(n))) for n in range(count)])
+        archive.commit()
+        archive.maintain()
+        return archive
+
+    first = read(100)
+    first.store.wipe()
+    first.close()
+    for count in (0, 50, 89):  # as a restore comes in; each run starts where the last was refused
+        with closing(read(count)) as archive, pytest.raises(MolvaError, match=f"Kafka lacks {100 - count} of them"):
+            archive.drop_old_files()
+        assert len(select(tmp_path, "reviews", "id")) == 100
+    with closing(read(95)) as archive:
+        archive.drop_old_files()
+        archive.flush()
+    assert len(select(tmp_path, "reviews", "id")) == 95

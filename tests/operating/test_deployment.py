@@ -78,7 +78,7 @@ def test_the_compose_commands_and_health_checks_work_as_plain_processes(tmp_path
 @pytest.mark.timeout(900)
 def test_a_short_run_of_faults_loses_and_doubles_nothing():
     # This seed begins with the faults that no other test has: a broker's death, a pause and a full disk.
-    command = [sys.executable, "-m", "ops", "bench", "faults", "--quick", "--size", "3", "--seed", "27"]
+    command = [sys.executable, "-m", "ops", "bench", "faults", "--quick", "--size", "3", "--seed", "230"]
     figures = json.loads(subprocess.check_output(command, cwd=ROOT))
     assert (figures["faults"], figures["lost"], figures["doubled"], figures["verify_differences"]) == (3, 0, 0, 0)
     assert figures["acknowledged_events"] > 0

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ops.cli import run
-from ops.recovery.backup import read_backup, write_backup
+from ops.recovery.backup_file import BackupFile
 from ops.recovery.replica import start_from
 from sinks.checkpoint import read_checkpoint
 from sinks.store import FORMAT_FILE, Store
@@ -35,18 +35,32 @@ def backup(tmp_path):
     changes = [read_event(kinds[:-1], event, NOW) for kinds, event in world.history(1)]
     changes.append(read_event("page", {"url": "http://a.test/", "body_base64": "/wA=", "n": {"a": [1.5]}}, NOW, 7))
     changes.append(read_event("decision", {"id": "rules/active", "value": {"a": {"b": 1}}}, NOW))
-    write_backup(tmp_path / "backup", changes)
+    BackupFile(tmp_path / "backup").write(changes)
     return tmp_path / "backup", changes
 
 
 def test_a_backup_gives_back_every_change_with_its_version(backup):
-    assert list(read_backup(backup[0])) == backup[1]
+    assert list(BackupFile(backup[0]).changes()) == backup[1]
+
+
+def test_a_backup_is_replaced_only_by_one_that_has_all_its_records(backup):
+    path, changes = backup
+    file, before = BackupFile(path), path.read_bytes()
+    for fewer in ([], changes[:-1]):
+        with pytest.raises(MolvaError, match="is unchanged, as it may be the last copy"):
+            file.write(fewer)
+    assert [entry.read_bytes() for entry in path.parent.iterdir()] == [before]
+    file.write(changes, unread=[read_event("review", {"id": "soon a dead letter", "rating": 1}, NOW)])
+    assert file.write(changes).total() == len(changes)
+    assert file.write([], force=True).total() == 0
+    path.write_text("no backup")
+    assert file.write(changes[:1]).total() == 1
 
 
 def test_a_folder_is_refused_as_the_name_of_a_backup(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(MolvaError, match="is a folder"):
-        write_backup(Path(), [])
+        BackupFile(Path()).write([])
 
 
 def test_a_cut_or_altered_backup_is_refused(backup):
@@ -60,10 +74,10 @@ def test_a_cut_or_altered_backup_is_refused(backup):
     for damaged in (*flips, *cuts, gzip.compress(b"".join(lines[:-1])), gzip.compress(b"".join(lines[:3] + lines[4:]))):
         path.write_bytes(damaged)
         with pytest.raises(MolvaError):
-            list(read_backup(path))
+            list(BackupFile(path).changes())
     path.write_bytes(gzip.compress(b'{"molva_backup": 99, "time": ""}\n'))
     with pytest.raises(MolvaError, match="upgrade Molva"):
-        list(read_backup(path))
+        list(BackupFile(path).changes())
 
 
 def test_a_replica_filled_from_a_checkpoint_gives_the_same_answers(tmp_path, local):
@@ -108,6 +122,13 @@ def test_lag_in_seconds_dates_the_oldest_waiting_message():
     seen = [(0, 5, 5), (3, 9, 5), (6, 20, 5), (9, 20, 9), (12, 20, 20)]
     lags = [backlog.measure(now, {place: end}, {place: position}) for now, end, position in seen]
     assert lags == [(0, 0), (4, 0), (15, 3), (11, 3), (0, 0)]
+
+
+def test_a_partition_that_stands_still_with_work_waiting_is_stalled():
+    backlog, place = Backlog(), ("reviews", 0)
+    seen = [(0, 5, 5), (100, 9, 5), (150, 20, 7), (209, 30, 7), (210, 30, 7), (220, 30, 8), (500, 30, 30)]
+    stalls = [backlog.stalled(now, {place: end}, {place: position}) for now, end, position in seen]
+    assert stalls == [*[None] * 4, "It has stood at offset 7 of reviews/0 for 60 seconds.", None, None]
 
 
 def letter(stage, topic, payload, truncated=False):

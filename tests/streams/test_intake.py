@@ -30,7 +30,7 @@ class Prefetched:
 
 def message(offset, size):
     parts = {"topic": KafkaSettings().name("parts"), "partition": 0, "offset": offset, "error": None, "key": None}
-    parts |= {"value": bytes(size), "timestamp": (0, 0)}
+    parts |= {"value": bytes(size), "timestamp": (0, 0), "leader_epoch": 0}
     return SimpleNamespace(**{name: lambda value=value: value for name, value in parts.items()})
 
 

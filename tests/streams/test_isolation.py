@@ -56,15 +56,14 @@ def test_an_infrastructure_failure_is_never_dead_lettered(local, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("log", "age_days", "ahead", "behind", "reason"),
+    ("log", "age_days", "behind", "reason"),
     [
-        ("ours", 1, False, True, None),
-        ("ours", 30, False, False, None),
-        ("ours", 30, False, True, "older"),
-        ("ours", 0, True, False, "ahead"),
-        ("theirs", 0, False, False, "another cluster"),
+        ("ours", 1, True, None),
+        ("ours", 30, False, None),
+        ("ours", 30, True, "older"),
+        ("theirs", 0, False, "another cluster"),
     ],
 )
-def test_a_store_is_wiped_only_if_it_cannot_catch_up(log, age_days, ahead, behind, reason):
-    found = why_unusable({"log": log, "time": time.time() - age_days * 86_400}, "ours", ahead, behind)
+def test_a_store_is_wiped_only_if_it_cannot_catch_up(log, age_days, behind, reason):
+    found = why_unusable({"log": log, "time": time.time() - age_days * 86_400}, "ours", behind)
     assert reason in found if reason else found is None

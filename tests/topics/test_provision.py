@@ -1,8 +1,13 @@
+from types import SimpleNamespace
+
 import pytest
 from confluent_kafka.admin import NewTopic
 
 from ops.claims import free_port
+from ops.cli import run
+from tests.support.kafka import local_broker
 from topics import clients
+from topics.brokers import check_brokers
 from topics.errors import MolvaError
 from topics.provision import ensure_topics
 from topics.settings import KafkaSettings
@@ -27,3 +32,22 @@ def test_a_compacted_input_topic_is_reported(brokers):
 def test_an_absent_broker_gives_one_sentence():
     with pytest.raises(MolvaError, match="No Kafka broker answers"):
         ensure_topics(KafkaSettings(brokers=f"127.0.0.1:{free_port()}"), patience=0.3)
+
+
+@pytest.mark.kafka
+def test_a_lone_broker_that_wants_three_copies_of_its_transaction_log_is_refused(tmp_path, capsys):
+    with local_broker(tmp_path / "kafka", {"transaction.state.log.replication.factor": "3"}) as broker:
+        assert run(["up", "--brokers", broker.address, "--data", str(tmp_path / "data"), "--port", "0"]) == 2
+    said = capsys.readouterr()
+    assert "transaction.state.log.replication.factor=3 and 1 running broker." in said.err
+    assert "ready" not in said.out
+
+
+@pytest.mark.parametrize(("config", "warned"), [({"cordoned.log.dirs": ""}, True), ({"log.dirs": ""}, False)])
+def test_brokers_with_a_setting_that_came_with_kafka_4_3_get_a_warning(caplog, config, warned):
+    admin = SimpleNamespace(
+        list_topics=lambda timeout: SimpleNamespace(brokers={1: None}),
+        describe_configs=lambda asked, request_timeout: {asked[0]: SimpleNamespace(result=lambda: config)},
+    )
+    check_brokers(admin, KafkaSettings())
+    assert ("4.3.0 to 4.4.0" in caplog.text) == warned

@@ -8,6 +8,7 @@ from sinks.api.monitor import Step
 from sinks.api.route import Read, Route
 from sinks.api.service import Service
 from topics.errors import Unavailable
+from topics.notices import Loss
 from topics.settings import KafkaSettings
 
 _VERSION = version("molva")
@@ -20,16 +21,21 @@ class Kafka(msgspec.Struct):
     partitions: int
 
 
+class ReportedLoss(Loss):
+    detail: str
+
+
 class Status(msgspec.Struct):
     version: str
     ready: bool  # for reads
     age_seconds: float
     kafka: Kafka
     stages: list[Step]
+    losses: list[ReportedLoss]
 
 
 async def status(service: Service, query: Read) -> Status:
-    """The lag and owners of every stage and sink, and the age of this replica's answers.
+    """The lag, owners and problem of every stage and sink, the age of this replica's answers, and truncated logs.
 
     While Kafka does not answer, the lags are the last that were known.
     """
@@ -39,8 +45,9 @@ async def status(service: Service, query: Read) -> Status:
     except Unavailable:
         ready = False
     steps = await monitor.steps()
+    losses = [ReportedLoss(**msgspec.structs.asdict(loss), detail=loss.description) for loss in await monitor.losses()]
     connection = Kafka(monitor.connected, kafka.brokers, kafka.prefix, kafka.partitions)
-    return Status(_VERSION, ready, round(monitor.age, 1), connection, steps)
+    return Status(_VERSION, ready, round(monitor.age, 1), connection, steps, losses)
 
 
 ROUTES = [Route("GET", "/v1/status", status)]
