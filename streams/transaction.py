@@ -33,6 +33,7 @@ from topics.settings import KafkaSettings, Settings
 from topics.topic import PADDING_KEY, Message
 
 _TURN_SECONDS = 1
+_IDLE_SECONDS = 24 * 3600  # an idle store commits this often, or the next start would take it for too old to catch up
 
 
 class Owner:
@@ -84,7 +85,8 @@ class Owner:
     @property
     def restless(self) -> bool:
         """It has something to commit even with no input: a rescan, or offsets that its group may have forgotten."""
-        return not self._announced or self._task.busy or self._hanging.due
+        idle = time.time() - self._mark.time > _IDLE_SECONDS
+        return not self._announced or self._task.busy or self._hanging.due or idle
 
     def start(
         self, messages: Sequence[Message], positions: dict[str, int], group: Any, limit: ErrorLimit

@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+import uuid
+from contextlib import closing, suppress
 
 import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
@@ -13,14 +14,15 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from ops.cli import run
 from streams.crawl.download import Answer
 from streams.crawl.warc import WarcFolder
-from streams.jobs.segments import append_period
+from streams.jobs.segments import append_aborted, append_period
 from streams.scratch import remove_abandoned, scratch_folder
+from streams.stage_feed import StageFeed
 from tests.support.kafka import eventually, local_broker
 from tests.support.systems import ROOT, KafkaSystem
 from topics.errors import MolvaError
-from topics.graph import all_topics
-from topics.provision import topic_config
-from topics.settings import KafkaSettings
+from topics.graph import STAGES, all_topics
+from topics.provision import ensure_topics, topic_config
+from topics.settings import KafkaSettings, Settings
 
 DAY = 24 * 3600
 ANSWER = Answer(200, "200 OK", {}, [], b"<p>A review</p>", "2025-01-01T00:00:00Z", 0)
@@ -95,6 +97,22 @@ def test_erased_text_leaves_a_quiet_broker_s_files_and_nobody_sees_the_appends(t
         printed = capfd.readouterr()
         assert "Compared: " in printed.out and "Wiping" not in printed.err
         assert system.search("rude") == ["1"]
+
+
+def test_a_stage_that_was_idle_for_weeks_keeps_its_store_at_a_restart(tmp_path, brokers, caplog):
+    kafka = {"brokers": brokers, "prefix": f"t{uuid.uuid4().hex[:8]}", "partitions": 1}
+    settings = Settings({"kafka": kafka, "storage": {"data": str(tmp_path)}})
+    topic_ids, node = ensure_topics(settings.get(KafkaSettings)), next(n for n in STAGES if n.name == "imports")
+    for _ in range(2):
+        with closing(StageFeed(node, settings, topic_ids)) as feed:
+            feed.run(eventually(feed.poll))
+            append_aborted(settings.get(KafkaSettings))
+            assert feed.poll() is None
+            feed._owners[0]._mark.time -= 20 * DAY
+            feed.run(eventually(feed.poll, 10))
+            assert time.time() - feed._owners[0]._store.mark["time"] < DAY
+            append_aborted(settings.get(KafkaSettings))
+    assert "Wiping" not in caplog.text
 
 
 def test_warc_files_expire_with_no_crawling_and_those_of_others_stay(tmp_path):
