@@ -116,6 +116,9 @@ class _Import:
         consumer.assign(
             [at if at.offset >= 0 else TopicPartition(self._topic, at.partition, OFFSET_BEGINNING) for at in committed]
         )
+        for at in committed:
+            if at.offset > 0:
+                consumer.seek(at)  # it checks the offset against its leader epoch, which assign() does not
 
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self._feeds, self._taken, self._uncommitted = {}, [], {}

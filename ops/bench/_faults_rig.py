@@ -47,6 +47,8 @@ class Rig:
             "replica": [self._child(f"replica-{n}", "serve") for n in range(2)],
         }
         self.unplanned_exits, self.reported_truncations = 0, 0
+        self._losses_due: set[tuple[str, int]] = set()
+        self.false_alarms: list[tuple[str, int]] = []
         self.writing = threading.Lock()  # the load holds it for each round
         self._probes, self._last_seen = 0, "nothing"
 
@@ -171,10 +173,18 @@ class Rig:
                 for path in self._last_segments(child, REVIEWS.name):
                     os.truncate(path, min(batch_offsets(path)[-5:], default=0))
                 child.start()
-        self.until(self.flowing, "the first write after the cut")
-        self.until(lambda: read_losses(self.kafka), "a report of the cut")
-        self.reported_truncations += len(losses := read_losses(self.kafka))
-        accept_losses(self.kafka, losses)
+        self._losses_due = {(REVIEWS.name, partition) for partition in range(self.kafka.partitions)}
+
+    def losses_reported(self) -> bool:
+        """Every log that was cut on all brokers has been reported. Any other report is a false alarm."""
+        losses = read_losses(self.kafka)
+        places = {(loss.topic, loss.partition) for loss in losses}
+        if places >= self._losses_due:
+            self.reported_truncations += len(self._losses_due)
+            self.false_alarms += sorted(places - self._losses_due)
+            self._losses_due = set()
+            accept_losses(self.kafka, losses)
+        return not self._losses_due
 
     def _last_segments(self, broker: Child, topics: str) -> list[Path]:
         partitions = sorted((self._folder / broker.name / "log").glob(f"{self.kafka.name(topics)}-[0-9]*"))

@@ -61,6 +61,7 @@ def run(options: Options) -> dict[str, object]:
             recoveries[name].append(seconds := time.monotonic() - ended)
             print(f"{number}/{options.size} {name} ({victim.name}): recovered in {seconds:.1f} s", file=sys.stderr)
             rig.until(rig.whole, f"full strength after {name}")
+            rig.until(rig.losses_reported, f"a report of {name}")
         load.finish.set()
         load.join(PATIENCE)
         agree(bool(load.counts["rounds"]), "the load did not run to its end")
@@ -108,6 +109,7 @@ def _audit(rig: Rig, load: Load, options: Options) -> dict[str, list[Any]]:
     return {
         "lost": lost + sorted(load.bad_events - letters.keys()),
         "doubled": [key for counted in (held, letters) for key, times in counted.items() if times > 1],
+        "false_alarms": rig.false_alarms,
         "replica_differences": [kinds for kinds in served if served[kinds] != exports[1][kinds]],
         "verify_differences": [difference for report in reports for difference in report.differences.items()],
     }

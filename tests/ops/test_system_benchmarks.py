@@ -16,6 +16,7 @@ from ops.cli import run
         ("latency", "p99_s"),
         ("workers", "ratio"),
         ("startup", "ready_s"),
+        ("flush", "bulk_ratio"),
     ],
 )
 def test_a_quick_run_gives_right_answers_and_its_figure(name, figure, capsys):
