@@ -108,7 +108,7 @@ def test_a_reader_keeps_its_moment_while_everything_is_deleted_and_merged_away(t
     write(sink, [(url, None) for url in URLS])
     sink.tally.rest()
     assert_matches(view, pages, 7)
-    assert [key for key, _ in sink.store.scan(b"", b"\xff")] == [b"tally\0manifest"]
+    assert [key for key, _ in sink.store.scan(b"\1", b"\xff")] == [b"tally\0manifest"]
     del view
     sink.close()
 

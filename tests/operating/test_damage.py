@@ -71,11 +71,14 @@ def test_stores_whose_damage_shows_only_in_a_read_are_rebuilt(system):
 def test_stray_bytes_on_any_internal_topic_are_a_dead_letter(system):
     producer, strays = Producer({"bootstrap.servers": system.brokers}), b"\x08\x96\x01"
     internal = {topic.name for topic in all_topics() if topic.form not in (Form.EVENTS, Form.LOG)}
-    for topic in internal:
-        for key in (b"\xff\x96", b"\0positions"):
-            producer.produce(f"{system.prefix}.{topic}", strays, key)
-    assert producer.flush(60) == 0
-    restart(system)
+
+    def write():  # while no worker runs, as only a restore reads a changelog
+        for topic in internal:
+            for key in (b"\xff\x96", b"\0positions"):
+                producer.produce(f"{system.prefix}.{topic}", strays, key)
+        assert producer.flush(60) == 0
+
+    restart(system, write)
     system.publish("reviews", [{"id": "after-strays", "text": "quandong"}])
     system.settle()
     assert system.search("quandong") == ["after-strays"]
