@@ -102,7 +102,8 @@ class Owner:
             self._produce([*outputs, *extra], checkpoint)
         note = BUSY if self._task.busy else ""
         offsets = [TopicPartition(self._kafka.name(t), self._partition, at, note) for t, at in positions.items()]
-        committing = Calls(lambda: self._producer.send_offsets_to_transaction(offsets, group, TIMEOUT), self._commit)
+        send_offsets = partial(self._producer.send_offsets_to_transaction, offsets, group, TIMEOUT)
+        committing = Calls(send_offsets, self._flush, self._commit)
 
         def finish() -> None:
             committing.finish()
@@ -140,7 +141,6 @@ class Owner:
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT, retriable=True))
 
     def _commit(self) -> None:
-        self._flush()
         if self._logged and self._logged.offset < self._least_offset:  # a commit would seal the gap for good
             raise Unavailable(f"{self._kafka.name(self._log)}/{self._partition} has lost its end.")
         self._producer.commit_transaction(TIMEOUT)

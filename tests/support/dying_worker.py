@@ -18,7 +18,7 @@ class DiesInCommit:
     """The broker has the request, or soon will, and the worker never hears the answer."""
 
     def __init__(self, producer):
-        self._producer, self.flush = producer, producer.flush
+        self._producer = producer
 
     def commit_transaction(self, timeout):
         try:
