@@ -6,7 +6,7 @@ import socket
 from pathlib import Path
 from typing import IO
 
-from sinks.store import check_formats, stamp_format
+from sinks.format_stamp import check_formats, stamp_format
 from topics.errors import MolvaError
 
 

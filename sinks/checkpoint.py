@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from sinks.store import Store, check_formats
+from sinks.format_stamp import check_formats
+from sinks.store import Store
 from topics.errors import MolvaError
 
 _LAST = "complete"  # a tar stream that is cut between two files would look whole

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,38 +15,20 @@ import orjson
 import rocksdict
 
 from processors.table import Tables
+from sinks.format_stamp import FORMAT_FILE, check_stamp, stamp_format
+from sinks.store_options import rocksdb_options
 from topics.errors import Damaged, MolvaError, Unavailable
-from topics.packing import FORMAT, check_format
 
 log = logging.getLogger(__name__)
 
 _MARK, _FLUSHED, _WRITES = b"\0mark", b"\0flushed", b"\0writes\0"
-FORMAT_FILE, _DAMAGE_FILE = "MOLVA_FORMAT", "DAMAGED"
+_DAMAGE_FILE = "DAMAGED"
 
 _open_stores: "weakref.WeakValueDictionary[int, Store]" = weakref.WeakValueDictionary()
 
 
 def open_stores() -> list["Store"]:
     return [store for reference in _open_stores.valuerefs() if (store := reference())]
-
-
-def check_formats(folder: Path) -> None:
-    """Refuse a folder in which anything comes from a later release, before any of it is touched."""
-    for depth in range(4):
-        for stamp in folder.glob("*/" * depth + FORMAT_FILE):
-            _check_stamp(stamp)
-
-
-def stamp_format(folder: Path) -> None:
-    stamp = folder / FORMAT_FILE
-    if not stamp.exists() or stamp.read_bytes() != b"%d\n" % FORMAT:  # on a full disk, rewriting would empty it
-        stamp.write_text(f"{FORMAT}\n")
-
-
-def _check_stamp(stamp: Path) -> None:
-    """Every release writes a number. Anything else is left by a power cut, and is written again."""
-    if stamp.exists() and (found := stamp.read_bytes().strip()).isdigit():
-        check_format(int(found), str(stamp.parent))
 
 
 def rocksdb_failure(error: Exception, store: "Store | None" = None) -> Unavailable:
@@ -76,7 +58,7 @@ class Store:
         self._writing, self._closing = threading.Lock(), threading.Lock()
         self._version = 0
         self.damage: str | None = None  # what RocksDB has reported since the store was opened
-        _check_stamp(path / FORMAT_FILE)
+        check_stamp(path / FORMAT_FILE)
         try:
             self._open()
         except Damaged as damage:
@@ -92,7 +74,7 @@ class Store:
             raise Damaged(f"{self.path} is damaged: {flag.read_text(errors='replace')}")
         try:
             # rocksdict gives the default column family its own options, with no cache or filter, unless it is named.
-            options = _options(self._tables_mb)
+            options = rocksdb_options(self._tables_mb)
             open_database = partial(rocksdict.Rdict, str(self.path), options, {"default": options})
             if self._read_only:
                 self.db: Any = open_database(rocksdict.AccessType.read_only(False))
@@ -291,35 +273,3 @@ def check_cursor(cursor: Any) -> None:
         cursor.status()
     except Exception as error:
         raise rocksdb_failure(error) from error
-
-
-def _options(tables_mb: int) -> rocksdict.Options:
-    blocks = rocksdict.BlockBasedOptions()
-    blocks.set_block_cache(_cache(tables_mb))
-    blocks.set_bloom_filter(14, False)  # a review looks up dozens of new keys, and each false hit reads the disk
-    blocks.set_block_size(16 * 1024)
-    blocks.set_cache_index_and_filter_blocks(True)  # outside the cache they would grow with the data
-    blocks.set_pin_l0_filter_and_index_blocks_in_cache(True)
-    options = rocksdict.Options(raw_mode=True)
-    options.create_if_missing(True)
-    options.set_block_based_table_factory(blocks)
-    options.set_compression_type(rocksdict.DBCompressionType.lz4())
-    options.set_write_buffer_size(max(4, tables_mb // 16) * 2**20)
-    options.set_level_zero_file_num_compaction_trigger(8)  # keys are scattered, so each compaction rewrites a level
-    options.set_memtable_prefix_bloom_ratio(0.02)  # most keys that a batch looks up are new
-    options.set_memtable_whole_key_filtering(True)
-    options.set_write_buffer_manager(_write_buffers(tables_mb))
-    options.set_keep_log_file_num(2)
-    return options
-
-
-@cache
-def _cache(tables_mb: int) -> rocksdict.Cache:
-    """The LRU cache's shards are too small for the filter of a large file. 0 lets it find the size of its entries."""
-    return rocksdict.Cache.new_hyper_clock_cache(tables_mb * 2**19, 0)
-
-
-@cache
-def _write_buffers(tables_mb: int) -> rocksdict.WriteBufferManager:
-    """One budget for all stores, however many partitions the process is given."""
-    return rocksdict.WriteBufferManager(tables_mb * 2**19, False)

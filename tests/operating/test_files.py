@@ -13,7 +13,8 @@ from ops.cli import run
 from ops.recovery.backup_file import BackupFile
 from ops.recovery.replica import start_from
 from sinks.checkpoint import read_checkpoint
-from sinks.store import FORMAT_FILE, Store
+from sinks.format_stamp import FORMAT_FILE
+from sinks.store import Store
 from streams.jobs.stores import tidy
 from streams.monitor import Backlog
 from streams.replay import letter_messages
