@@ -38,7 +38,8 @@ def merge(stored: Change | None, arrived: Change) -> Change:
         version = version._replace(time=max(version.time, lost.version.time + (not its.undated)))
     elif version.time == lost.version.time and NEVER < first_received(lost) < first_received(won):
         arrival = replace(arrival, first=first_received(lost))
-    return replace(won, version=version, arrival=arrival)
+    erased_words = tuple(sorted({*won.erased_words, *lost.erased_words})) if lost.erased_words else won.erased_words
+    return replace(won, version=version, arrival=arrival, erased_words=erased_words)
 
 
 def first_received(change: Change) -> Position:

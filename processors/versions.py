@@ -35,10 +35,17 @@ class Versions:
     """The lasting truth: the newest event for each record, and a slot for each page that holds it.
 
     An erased review is kept as a delete of the same version, whether the erasure came before it or after. `on_erased`
-    is given each erased slot, since the review is still on that page.
+    is given each erased slot, since the review is still on that page. `on_barred` is given each review with a new id
+    that an author's erasure covers although it may be new.
     """
 
-    def __init__(self, tables: Tables, on_erased: Callable[[Change], object] = lambda slot: None) -> None:
+    def __init__(
+        self,
+        tables: Tables,
+        on_erased: Callable[[Change], object] = lambda slot: None,
+        on_barred: Callable[[Change], object] = lambda change: None,
+    ) -> None:
+        self._on_barred = on_barred
         self.entries = tables.records("records", Entry)
         self._tables, self._bans, self._authors, self._on_erased = tables, Bans(tables), Authors(tables), on_erased
 
@@ -99,6 +106,8 @@ class Versions:
     def _take(self, entry: Entry, change: Change) -> bool:
         """Returns whether the entry may have changed."""
         if not change.origin:
+            if entry.standing is None and self._bans.may_be_new(change):
+                self._on_barred(change)
             stored, entry.direct = entry.direct, self._merge(entry.direct, change)
             self._authors.note([entry.direct])
             return entry.direct != stored
@@ -115,7 +124,7 @@ class Versions:
         merged, both = merge(stored, arrived), [stored, arrived] if stored else [arrived]
         traces = [trace for change in both for trace in change.traces]
         for change in both:
-            if merged.version.deleted or self._bans.cover(change):
+            if merged.version.deleted or _text(change) != _text(merged) or self._bans.cover(change):
                 traces += traces_of(change, written_at(change))
         if self._bans.cover(merged):
             traces += erased_traces(merged)
@@ -141,3 +150,7 @@ class Versions:
 
     def _others(self, entry: Entry, key: str) -> Slots:
         return Slots(self._tables, key, entry.others if entry.found else 0)
+
+
+def _text(change: Change) -> str | None:
+    return change.record.full_text if isinstance(change.record, Review) else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from topics.catalogue import CHANGES, PAGE_CHANGES, RULES
 from topics.clients import partition_of
-from topics.dead_letters import IMPORT_STAGE, DeadLetter
+from topics.dead_letters import ERASED, IMPORT_STAGE, DeadLetter
 from topics.errors import Refused
 from topics.events import Change
 from topics.graph import STAGES, all_topics
@@ -77,6 +77,8 @@ def letter_messages(
 def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
     if letter.truncated:
         raise Refused("too_large", "only the start of it was kept; publish it again from its source")
+    if letter.reason == ERASED:
+        raise Refused(ERASED, "its words were not kept; publish it again with a published_at, or lift the ban first")
     if letter.stage == IMPORT_STAGE:
         raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
     if letter.stage not in (node.name for node in STAGES):

@@ -6,6 +6,9 @@ PAYLOAD_BYTES = 256 * 1024
 IMPORT_STAGE = "import"
 """The stage named by a letter from a user's own topic, which is read outside the graph."""
 
+ERASED = "erased"
+"""The reason of a letter that has no payload, since an erasure covers its review."""
+
 
 class DeadLetter(msgspec.Struct, kw_only=True):
     stage: str

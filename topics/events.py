@@ -84,8 +84,9 @@ class Change(msgspec.Struct, array_like=True, omit_defaults=True):
     record: Record | None
     origin: str = ""  # the page on which the record was found
     arrival: Arrival = Arrival()
-    traces: tuple[Trace, ...] = ()  # of a review's deleted and erased versions
+    traces: tuple[Trace, ...] = ()  # of a review's replaced, deleted and erased versions
     withheld: tuple[str, ...] = ()  # the ids of the reviews that were erased from this version of a page
+    erased_words: tuple[tuple[str, int], ...] = ()  # of any version of a page: an erased id, and a digest of its words
 
     @property
     def key(self) -> str:

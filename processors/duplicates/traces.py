@@ -29,17 +29,17 @@ def as_erased(trace: Trace) -> Trace:
 
 
 def worth_keeping(traces: Iterable[Trace], standing: Change) -> tuple[Trace, ...]:
-    """One trace of each erased text, and that of the last version if the review is deleted.
+    """One trace of each erased text, and one of the last text that a delete or an edit took away.
 
-    The latter does nothing, until an erasure follows the delete. A text that is published again needs no trace.
+    The latter does nothing, until an erasure follows. A text that is published again needs no trace.
     """
     ordered = sorted(traces, key=lambda trace: (trace.time, trace.digest, trace.date or "", trace.sketch))
     live = {trace.digest for trace in traces_of(standing, 0)}
     erased = {trace.digest: trace for trace in reversed(ordered) if trace.erased and trace.digest not in live}
     kept = [trace for trace in dict.fromkeys(ordered) if trace == erased.get(trace.digest)]
     del kept[MAX_TRACES - 1 : -1]
-    if standing.version.deleted and ordered and ordered[-1].digest not in erased:
-        kept.append(ordered[-1])
+    if (gone := [trace for trace in ordered if trace.digest not in live]) and gone[-1].digest not in erased:
+        kept.append(gone[-1])
     return tuple(kept)
 
 

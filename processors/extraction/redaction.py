@@ -1,6 +1,7 @@
-"""Taking erased reviews off a page: out of its title and text, and out of its source."""
+"""Taking erased reviews off a page: out of its title, text and attributes, and out of its source."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -37,6 +38,7 @@ def redact(
         given and blank_text(given, Phrases(words), kept) for given in (content.text.title, content.text.text)
     )
     page = replace(page, title=title, text=text, lang=content.text.lang)
+    page = replace(page, attributes=_blank_values(page.attributes, Phrases(words), kept))
     source = page.html or decode(page.body_base64 or b"", page.content_type)
     # A short field, such as an author called "Review", may also be a word of the markup.
     for phrases in (Phrases(words), Phrases(words, only_long=True)):
@@ -48,6 +50,14 @@ def redact(
             after.reviews = others
             return blanked, (*withheld, *found), after  # what is still in `found` is a remnant under a new id
     return page, tuple(withheld), extract_redacted(page, wrapper, withheld)
+
+
+def _blank_values(value: Any, erased: Phrases, kept: Phrases) -> Any:
+    if isinstance(value, dict):
+        return {name: _blank_values(inner, erased, kept) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_blank_values(inner, erased, kept) for inner in value]
+    return blank_text(value, erased, kept) if isinstance(value, str) else value
 
 
 def _own_words(reviews: Iterable[Review]) -> Iterator[str]:

@@ -119,6 +119,12 @@ def _identity(seen: Sighting, rating: float | None, day: str | None) -> str:
     return f"{digest(pack([seen.id] if seen.id else key)):016x}"
 
 
+def words_digest(review: Review) -> int | None:
+    """Recognises a review whose id has changed along with its object's name. None if others may write the same."""
+    author, text = letters(review.author or ""), letters(review.text or "")
+    return digest(pack([author, text])) if (author and text) or len(text) >= _DISTINCTIVE else None
+
+
 def _subject(given: dict[str, str], url: str) -> tuple[dict[str, Any], Object | None]:
     """The review's mention, and a record of the object if the page says enough to tell it from its namesakes."""
     if not given.get("name"):

@@ -10,6 +10,7 @@ from topics.fields import instant, microseconds
 from topics.reviews import Review
 
 LONG_AGO = -(2**62)
+_DAY = 86_400 * 10**6  # microseconds
 
 
 def author_of(change: Change | None) -> str | None:
@@ -62,8 +63,20 @@ class Bans:
     def cover_trace(self, review_id: str, trace: Trace) -> bool:
         return self.any and self._cover(review_id, trace.author, trace.written)
 
+    def cover_id(self, review_id: str) -> bool:
+        return self._times.get(f"review/{review_id}") is not None
+
+    def may_be_new(self, change: Change) -> bool:
+        """A review that came after its author's erasure, and whose date does not show whether it was written before."""
+        if not (self.any and isinstance(review := change.record, Review)) or self.cover_id(change.id):
+            return False
+        erased = self._times.get(f"author/{review.author_key}") if review.author_key else None
+        if erased is None or not written_at(change) <= erased < change.arrival.received[0] * 1000:
+            return False
+        return not review.published_at or written_at(change) > erased - _DAY  # a bare date stands for its midnight
+
     def _cover(self, review_id: str, author: str | None, written: int) -> bool:
-        if self._times.get(f"review/{review_id}") is not None:
+        if self.cover_id(review_id):
             return True
         erased = self._times.get(f"author/{author}") if author else None
         return erased is not None and written <= erased

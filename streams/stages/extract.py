@@ -1,7 +1,7 @@
 """Settles the versions of pages, and reads text, links, reviews and objects out of the newest."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from prometheus_client import Counter
 from processors.conflicts import first_received, merge
 from processors.extraction.page import Content
 from processors.extraction.redaction import extract_redacted, redact
+from processors.extraction.reviews import words_digest
 from processors.extraction.wrappers.shelf import Shelf
 from processors.posts.erasures import Bans, trace_holder
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
@@ -21,6 +22,7 @@ from topics.events import Arrival, Change, Kind, Record, Redaction, Version
 from topics.packing import digest, pack, unpack
 from topics.pages import Page
 from topics.parts import Part
+from topics.reviews import Review
 from topics.settings import KafkaSettings
 from topics.topic import Message, Topic
 from topics.urls import matches
@@ -115,7 +117,8 @@ class Extract(Stage):
                 limit = self.context.settings.get(KafkaSettings).event_bytes
                 withheld = (*change.withheld, *(slot.id for slot in gone))
                 page, withheld, content = redact(page, wrapper, content, withheld, limit)
-                self._pages.put(url, replace(change, record=page, withheld=withheld))
+                erased_words = tuple(sorted({*change.erased_words, *_words_of(gone)}))
+                self._pages.put(url, replace(change, record=page, withheld=withheld, erased_words=erased_words))
             found["page", url], links = content.text, content.links
             found |= {("object", record.id): record for record in content.objects}
             found |= {("review", record.id): record for record in content.reviews}
@@ -130,6 +133,8 @@ class Extract(Stage):
     def _erased_slots(self, page: Change, content: Content, erased: Collection[str]) -> list[Change]:
         if not (erased or self._bans.any):
             return []
+        banned = {words for key, words in page.erased_words if self._bans.cover_id(key)}
+        erased = {*erased, *(review.id for review in content.reviews if banned and words_digest(review) in banned)}
         slots = (_slot(page, "review", review.id, review) for review in content.reviews)
         return [slot for slot in slots if slot.id in erased or self._bans.cover(slot)]
 
@@ -137,6 +142,12 @@ class Extract(Stage):
 def _slot(page: Change, kind: Kind, key: str, record: Record | None) -> Change:
     version = Version(page.version.time, record is None, 0, digest(pack(record)))
     return Change(kind, key, version, record, page.id, _slot_arrival(page))
+
+
+def _words_of(slots: list[Change]) -> Iterator[tuple[str, int]]:
+    for slot in slots:
+        if isinstance(slot.record, Review) and (words := words_digest(slot.record)):
+            yield slot.id, words
 
 
 def _reading(page: Change) -> tuple[object, ...]:

@@ -8,13 +8,15 @@ from processors.posts.erasures import author_of
 from processors.rules import subjects
 from processors.slices import slices
 from processors.versions import Outcome, Versions
+from streams import metrics
 from streams.fanout._sketches import trace_shares
 from streams.fanout.erasure import shares_for_old_data
 from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.shares import Dispatcher, Share
 from streams.stage import Context, RowChange, Stage
 from streams.versions import keep_own
-from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, EXTRACTION, POSTS
+from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, EXTRACTION, POSTS, REVIEWS
+from topics.dead_letters import ERASED
 from topics.decisions import Decision
 from topics.discovery import modules
 from topics.errors import Refused
@@ -34,7 +36,7 @@ class Normalize(Stage):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._versions = Versions(context.tables, self._have_redacted)
+        self._versions = Versions(context.tables, self._have_redacted, self._report_barred)
         self._dispatcher = Dispatcher(context, all_topics())
         self._fanouts = modules("streams.fanout")
         # Erasures that the first release stored never reached extract. This holds the last one sent since, or _DONE.
@@ -82,6 +84,13 @@ class Normalize(Stage):
     def _have_redacted(self, slot: Change) -> None:
         url, order = slot.origin, pack(Redaction(slot.id, slot.version.time, slot.arrival))
         self.context.send(EXTRACTION, url, Part("page", url, "redaction", self.context.partition, 0, order))
+
+    def _report_barred(self, change: Change) -> None:
+        """The write got its 202 and takes no effect, so it is reported, but without its words."""
+        detail = f"{change.id}: its author is erased, and no published_at after the erasure shows that it is new"
+        origin = Message(REVIEWS.name, self.context.partition, None, None, timestamp=change.arrival.received[0])
+        self.context.send(DEAD_LETTERS, change.id, dead_letter("normalize", origin, b"", Refused(ERASED, detail)))
+        self.context.on_commit.append(metrics.DEAD_LETTERS.labels("normalize", ERASED).inc)
 
     def _send(self, outcomes: list[Outcome]) -> None:
         outcomes = [outcome for outcome in outcomes if not _is_repeat(*outcome[2:])]

@@ -1,6 +1,7 @@
 """An erased review stays out of sight: on its pages, through its copies, and after a restore."""
 
 import gzip
+import json
 import random
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
@@ -189,3 +190,43 @@ def test_an_erasure_a_lift_and_a_new_version_all_take_effect_when_sent_in_a_row(
         local.request("DELETE", f"/v1/reviews/{key}/erasure")
     send(local, "reviews", {"id": "back", "text": "New quince"})
     assert [review["text"] for review in local.items("/v1/reviews")] == ["New quince"]
+
+
+def test_a_page_that_renames_its_business_or_repeats_the_review_in_a_field_does_not_bring_it_back(local):
+    def fetched(name, number):
+        review = {"@type": "Review", "author": "Quenby Q.", "reviewBody": WORDS}
+        markup = json.dumps({"@type": "Restaurant", "name": name, "review": review})
+        html = f'<script type="application/ld+json">{markup}</script><p>{WORDS}</p>'
+        return {"url": "http://inn.test/", "html": html, "fetched_at": day(number), "seen": [{"quote": WORDS}]}
+
+    send(local, "pages", fetched("Blue Door", 1))
+    (found,) = local.search("zanzibarov")
+    erase(local, "reviews", found)
+    for number, name in enumerate(("Blue Door", "Blue Door Cafe", "The Door"), 2):
+        send(local, "pages", fetched(name, number))
+        assert shown(local) == []
+        assert "zanzibarov" not in repr([answers(local), truth_of(local)])
+    erase(local, "reviews", found, "DELETE")
+    send(local, "pages", fetched("The Door", 9))
+    assert len(shown(local)) == 2
+
+
+@pytest.mark.parametrize("edit_first", [True, False])
+def test_an_edit_beside_an_erasure_does_not_publish_the_copy(local, edit_first):
+    send(local, "reviews", *({"id": key, "text": prose(1), "published_at": day(n)} for n, key in enumerate("ab", 1)))
+    steps = [lambda: erase(local, "reviews", "a"), lambda: send(local, "reviews", {"id": "a", "text": "removed"})]
+    for step in reversed(steps) if edit_first else steps:
+        step()
+    assert local.find("reviews", "b")["reasons"] == ["duplicate:exact", "original_erased"]
+
+
+def test_a_review_that_an_authors_erasure_bars_though_it_may_be_new_is_reported_once_without_its_words(local):
+    now, by = datetime.now(UTC), {"source": "shop", "author_id": 7, "text": "Private words"}
+    send(local, "reviews", by | {"id": "known"})
+    erase(local, "authors", "shop:7")
+    dates = {"known": None, "undated": None, "today": now.date().isoformat(), "old": "2020-01-01", "new": AHEAD}
+    for _ in range(2):
+        send(local, "reviews", *(by | {"id": key, "published_at": date} for key, date in dates.items()))
+    assert [review["id"] for review in local.items("/v1/reviews")] == ["shop:new"]
+    letters = sorted((it.detail.split(": ")[0], it.reason, it.payload) for it in local.dead_letters())
+    assert letters == [("shop:today", "erased", b""), ("shop:undated", "erased", b"")]
