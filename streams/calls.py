@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 
 from confluent_kafka import KafkaException
 
+from topics.clients import serving_callbacks
 from topics.errors import Unavailable
 
 TIMEOUT, _GRACE = 10, 3  # seconds
@@ -48,7 +49,8 @@ class Calls:
                 return
             self._deadline = time.monotonic() + TIMEOUT + _GRACE
             try:
-                call()
+                with serving_callbacks():
+                    call()
             except KafkaException as error:
                 if not error.args[0].retriable() or attempt == _TRIES:
                     raise

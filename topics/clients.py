@@ -3,7 +3,8 @@
 import logging
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, murmur2
@@ -70,6 +71,24 @@ def group_observer(kafka: KafkaSettings, group: str) -> Consumer:
     The admin client could do so too, but it crashes its process when the group's coordinator has moved.
     """
     return consumer(kafka, group, {"isolation.level": "read_uncommitted"})
+
+
+@contextmanager
+def serving_callbacks() -> Iterator[None]:
+    """Put it around a producer's calls that run delivery callbacks, such as poll and flush.
+
+    After a fatal error the client goes on to the next callback with its KafkaException still pending, and Python turns
+    that into a SystemError.
+    """
+    try:
+        yield
+    except SystemError as error:
+        cause = error.__cause__
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if isinstance(cause, KafkaException):
+            raise cause from None
+        raise
 
 
 def _make(client: Callable[[dict[str, Any]], C], config: dict[str, Any]) -> C:

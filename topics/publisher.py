@@ -72,7 +72,8 @@ def produce(producer: Producer, topic: str, message: Message, on_delivery: Any =
         try:
             return producer.produce(topic, message.value, message.key, message.partition, on_delivery=on_delivery)
         except BufferError:
-            producer.poll(0.05)
+            with clients.serving_callbacks():
+                producer.poll(0.05)
 
 
 class Publisher:
@@ -85,14 +86,14 @@ class Publisher:
 
     def send(self, messages: Sequence[Message]) -> Offsets:
         """Return once Kafka has every message, or raise Unavailable. Sending an event again does no harm."""
-        for tries_left in (1, 0):
+        for _ in range(2):
             producer = self._producer
             try:
                 return self._send(producer, messages)
             except KafkaException as error:
                 failure: KafkaError = error.args[0]
             # An idempotent producer fails for good when a broker has lost messages that it had acknowledged.
-            if not (tries_left and (failure.fatal() or failure.code() in _LOST_SEQUENCE)):
+            if not (failure.fatal() or failure.code() in _LOST_SEQUENCE):
                 break
             if self._producer is producer:
                 self._producer = self._connect()
@@ -106,8 +107,11 @@ class Publisher:
 
         for message in messages:
             produce(producer, self._kafka.name(message.topic), message, report)
-        while len(reports) < len(messages):
-            producer.poll(0.005)
+        with clients.serving_callbacks():
+            while len(reports) < len(messages):
+                if producer is not self._producer:  # another thread has met its failure, which may have cost a report
+                    raise KafkaException(KafkaError(KafkaError._FATAL))
+                producer.poll(0.005)
         offsets: Offsets = {}
         for failure, topic, partition, offset in reports:
             if failure:

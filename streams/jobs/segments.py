@@ -76,7 +76,8 @@ def append_aborted(kafka: KafkaSettings) -> None:
         producer.produce(
             kafka.name(topic), None, PADDING_KEY, partition, on_delivery=lambda error, _: failures.append(error)
         )
-    unsent = producer.flush(TIMEOUT)  # an abort would drop what has not been sent
+    with clients.serving_callbacks():
+        unsent = producer.flush(TIMEOUT)  # an abort would drop what has not been sent
     Calls(lambda: producer.abort_transaction(TIMEOUT)).finish()
     if unsent or any(failures):
         raise Unavailable(f"Kafka did not take every message: {next(filter(None, failures), 'it timed out')}")

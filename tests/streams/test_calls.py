@@ -1,10 +1,15 @@
 import threading
+import time
+from contextlib import suppress
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from streams import calls
+from topics import clients
 from topics.errors import Unavailable
+from topics.provision import ensure_topics
+from topics.settings import KafkaSettings
 
 
 def test_a_call_that_does_not_return_is_a_failure_of_kafka_and_no_commit_follows_it(monkeypatch):
@@ -35,3 +40,20 @@ def test_only_a_retriable_failure_is_tried_again(retriable, expected):
         with pytest.raises(KafkaException):
             running.finish()
     assert made == expected
+
+
+def test_a_fenced_producer_with_reports_waiting_fails_as_kafka_and_not_as_python(brokers):
+    kafka = KafkaSettings(brokers=brokers, prefix="fenced", partitions=1)
+    ensure_topics(kafka)
+    old, new = (clients.producer(kafka, {"transactional.id": "fenced.test"}) for _ in range(2))
+    old.init_transactions(60)
+    old.begin_transaction()
+    old.produce("fenced.parts", b"")
+    old.flush(60)
+    new.init_transactions(60)
+    with suppress(KafkaException):  # it refuses further messages once it has learnt that it is fenced
+        for _ in range(600):
+            old.produce("fenced.parts", b"", on_delivery=lambda error, _: error.str())
+            time.sleep(0.1)
+    with pytest.raises(KafkaException, match="fenced"):
+        calls.Calls(lambda: old.flush(10)).finish()
