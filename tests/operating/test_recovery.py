@@ -75,12 +75,18 @@ def test_a_backup_restored_into_a_fresh_prefix_gives_the_same_answers(system, mo
 def test_a_rebuild_with_more_partitions_follows_live_writes_while_the_old_state_serves(system, molva, tmp_path):
     new = Api(f"http://127.0.0.1:{(port := free_port())}")
     flags = ["--to", f"{system.prefix}b", "--partitions", "3", "--scratch", str(tmp_path), "--port", str(port)]
+    # The crawler refuses loopback addresses, so a round ends at once and nothing is fetched.
+    crawl = "/v1/crawls/" + system.request("POST", "/v1/crawls", {"seeds": ["127.0.0.1:9"], "every": 86_400})["id"]
+    due = eventually(lambda: system.get(crawl)["next_at"])
     rebuild = system.start("rebuild", "rebuild", *flags, "--url", system.url)
     eventually_answers(lambda: new.find("reviews", "other:0"), 240)
     system.publish("reviews", [{"id": "meanwhile", "text": "written to the old prefix"}])
     eventually_answers(lambda: new.find("reviews", "meanwhile"))
     assert world.answers(new) == world.answers(system)
     assert new.get("/v1/status")["kafka"]["partitions"] == 3
+    assert eventually_answers(lambda: new.get(crawl))["next_at"] == due
+    system.request("DELETE", crawl)
+    eventually(lambda: new.get(crawl)["state"] == "cancelled")
     assert "has members" in molva("topics", "--delete", f"{system.prefix}b", status=2)
     assert list(tmp_path.rglob("normalize-0"))
     rebuild.process.terminate()
