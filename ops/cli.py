@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ops.files.progress import showing_progress
-from topics.discovery import modules
+from processors.discovery import modules
 from topics.errors import MolvaError, Refused, Unavailable
 
 _SELF_REPORTING = ("demo", "up", "worker", "serve", "rebuild", "archive", "bench")  # they print their own lines

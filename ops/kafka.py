@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ops.client import Client
 from ops.settings import load_settings
-from topics.provision import partition_count
+from topics.kafka.provision import partition_count
 from topics.settings import KafkaSettings, Settings
 
 

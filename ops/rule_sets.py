@@ -8,8 +8,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ops.batch.records import read_rules
 from ops.client import Client, quote
-from ops.files.records import read_rules
 from ops.files.writer import write_rows
 
 _NAME = re.compile(r"default|active|[0-9a-f]{16}").fullmatch

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from sinks.format_stamp import check_formats
-from sinks.store import Store
+from processors.state.format_stamp import check_formats
+from processors.state.store import Store
 from topics.errors import MolvaError
 
 _LAST = "complete"  # a tar stream that is cut between two files would look whole
@@ -21,7 +21,7 @@ def write_checkpoint(stores: Sequence[Store], output: IO[bytes]) -> None:
         for store in stores:
             # Beside the store, so that RocksDB links its files and copies none.
             with tempfile.TemporaryDirectory(prefix=".checkpoint-", dir=store.path.parent) as scratch:
-                store.checkpoint(copy := Path(scratch, "copy"))
+                store.copy_to(copy := Path(scratch, "copy"))
                 archive.add(copy, store.path.name)
         archive.addfile(tarfile.TarInfo(_LAST))
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from processors.table import Tables
-from sinks.settings import StorageSettings
-from sinks.store import Store
+from processors.state.settings import StorageSettings
+from processors.state.store import Store
+from processors.state.table import Tables
 from topics.settings import Settings
 from topics.topic import Topic
 
@@ -27,9 +27,9 @@ class Sink(ABC):
     def apply(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         """Write a batch to `tables`. Either commit() or discard() follows."""
 
-    def commit(self, mark: dict[str, Any] | None = None) -> None:
+    def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
         """Store what was applied, with the input offsets if they moved."""
-        self.store.write(self.tables.rows(), mark)
+        self.store.write(self.tables.rows(), checkpoint)
         self.tables.rollback()
 
     def discard(self) -> None:

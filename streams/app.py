@@ -18,10 +18,10 @@ from typing import Any, NoReturn, Protocol, TypeVar
 
 import faust
 
-from streams import metrics
+from processors.discovery import modules
 from streams.allocator import share_heaps
-from streams.intake import Batch
-from topics.discovery import modules
+from streams.monitoring import metrics
+from streams.runtime.consumer import Batch
 from topics.errors import Damaged
 from topics.graph import Node
 
@@ -50,7 +50,7 @@ def run_role(role: Coroutine[Any, Any, None]) -> NoReturn:
     asyncio.run(run())
 
 
-class Feed(Protocol):
+class PollLoop(Protocol):
     node: Node
 
     def poll(self) -> Batch | None: ...
@@ -73,16 +73,16 @@ class App(faust.App):
         """There are no Faust tables, and timers would wait for them for ever."""
         return False
 
-    def host(self, feed: Feed) -> None:
-        """Add an agent for a feed. It has a thread of its own, and one batch at a time."""
-        thread, channel = ThreadPoolExecutor(1, feed.node.name), self.channel()
+    def host(self, loop: PollLoop) -> None:
+        """Add an agent for a poll loop. It has a thread of its own, and one batch at a time."""
+        thread, channel = ThreadPoolExecutor(1, loop.node.name), self.channel()
 
         def timed(call: Callable[..., T], *args: object) -> T:
             began = time.thread_time()
             try:
                 return call(*args)
             finally:
-                metrics.BATCH_CPU.labels(feed.node.name).inc(time.thread_time() - began)
+                metrics.BATCH_CPU.labels(loop.node.name).inc(time.thread_time() - began)
 
         def in_thread(call: Callable[..., T], *args: object) -> "asyncio.Future[T]":
             return asyncio.get_running_loop().run_in_executor(thread, timed, call, *args)
@@ -90,15 +90,15 @@ class App(faust.App):
         async def agent(batches: AsyncIterable[tuple[Batch, "asyncio.Future[None]"]]) -> None:
             async for batch, done in batches:
                 try:
-                    await in_thread(feed.run, batch)
+                    await in_thread(loop.run, batch)
                     done.set_result(None)
                 except Exception as error:
                     done.set_exception(error)
 
         def next_batch() -> Batch | None:
-            """Waits in the feed's own thread, so that an idle feed does not keep waking the event loop."""
+            """Waits in the poll loop's own thread, so that an idle poll loop does not keep waking the event loop."""
             while not self.stopping.is_set():
-                if batch := feed.poll():
+                if batch := loop.poll():
                     return batch
             return None
 
@@ -110,9 +110,9 @@ class App(faust.App):
                     await done
             finally:
                 self.stopping.set()
-                await in_thread(feed.close)
+                await in_thread(loop.close)
 
-        self.agent(channel, name=feed.node.name)(agent)
+        self.agent(channel, name=loop.node.name)(agent)
         self._pumps.append(pump)
 
     def install_jobs(self, role: str, *args: object) -> None:
@@ -121,7 +121,7 @@ class App(faust.App):
                 job.install(self, *args)
 
     async def run_until_stopped(self) -> None:
-        """Run until SIGTERM or SIGINT, or until a feed fails in a way that no retry mends."""
+        """Run until SIGTERM or SIGINT, or until a poll loop fails in a way that no retry mends."""
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
         await self.start()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sinks.archive.sink import NODE, STATE, ArchiveSink
 from streams.app import App, run_role
-from streams.sink_feed import SinkFeed
+from streams.runtime.sink_loop import SinkLoop
 from topics.errors import Damaged, MolvaError
-from topics.provision import ensure_topics
-from topics.publisher import Publisher
+from topics.kafka.provision import ensure_topics
+from topics.kafka.publisher import Publisher
 from topics.settings import KafkaSettings, Settings
 
 
@@ -22,17 +22,17 @@ def catch_up(settings: Settings, folder: Path, *, force: bool = False) -> None:
 
 
 def _catch_up(settings: Settings, force: bool) -> None:
-    with closing(_feed(settings)) as feed:
-        while not feed.caught_up:
-            if batch := feed.poll():
-                feed.run(batch)
-            if feed.problem:
-                raise MolvaError(feed.problem)
-        assert isinstance(feed.sink, ArchiveSink)
-        if feed.sink.replacing:
-            feed.sink.drop_old_files(force=force)
-        feed.sink.flush()
-        feed.sink.store.compact()  # no process stays behind to drop the bytes of what was erased
+    with closing(_feed(settings)) as loop:
+        while not loop.caught_up:
+            if batch := loop.poll():
+                loop.run(batch)
+            if loop.problem:
+                raise MolvaError(loop.problem)
+        assert isinstance(loop.sink, ArchiveSink)
+        if loop.sink.replacing:
+            loop.sink.drop_old_files(force=force)
+        loop.sink.flush()
+        loop.sink.store.compact()  # no process stays behind to drop the bytes of what was erased
 
 
 def follow(settings: Settings, folder: Path, *, force: bool = False) -> None:
@@ -52,6 +52,6 @@ def _own(settings: Settings, folder: Path) -> Settings:
     return settings.overlay(storage={"data": str(folder / STATE)})
 
 
-def _feed(settings: Settings) -> SinkFeed:
+def _feed(settings: Settings) -> SinkLoop:
     kafka = settings.get(KafkaSettings)
-    return SinkFeed(NODE, settings, ensure_topics(kafka), Publisher(kafka))
+    return SinkLoop(NODE, settings, ensure_topics(kafka), Publisher(kafka))

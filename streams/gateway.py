@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sinks.settings import StorageSettings
-from streams.decoding import SharedDecoding
-from streams.loss_watch import LossWatch
-from streams.monitor import KafkaMonitor
-from streams.sink_feed import SinkFeed
+from processors.state.settings import StorageSettings
+from streams.monitoring.loss_watch import LossWatch
+from streams.monitoring.monitor import KafkaMonitor
+from streams.runtime.decoding import SharedDecoding
+from streams.runtime.sink_loop import SinkLoop
 from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
 from topics.graph import SINKS
-from topics.progress import Progress
-from topics.publisher import Offsets, Publisher
+from topics.kafka.progress import Progress
+from topics.kafka.publisher import Offsets, Publisher
+from topics.kafka.settling import Settler
 from topics.settings import KafkaSettings, Settings
-from topics.settling import Settler
 from topics.topic import Message
 
 _INPUTS = {topic.name for topic in INPUTS.values()}
@@ -29,11 +29,11 @@ class KafkaGateway:
         self._publisher = Publisher(kafka)
         self.progress = Progress(kafka, timeout=3)
         decode = SharedDecoding(SINKS)
-        self.feeds = {node.name: SinkFeed(node, settings, topic_ids, self._publisher, decode) for node in SINKS}
+        self.loops = {node.name: SinkLoop(node, settings, topic_ids, self._publisher, decode) for node in SINKS}
         marks = Path(settings.get(StorageSettings).data) / "log-ends.json"
         self._watch = LossWatch(kafka, self.progress, marks, topic_ids)
-        self.monitor = KafkaMonitor(kafka, self.feeds, self._publisher, self.progress, self._watch)
-        self._settler = Settler(self.progress, lambda name: self.feeds[name].positions)
+        self.monitor = KafkaMonitor(kafka, self.loops, self._publisher, self.progress, self._watch)
+        self._settler = Settler(self.progress, lambda name: self.loops[name].positions)
         self._watch.on_truncation.append(self._settler.forget)
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
 
@@ -62,7 +62,7 @@ class KafkaGateway:
             raise TimeoutError(f"{stage} and {sink} have not caught up after {timeout:g} seconds") from None
 
     async def check(self, writes: bool) -> None:
-        if behind := [name for name, feed in self.feeds.items() if not feed.caught_up]:
+        if behind := [name for name, loop in self.loops.items() if not loop.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
         if writes:
             await self.progress.ends([REVIEWS])

@@ -11,13 +11,13 @@ from prometheus_client import Counter
 
 from processors.posts.feed import Feed
 from processors.posts.mapping import Mapping
-from streams import metrics
-from streams.error_limit import ErrorLimit, TooManyErrors
-from streams.isolation import Failure, check_failures, dead_letter, letter_message
-from topics import clients
+from streams.monitoring import metrics
+from streams.runtime.dead_letters import Failure, check_failures, dead_letter, letter_message
+from streams.runtime.error_limit import ErrorLimit, TooManyErrors
 from topics.dead_letters import IMPORT_STAGE
 from topics.errors import Refused, Unavailable
-from topics.publisher import Publisher, prepare
+from topics.kafka import clients
+from topics.kafka.publisher import Publisher, prepare
 from topics.settings import KafkaSettings
 from topics.topic import Message
 

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sinks.settings import StorageSettings
+from processors.state.settings import StorageSettings
+from processors.state.store import Store
 from sinks.sink import make_sink, open_store
-from sinks.store import Store
-from streams.sink_task import apply_batch
-from streams.task import Task
+from streams.runtime.partition import StagePartition
+from streams.runtime.sink_task import apply_batch
 from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import DeadLetter
 from topics.events import Kind
 from topics.graph import SINKS, STAGES, Node
-from topics.publisher import Offsets, Rejection, prepare
+from topics.kafka.publisher import Offsets, Rejection, prepare
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
 
@@ -38,7 +38,7 @@ class LocalRunner:
         storage = settings.get(StorageSettings)
         folder = Path(storage.data, "stages")
         self.tasks = {
-            (node.name, p): Task(node, p, Store(folder / f"{node.name}-{p}", storage.tables_mb), settings)
+            (node.name, p): StagePartition(node, p, Store(folder / f"{node.name}-{p}", storage.tables_mb), settings)
             for node in stages
             for p in range(self._kafka.partitions)
         }
@@ -58,14 +58,14 @@ class LocalRunner:
         now, written = int(time.time() * 1000), {}
         with self._lock:
             for message in messages:
-                place = (message.topic, message.partition)
-                stamped = replace(message, offset=self._ends[place], timestamp=message.timestamp or now)
-                written[place] = self._ends[place] = stamped.offset + 1
+                tp = (message.topic, message.partition)
+                stamped = replace(message, offset=self._ends[tp], timestamp=message.timestamp or now)
+                written[tp] = self._ends[tp] = stamped.offset + 1
                 if message.topic == DEAD_LETTERS.name:
                     self.dead_letters += DEAD_LETTERS.decode(stamped)
                 for node in self._nodes:
                     if any(topic.name == message.topic for topic in node.reads):
-                        self._queues[node.name, *place].append(stamped)
+                        self._queues[node.name, *tp].append(stamped)
         return written
 
     def step(self, rng: random.Random | None = None) -> bool:

@@ -2,12 +2,12 @@
 
 import socket
 
+from processors.discovery import modules
 from sinks.api.server import Server, all_routes
 from sinks.api.service import Service
 from streams.app import App
 from streams.gateway import KafkaGateway
-from topics.discovery import modules
-from topics.provision import ensure_topics
+from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
 
 
@@ -19,10 +19,10 @@ def load_sinks() -> None:
 
 async def run_service(settings: Settings, listener: socket.socket) -> None:
     gateway = KafkaGateway(settings, ensure_topics(settings.get(KafkaSettings)))
-    service = Service(settings, gateway, {name: feed.sink for name, feed in gateway.feeds.items()}, gateway.monitor)
+    service = Service(settings, gateway, {name: loop.sink for name, loop in gateway.loops.items()}, gateway.monitor)
     app = App("molva-serve")
-    for feed in gateway.feeds.values():
-        app.host(feed)
+    for loop in gateway.loops.values():
+        app.host(loop)
     app.install_jobs("serve", service, gateway)
     await gateway.monitor.measure()  # before new writes can cover up a truncated log
     server = Server(service)

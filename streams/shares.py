@@ -7,8 +7,8 @@ import msgspec
 from streams.stage import Context
 from topics.catalogue import PARTS
 from topics.events import Kind
+from topics.internal.parts import RECORD, Part
 from topics.packing import digest, pack
-from topics.parts import RECORD, Part
 from topics.topic import Topic
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from processors.rules import RuleSet
-from processors.table import Tables
-from topics.clients import partition_of
+from processors.state.table import Tables
+from topics.kafka.clients import partition_of
 from topics.packing import pack
 from topics.settings import Settings
 from topics.topic import Form, Message, Topic

@@ -2,13 +2,13 @@
 
 import importlib
 
+from processors.discovery import modules
 from streams.app import App
+from streams.runtime.stage_loop import StageLoop
 from streams.settings import WorkerSettings
-from streams.stage_feed import StageFeed
-from topics.discovery import modules
 from topics.errors import MolvaError
 from topics.graph import STAGES, Node
-from topics.provision import ensure_topics
+from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
 
 
@@ -29,6 +29,6 @@ async def run_worker(settings: Settings) -> None:
     nodes, topic_ids = load_stages(settings), ensure_topics(settings.get(KafkaSettings))
     app = App("molva-worker")
     for node in nodes:
-        app.host(StageFeed(node, settings, topic_ids))
+        app.host(StageLoop(node, settings, topic_ids))
     app.install_jobs("worker", settings)
     await app.run_until_stopped()

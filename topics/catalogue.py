@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from topics.crawls import CrawlStatus, Step
 from topics.dead_letters import DeadLetter
 from topics.events import Change, Kind
-from topics.identity import AnyFact
-from topics.links import Link, PageSignals
+from topics.internal.crawls import CrawlStatus, Step
+from topics.internal.identity import AnyFact
+from topics.internal.links import Link, PageSignals
+from topics.internal.parts import Part
 from topics.objects import Cluster
 from topics.pages import PageDocument
-from topics.parts import Part
 from topics.reviews import Review, ReviewDocument
 from topics.topic import Form, Topic
 

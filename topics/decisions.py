@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from topics.fields import build, identifier, invalid
+from topics.validation.fields import build, identifier, invalid
 
 
 class Decision(msgspec.Struct, kw_only=True, omit_defaults=True, tag="decision", tag_field="_"):

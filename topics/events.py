@@ -10,12 +10,12 @@ import orjson
 
 from topics.decisions import Decision, decision_id, read_decision
 from topics.errors import Refused
-from topics.fields import identifier, instant, invalid, iso, microseconds, present, public_id
-from topics.json_values import check_value
 from topics.objects import Object, read_object
 from topics.packing import digest, pack
 from topics.pages import Page, PageText, page_id, read_page
 from topics.reviews import Review, read_review
+from topics.validation.fields import identifier, instant, invalid, iso, microseconds, present, public_id
+from topics.validation.json_values import check_value
 
 Kind = Literal["page", "review", "object", "decision"]
 Record = Page | PageText | Review | Object | Decision
@@ -33,7 +33,7 @@ _READERS: dict[Kind, tuple[Callable[[dict[str, Any]], str], Callable[[dict[str, 
 
 
 class Version(NamedTuple):
-    """What an event says of itself. `processors/conflicts.py` decides which of two versions wins."""
+    """What an event says of itself. `processors/records/conflicts.py` decides which of two versions wins."""
 
     time: int  # in microseconds: the event's date, or else when Kafka received it
     deleted: bool

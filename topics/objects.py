@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from topics.fields import MAX_PUBLIC_ID, build, identifier, invalid, present, public_id
+from topics.validation.fields import MAX_PUBLIC_ID, build, identifier, invalid, present, public_id
 
 _LISTS = ("phone", "url", "category")
 _PHONE = re.compile(r"(?:\D*\d){5}").match

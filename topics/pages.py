@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from topics.fields import build, instant, invalid, iso
-from topics.urls import MAX_URL, normalize_url
+from topics.validation.fields import build, instant, invalid, iso
+from topics.validation.page_ids import MAX_URL, normalize_url
 
 MAX_PAGE_BYTES = 16 * 2**20
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from topics.fields import build, identifier, instant, invalid, iso, public_id
 from topics.objects import Mention, read_mention
+from topics.validation.fields import build, identifier, instant, invalid, iso, public_id
 
 MAX_TEXT = 100_000
 MAX_BEST = 1e15  # far beyond any real scale, and far from where `stars` would overflow

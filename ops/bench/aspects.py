@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ops.bench import Options
-from ops.bench._measure import agree
+from ops.bench.harness.measure import agree
 from ops.files.reader import Rejections, read_rows
 from processors.rules import RuleSet
 from processors.sentiment.opinion import opinion, polarity

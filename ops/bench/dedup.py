@@ -13,8 +13,8 @@ from typing import Any
 from zlib import crc32
 
 from ops.bench import Options
-from ops.bench._measure import Cost, agree, isolated, measure
-from ops.bench._text import texts
+from ops.bench.harness.measure import Cost, agree, isolated, measure
+from ops.bench.harness.text import texts
 
 SIZE, QUICK_SIZE = 1_000_000, 2000
 
@@ -36,7 +36,7 @@ def run(options: Options) -> dict[str, Any]:
 
 
 def _molva(path: Path, folder: Path) -> tuple[Cost, set[int]]:
-    from ops.deduplication import find_duplicates
+    from ops.batch.deduplication import find_duplicates
     from processors.rules import RuleSet
     from topics.reviews import Review
 

@@ -11,12 +11,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ops.bench import Options
-from ops.bench._flow import chunks, make_work, post
-from ops.bench._measure import agree
-from ops.bench._system import System, running
+from ops.bench.harness.flow import chunks, make_work, post
+from ops.bench.harness.measure import agree
+from ops.bench.harness.system import System, running
 from ops.broker.local import NEVER_FLUSH, LocalBroker
+from ops.local.supervisor import stop_children
 from ops.settings import UpSettings, load_settings
-from ops.supervisor import stop_children
 
 SIZE, QUICK_SIZE = 40_000, 300
 

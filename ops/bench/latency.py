@@ -13,14 +13,14 @@ import numpy as np
 import orjson
 
 from ops.bench import Options
-from ops.bench._flow import chunks, make_work, post
-from ops.bench._measure import agree
-from ops.bench._system import System, running
-from ops.bench._text import texts
+from ops.bench.harness.flow import chunks, make_work, post
+from ops.bench.harness.measure import agree
+from ops.bench.harness.system import System, running
+from ops.bench.harness.text import texts
 
 SIZE, QUICK_SIZE = 60_000, 600
 
-_PERIOD, _PATIENCE = 0.1, 300
+_PERIOD, _TIMEOUT = 0.1, 300
 
 
 def run(options: Options) -> dict[str, object]:
@@ -74,7 +74,7 @@ def _send(system: System, requests: list[list[bytes]], started: float) -> None:
 def _watch(system: System, count: int, started: float) -> list[float]:
     waiting, delays = dict.fromkeys(range(count)), []
     while waiting:
-        agree(time.perf_counter() - started < count * _PERIOD + _PATIENCE, "a review never became searchable")
+        agree(time.perf_counter() - started < count * _PERIOD + _TIMEOUT, "a review never became searchable")
         time.sleep(0.05)
         due = [n for n in islice(waiting, 40) if n * _PERIOD <= time.perf_counter() - started]
         hits = system.get("/v1/search", q=" ".join(map(_word, due)), type="review", limit=40)["hits"] if due else []

@@ -12,12 +12,12 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from ops.bench import Options
-from ops.bench._flow import chunks, flow, make_work
-from ops.bench._measure import agree, isolated, megabytes, require
-from ops.bench._system import System, running
+from ops.bench.harness.flow import chunks, flow, make_work
+from ops.bench.harness.measure import agree, isolated, megabytes, require
+from ops.bench.harness.system import System, running
 from ops.client import Client
 from ops.settings import load_settings
-from sinks.settings import StorageSettings
+from processors.state.settings import StorageSettings
 from topics.errors import MolvaError
 
 SIZE, QUICK_SIZE = 1_000_000, 1000
@@ -29,10 +29,10 @@ def run(options: Options) -> dict[str, object]:
     work, script, finished = make_work(options), None, options.scratch / "finished"
     with ThreadPoolExecutor(1) as pool, running(options.scratch / "data") as system:
         if options.peer:
-            from ops.bench import _plain_script
+            from ops.bench.harness import plain_script
 
             keep_pace = partial(_wait_for_molva, system.url, finished)
-            script = pool.submit(isolated, _plain_script.run, work, options.scratch / "tantivy", keep_pace)
+            script = pool.submit(isolated, plain_script.run, work, options.scratch / "tantivy", keep_pace)
         figures = flow(system, work) | _shares(system) | _disk(options.scratch / "data")
         stats = system.get("/v1/stats")
         finished.touch()

@@ -5,7 +5,7 @@ import sys
 import time
 
 from ops.bench import Options
-from ops.bench._system import running
+from ops.bench.harness.system import running
 from ops.broker.jars import classpath
 from ops.settings import UpSettings, load_settings
 

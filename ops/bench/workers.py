@@ -1,9 +1,9 @@
 """Two workers against one, on the work of the pipeline benchmark."""
 
 from ops.bench import Options
-from ops.bench._flow import flow, make_work
-from ops.bench._measure import agree
-from ops.bench._system import running
+from ops.bench.harness.flow import flow, make_work
+from ops.bench.harness.measure import agree
+from ops.bench.harness.system import running
 
 SIZE, QUICK_SIZE = 200_000, 500
 

@@ -20,10 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     import msgspec
 
+    from ops.batch.records import read_newest, read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_newest, read_rules
     from ops.files.writer import write_rows
-    from processors.analysis import analyze_all
+    from processors.records.analysis import analyze_all
     from topics.reviews import Review
 
     rules, rejections = read_rules(args.rules), Rejections()

@@ -20,12 +20,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from ops.claims import lock_directory
     from ops.kafka import find_kafka
+    from ops.local.claims import lock_directory
     from ops.logs import start_logging
     from sinks.archive.sink import STATE
     from streams.archive import catch_up, follow
-    from topics.provision import require_topics
+    from topics.kafka.provision import require_topics
     from topics.settings import KafkaSettings
 
     settings = find_kafka(args)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 def configure(parser: ArgumentParser) -> None:
     found = pkgutil.iter_modules([str(Path(__file__).parent.parent / "bench")])
-    parser.add_argument("name", choices=sorted(module.name for module in found if not module.name.startswith("_")))
+    parser.add_argument("name", choices=sorted(module.name for module in found if module.name != "harness"))
     parser.add_argument("files", nargs="*", help="your own input, in place of the generated one")
     parser.add_argument("--quick", action="store_true", help="a small run that only shows that the answers are right")
     parser.add_argument("--size", type=int, help="how many items to generate")

@@ -7,8 +7,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
+from ops.batch.matching_options import add_matching
 from ops.files.options import add_format, add_reading
-from ops.matching_options import add_matching
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,9 +19,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ops.clustering import cluster_file
+    from ops.batch.clustering import cluster_file
+    from ops.batch.records import read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_rules
     from ops.files.writer import write_rows
 
     rules, rejections = read_rules(args.rules), Rejections()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _REQUEST = ("seeds", "sites", "include", "exclude", "depth", "max_pages", "sitemaps", "every")
-_PATIENCE = 120  # seconds for which a restarting service is waited for
+_TIMEOUT = 120  # seconds for which a restarting service is waited for
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -73,7 +73,7 @@ def _follow(client: "Client", crawl: str) -> dict[str, Any]:
         try:
             status: dict[str, Any] = client.get(f"/v1/crawls/{crawl}")
         except MolvaError:
-            if time.monotonic() - answered > _PATIENCE:
+            if time.monotonic() - answered > _TIMEOUT:
                 raise
         else:
             answered, ended = time.monotonic(), status["state"] != "running" or status["round"] > 1

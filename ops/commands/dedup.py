@@ -21,12 +21,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ops.deduplication import find_duplicates
+    from ops.batch.deduplication import find_duplicates
+    from ops.batch.records import read_newest, read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_newest, read_rules
     from ops.files.writer import write_rows
     from processors.extraction.page import extract
-    from streams.scratch import scratch_folder
+    from streams.recovery.scratch import scratch_folder
     from topics.errors import Refused
     from topics.pages import Page
 

@@ -15,9 +15,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from ops.local.up import up
     from ops.sample import load_sample
     from ops.settings import load_settings
-    from ops.up import up
 
     settings = load_settings(args)
     if "data" not in settings.values.get("storage", {}):  # the sample stays out of the user's own data

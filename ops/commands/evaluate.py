@@ -8,8 +8,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
+from ops.batch.matching_options import add_labels, add_matching
 from ops.files.options import add_reading
-from ops.matching_options import add_labels, add_matching
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,8 +23,8 @@ def run(args: Namespace) -> int:
     import json
     import sys
 
+    from ops.batch.records import read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_rules
     from ops.training._labelled import read_labelled
 
     rejections = Rejections()

@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     import msgspec
 
-    from ops.files.pages import read_named_pages
+    from ops.files.formats.pages import read_named_pages
     from ops.files.reader import Rejections
     from ops.files.wrappers import load_wrapper
     from ops.files.writer import write_rows
@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     from processors.extraction.wrappers.model import read_wrapper
     from topics.errors import MolvaError, Refused
     from topics.pages import read_page
-    from topics.urls import normalize_url
+    from topics.validation.page_ids import normalize_url
 
     if args.base and not normalize_url(args.base):
         raise MolvaError(f"--base {args.base} is not an http or https address.")

@@ -7,8 +7,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
+from ops.batch.matching_options import add_matching
 from ops.files.options import add_format, add_reading
-from ops.matching_options import add_matching
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from ops.batch.matching import link_rows, read_mentions, read_objects
+    from ops.batch.records import read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_rules
     from ops.files.writer import write_rows
-    from ops.matching import link_rows, read_mentions, read_objects
 
     rules, rejections = read_rules(args.rules), Rejections()
     records = read_objects(args.objects, rejections, args)

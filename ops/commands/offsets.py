@@ -22,18 +22,18 @@ def run(args: Namespace) -> int:
 
     from ops.kafka import find_kafka
     from ops.printing import print_table
-    from streams.expiry import find_gaps, find_losses, skip_gap
-    from streams.reader import Reader
+    from streams.recovery.expiry import find_gaps, find_losses, skip_gap
+    from streams.runtime.reader import Reader
     from topics.catalogue import INPUTS
-    from topics.notices import accept_losses, read_losses
+    from topics.kafka.notices import accept_losses, read_losses
     from topics.settings import KafkaSettings
 
     kafka = find_kafka(args).get(KafkaSettings)
     with closing(Reader(kafka)) as reader:
         gaps = list(find_gaps(reader))
         reported = read_losses(kafka)
-        places = {(loss.topic, loss.partition) for loss in reported}
-        losses = [*reported, *(loss for loss in find_losses(reader) if (loss.topic, loss.partition) not in places)]
+        tps = {(loss.topic, loss.partition) for loss in reported}
+        losses = [*reported, *(loss for loss in find_losses(reader) if (loss.topic, loss.partition) not in tps)]
         if not gaps and not losses:
             print("No stage has lost any input.")
             return 0

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ops.files.ranking import ranked_rows
+    from ops.batch.ranking import ranked_rows
     from ops.files.reader import Rejections
     from ops.files.writer import write_rows
 

@@ -30,11 +30,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from ops.client import Client
     from ops.kafka import find_kafka
-    from ops.recovery.rebuild import copy_truth
-    from ops.recovery.truth import require_empty
-    from ops.up import up
-    from streams.scratch import scratch_folder
-    from topics.provision import ensure_topics
+    from ops.local.up import up
+    from ops.recovery.rebuild import copy_records
+    from ops.recovery.snapshot import require_empty
+    from streams.recovery.scratch import scratch_folder
+    from topics.kafka.provision import ensure_topics
     from topics.settings import KafkaSettings
 
     settings = find_kafka(args)
@@ -57,7 +57,7 @@ def run(args: Namespace) -> None:
             later = "" if args.once else " New writes follow until Ctrl-C."
             print(f"{count} records and decisions of {old.prefix} are {done}, as {new.prefix}.{later}", flush=True)
 
-        copy_truth(old, new, caught_up, follow=not args.once, scratch=scratch)
+        copy_records(old, new, caught_up, follow=not args.once, scratch=scratch)
 
     if args.copy_only:
         copy(args.scratch)

@@ -19,11 +19,11 @@ def run(args: Namespace) -> None:
     import json
 
     from ops.settings import load_settings
-    from topics.schemas import asyncapi, event_schema
     from topics.settings import KafkaSettings
+    from topics.validation.schemas import asyncapi, event_schema
 
     if args.name == "openapi":
-        from sinks.api.openapi import openapi
+        from sinks.api.http.openapi import openapi
         from sinks.api.server import all_routes
 
         document = openapi(all_routes())

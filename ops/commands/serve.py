@@ -24,15 +24,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from pathlib import Path
 
-    from ops.claims import listen, lock_directory
+    from ops.local.claims import listen, lock_directory
+    from ops.local.supervisor import wait_for_go
     from ops.logs import start_logging
     from ops.recovery.replica import start_from
     from ops.recovery.stores import refuse_empty_cluster
     from ops.settings import load_settings
-    from ops.supervisor import wait_for_go
+    from processors.state.settings import StorageSettings
     from sinks.api.access import Gate
     from sinks.api.settings import ServiceSettings
-    from sinks.settings import StorageSettings
     from streams.app import run_role
     from streams.serve import load_sinks, run_service
     from topics.settings import KafkaSettings

@@ -29,9 +29,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     from ops.kafka import find_kafka
     from ops.settings import load_settings
-    from topics.acls import needed_acls
     from topics.graph import all_topics
-    from topics.provision import delete_topics, ensure_topics, topic_config
+    from topics.kafka.acls import needed_acls
+    from topics.kafka.provision import delete_topics, ensure_topics, topic_config
     from topics.settings import KafkaSettings
 
     kafka = load_settings(args).get(KafkaSettings)

@@ -7,7 +7,7 @@ examples:
 
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 
-from topics.discovery import modules
+from processors.discovery import modules
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from ops.local.up import up
     from ops.settings import load_settings
-    from ops.up import up
 
     up(load_settings(args))

@@ -24,13 +24,13 @@ def run(args: Namespace) -> None:
 
     from prometheus_client import start_http_server
 
-    from ops.claims import listen, lock_directory
+    from ops.local.claims import listen, lock_directory
+    from ops.local.supervisor import wait_for_go
     from ops.logs import start_logging
     from ops.recovery.stores import refuse_empty_cluster
     from ops.settings import load_settings
-    from ops.supervisor import wait_for_go
+    from processors.state.settings import StorageSettings
     from sinks.api.settings import ServiceSettings
-    from sinks.settings import StorageSettings
     from streams.app import run_role
     from streams.settings import WorkerSettings
     from streams.worker import load_stages, run_worker

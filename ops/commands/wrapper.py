@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
 
 
 def _learn(args: Namespace) -> int:
-    from ops.files.pages import read_named_pages
+    from ops.files.formats.pages import read_named_pages
     from ops.files.reader import Rejections, read_rows
     from ops.files.wrappers import dump_wrapper
     from processors.extraction.dom import parse
@@ -59,9 +59,10 @@ def _learn(args: Namespace) -> int:
     from processors.extraction.wrappers.learning import learn
     from processors.extraction.wrappers.model import parse_wrapper
     from processors.extraction.wrappers.selectors import select_html
+    from processors.urls import authority_of
     from topics.errors import MolvaError
     from topics.pages import read_page
-    from topics.urls import authority_of, normalize_url
+    from topics.validation.page_ids import normalize_url
 
     rejections = Rejections()
     page = next((read_page(event) for _, event in read_named_pages(args.page, rejections)), None)

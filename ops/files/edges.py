@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ops.files.reader import Rejections, read_rows
+from processors.rank.edges import read_address, read_link, read_site, read_topic
 from processors.rank.walk import Array
 from topics.errors import Refused
-from topics.links import Link, Seeds, is_followed, read_address, read_link, read_site, read_topic
+from topics.internal.links import Link, Seeds, is_followed
 
 T = TypeVar("T")
 

@@ -11,16 +11,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ops.files.columns import Columns
-from ops.files.dates import AmbiguousDate, Dates
-from ops.files.decoding import read_text, split_lines
-from ops.files.delimited import delimited_rows
-from ops.files.json_text import is_json, json_entries
-from ops.files.opening import Input, open_input
-from ops.files.pages import is_page_source, read_pages
+from ops.files.fields.columns import Columns
+from ops.files.fields.dates import AmbiguousDate, Dates
+from ops.files.fields.rows import Row, RowMaker
+from ops.files.formats.decoding import read_text, split_lines
+from ops.files.formats.delimited import delimited_rows
+from ops.files.formats.json_text import is_json, json_entries
+from ops.files.formats.opening import Input, open_input
+from ops.files.formats.pages import is_page_source, read_pages
+from ops.files.formats.tables import Entry, Reject, table_entries
 from ops.files.progress import activity
-from ops.files.rows import Row, RowMaker
-from ops.files.tables import Entry, Reject, table_entries
 from topics.errors import MolvaError, Refused
 
 DATE_LOOKAHEAD = 20_000
@@ -97,12 +97,12 @@ def _entries(
 ) -> Iterator[Entry]:
     """The content tells the format, since a name may lie and standard input has none."""
     if source.head.startswith(b"PAR1"):
-        from ops.files.parquet import parquet_entries
+        from ops.files.formats.parquet import parquet_entries
 
         with source.seekable_copy() as file:
             yield from parquet_entries(file, maker)
     elif source.head.startswith(b"PK\x03\x04"):
-        from ops.files.workbooks import sheet_rows
+        from ops.files.formats.workbooks import sheet_rows
 
         with source.seekable_copy() as file:
             yield from table_entries(sheet_rows(file, sheet, maker.columns), maker, reject)

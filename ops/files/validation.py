@@ -6,10 +6,10 @@ from typing import cast
 
 import orjson
 
+from ops.files.fields.rows import Row
 from ops.files.reader import Rejections, read_rows
-from ops.files.rows import Row
 from topics.events import Kind
-from topics.publisher import prepare
+from topics.kafka.publisher import prepare
 from topics.settings import KafkaSettings
 
 

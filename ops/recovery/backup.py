@@ -4,13 +4,13 @@ from collections import Counter
 from contextlib import closing
 
 from ops.recovery.backup_file import BackupFile, sort_of
-from ops.recovery.truth import open_truth, require_empty
-from streams.crawl_log import CrawlLog, carry_over
-from streams.reader import Reader
-from streams.replay import in_chunks
-from topics.crawls import CrawlStatus
-from topics.provision import ensure_topics
-from topics.publisher import Publisher
+from ops.recovery.snapshot import open_snapshot, require_empty
+from streams.recovery.crawl_log import CrawlLog, carry_over
+from streams.recovery.replay import in_chunks
+from streams.runtime.reader import Reader
+from topics.internal.crawls import CrawlStatus
+from topics.kafka.provision import ensure_topics
+from topics.kafka.publisher import Publisher
 from topics.settings import KafkaSettings
 
 
@@ -21,8 +21,8 @@ def back_up(kafka: KafkaSettings, file: BackupFile, scratch: str | None = None, 
         with closing(Reader(kafka)) as reader:
             return [crawl for crawl in CrawlLog(reader).crawls().values() if crawl.live]
 
-    with open_truth(kafka, scratch) as truth:
-        return file.write(truth.changes(), truth.unread(), crawls, force=force)
+    with open_snapshot(kafka, scratch) as snapshot:
+        return file.write(snapshot.changes(), snapshot.unread(), crawls, force=force)
 
 
 def restore(kafka: KafkaSettings, file: BackupFile, *, merge: bool = False) -> Counter[str]:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import msgspec
 
-from sinks.disk import sync
-from streams.scratch import scratch_folder
-from topics.crawls import CrawlStatus
+from processors.state.disk import sync
+from streams.recovery.scratch import scratch_folder
 from topics.errors import MolvaError
 from topics.events import Change
-from topics.fields import iso
+from topics.internal.crawls import CrawlStatus
 from topics.packing import FORMAT, check_format, digest
+from topics.validation.fields import iso
 
 _SAMPLE = 100_000  # records of an earlier backup that are looked for in the one that replaces it
 

@@ -9,8 +9,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, Protocol
 
+from processors.urls import site_of
 from topics.packing import digest, pack
-from topics.urls import site_of
 
 Key = tuple[str, str]
 """A table, and the id of a row in it."""

@@ -12,7 +12,7 @@ from sinks.api.server import all_routes
 from sinks.api.service import Service
 from sinks.documents.sink import DocumentSink
 from streams.local import LocalGateway, LocalRunner
-from streams.replay import in_chunks
+from streams.recovery.replay import in_chunks
 from topics.events import Change
 from topics.settings import Settings
 

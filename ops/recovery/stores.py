@@ -6,15 +6,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ops.recovery.truth import written_topics
+from ops.recovery.snapshot import written_topics
 from processors.crawl.frontier import live_crawls
-from processors.table import Tables
-from sinks.store import Store
-from streams.truth import TRUTH_STAGES, stored_changes
-from topics.crawls import CrawlStatus
+from processors.state.store import Store
+from processors.state.table import Tables
+from streams.recovery.snapshot import SOURCE_STAGES, stored_changes
 from topics.errors import Damaged, MolvaError
 from topics.events import Change
-from topics.provision import existing_topics
+from topics.internal.crawls import CrawlStatus
+from topics.kafka.provision import existing_topics
 from topics.settings import KafkaSettings
 
 
@@ -51,17 +51,17 @@ def _stores(data: Path) -> list[Path]:
 def _read_from(folder: Path) -> set[str] | None:
     """The ids of the topics that filled a store, or None if it has read nothing. A damaged store names none."""
     try:
-        mark = _mark(folder)
+        checkpoint = _checkpoint(folder)
     except Damaged:
         return set()
-    positions = mark.get("positions", [])
+    positions = checkpoint.get("positions", [])
     offsets = positions.values() if isinstance(positions, dict) else (at for *_, at in positions)
-    return set(mark["log"].split(",")) if any(offsets) else None
+    return set(checkpoint["log"].split(",")) if any(offsets) else None
 
 
-def _mark(folder: Path) -> dict[str, Any]:
+def _checkpoint(folder: Path) -> dict[str, Any]:
     with closing(Store(folder, read_only=True)) as store:
-        return store.mark
+        return store.checkpoint
 
 
 class StoredRecords:
@@ -69,11 +69,11 @@ class StoredRecords:
 
     def __init__(self, data: Path) -> None:
         self._folders = _stores(data)
-        if not any(self._newest(stage) for stage in TRUTH_STAGES):
+        if not any(self._newest(stage) for stage in SOURCE_STAGES):
             raise MolvaError(f"{data} holds no worker's tables.")
 
     def changes(self) -> Iterator[Change]:
-        for folder in (folder for stage in TRUTH_STAGES for folder in self._newest(stage)):
+        for folder in (folder for stage in SOURCE_STAGES for folder in self._newest(stage)):
             with closing(Store(folder, read_only=True)) as store:
                 yield from stored_changes(store)
 
@@ -88,7 +88,7 @@ class StoredRecords:
         """A store for each partition. One that moved between workers has left an older store behind."""
         folders = [folder for folder in self._folders if re.fullmatch(rf"{stage}-\d+", folder.name)]
         try:
-            folders.sort(key=lambda folder: _mark(folder).get("time", 0))
+            folders.sort(key=lambda folder: _checkpoint(folder).get("time", 0))
         except Damaged as damage:
             raise MolvaError(f"{damage}. Move that folder away to save the rest.") from None
         return sorted({folder.name: folder for folder in folders}.values())

@@ -10,16 +10,16 @@ from pathlib import Path
 from ops.client import Client
 from ops.recovery.compare import Comparison, Difference, Key
 from ops.recovery.recomputed import Recomputed
-from ops.recovery.truth import open_truth
-from streams.reader import Reader
-from streams.scratch import scratch_folder
+from ops.recovery.snapshot import open_snapshot
+from streams.recovery.scratch import scratch_folder
+from streams.runtime.reader import Reader
 from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.errors import MolvaError, Refused
 from topics.events import Change
-from topics.fields import iso
-from topics.notices import read_losses
+from topics.kafka.notices import read_losses
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
+from topics.validation.fields import iso
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Report:
     losses: list[str] = field(default_factory=list)  # what is gone from Kafka is on neither side of the comparison
 
 
-def verify(settings: Settings, live: Client, scratch: str | Path | None = None, patience: float = 600) -> Report:
+def verify(settings: Settings, live: Client, scratch: str | Path | None = None, timeout: float = 600) -> Report:
     """A difference counts only if a second look finds the same, and no write in between could have reached it."""
     kafka = settings.get(KafkaSettings)
     if (served := live.get("/v1/status")["kafka"]["prefix"]) != kafka.prefix:
@@ -42,19 +42,19 @@ def verify(settings: Settings, live: Client, scratch: str | Path | None = None, 
         raise MolvaError("Verifying reads reviews in every status, so the key in $MOLVA_KEY needs the scope moderate.")
 
     def settle() -> None:
-        live.request("POST", "/v1/settle", b"", timeout=patience)
+        live.request("POST", "/v1/settle", b"", timeout=timeout)
 
     with (
         scratch_folder("verify", scratch) as folder,
-        open_truth(kafka, folder) as truth,
+        open_snapshot(kafka, folder) as snapshot,
         closing(Reader(kafka)) as reader,
         closing(Recomputed(settings, Path(folder, "tables"))) as expected,
     ):
         cut_off = iso(datetime.now(UTC).replace(microsecond=0))
         settle()
         flux, comparison = _Flux(reader, expected), Comparison(expected, live)
-        records = expected.take(truth.changes())
-        offsets = {f"{kafka.name(topic)}/{p}": at for (topic, p), at in sorted(truth.positions.items())}
+        records = expected.take(snapshot.changes())
+        offsets = {f"{kafka.name(topic)}/{p}": at for (topic, p), at in sorted(snapshot.positions.items())}
         settle()
         first = comparison.run()
         report = Report(cut_off, offsets, records, dict(comparison.compared))
@@ -63,12 +63,12 @@ def verify(settings: Settings, live: Client, scratch: str | Path | None = None, 
             return report
         settle()
         flux.note_published()
-        expected.take(flux.noting(truth.changes()))
+        expected.take(flux.noting(snapshot.changes()))
         settle()
         second = comparison.run()
         settle()
         flux.note_published()
-        expected.take(flux.noting(truth.changes()))
+        expected.take(flux.noting(snapshot.changes()))
         for key, difference in first.items():
             if second.get(key) == difference and not flux.explains(key, difference):
                 report.differences[key] = difference.what
@@ -83,16 +83,16 @@ class _Flux:
     def __init__(self, reader: Reader, expected: Recomputed) -> None:
         self._reader, self._expected = reader, expected
         self._topics = [topic.name for topic in (DOCUMENTS, CLUSTERS, LINKS, IMPORTED_LINKS)]
-        self._read = {place: span.stop for place, span in reader.spans(self._topics).items()}
+        self._read = {tp: span.stop for tp, span in reader.spans(self._topics).items()}
         self._rows: set[Key] = set()
         self._tables = Counter[str]()
 
     def note_published(self) -> None:
-        for place, span in self._reader.spans(self._topics).items():
-            for batch in self._reader.read(place, range(self._read[place], span.stop)):
+        for tp, span in self._reader.spans(self._topics).items():
+            for batch in self._reader.read(tp, range(self._read[tp], span.stop)):
                 for message in batch:
                     self._note_message(message)
-            self._read[place] = span.stop
+            self._read[tp] = span.stop
 
     def noting(self, changes: Iterable[Change]) -> Iterator[Change]:
         for change in changes:

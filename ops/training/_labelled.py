@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ops.batch.matching import read_mentions, read_objects
 from ops.files.reader import Rejections, read_rows
-from ops.matching import read_mentions, read_objects
 from processors.matching.batch import Batch, with_statistics
 from processors.matching.catalog import admits
+from processors.matching.clustering.grouping import ordered
 from processors.matching.evaluation import Labels, Tally, tally_links
-from processors.matching.evidence import Evidence
-from processors.matching.grouping import ordered
 from processors.matching.kinds.company import Companies
 from processors.matching.kinds.product import Products
-from processors.matching.linking import shortlist
+from processors.matching.linking.candidates import shortlist
 from processors.matching.profiles import profile_of
 from processors.matching.rules import Statistics
-from processors.matching.scoring import Row
+from processors.matching.scoring.evidence import Evidence
+from processors.matching.scoring.model import Row
 from processors.rules import RuleSet
 from topics.errors import MolvaError
 from topics.objects import Mention

@@ -10,7 +10,7 @@ from ops.training._fitting import best_threshold, fit
 from ops.training._labelled import Labelled, LabelledLinks
 from processors.matching.evaluation import Tally
 from processors.matching.features import COMPANY, PRODUCT
-from processors.matching.scoring import Scorer
+from processors.matching.scoring.model import Scorer
 from processors.rules import RuleSet
 from topics.errors import MolvaError
 from topics.packing import digest

@@ -9,8 +9,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ops.batch.matching_options import add_labels, add_matching
 from ops.files.options import add_format, add_reading
-from ops.matching_options import add_labels, add_matching
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     import sys
 
+    from ops.batch.records import read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_rules
     from ops.files.writer import write_rows
     from ops.training._labelled import read_labelled
     from ops.training._matching import Training

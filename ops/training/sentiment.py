@@ -27,8 +27,8 @@ def run(args: Namespace) -> int:
     import base64
     from pathlib import Path
 
+    from ops.batch.records import read_newest, read_rules
     from ops.files.reader import Rejections
-    from ops.files.records import read_newest, read_rules
     from processors.rules import RuleSet
     from processors.sentiment.rules import Rules
     from processors.sentiment.training import fit

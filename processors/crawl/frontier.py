@@ -6,10 +6,10 @@ from itertools import islice
 from msgspec import Struct
 
 from processors.crawl.scope import Scope
-from processors.table import Tables
-from topics.crawls import CrawlRequest, CrawlStatus, Done, Fetch, Found, Target
-from topics.fields import iso
-from topics.urls import authority_of
+from processors.state.table import Tables
+from processors.urls import authority_of
+from topics.internal.crawls import CrawlRequest, CrawlStatus, Done, Fetch, Found, Target
+from topics.validation.fields import iso
 
 WINDOW = 32  # URLs of one host that are out at a time
 MAX_REDIRECTS = 10

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from topics.urls import MAX_URL, matches
+from processors.urls import matches
+from topics.validation.page_ids import MAX_URL
 
 MAX_ROBOTS_BYTES = 512 * 1024
 _MAX_SITEMAPS = 50

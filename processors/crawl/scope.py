@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from processors.extraction.vocabulary import words
-from topics.crawls import CrawlRequest, Target
-from topics.urls import authority_of, host_of, matches, site_of
+from processors.urls import authority_of, host_of, matches, site_of
+from topics.internal.crawls import CrawlRequest, Target
 
 _MAX_SEGMENTS, _MAX_REPEATS, _MAX_PARAMETERS = 20, 3, 12
 _NOT_PAGES = words("crawl", "not_pages")

@@ -5,8 +5,8 @@ import re
 from itertools import islice
 
 from processors.crawl.compression import inflate
-from topics.crawls import Target
-from topics.urls import normalize_url
+from topics.internal.crawls import Target
+from topics.validation.page_ids import normalize_url
 
 MAX_URLS, MAX_BYTES = 50_000, 50 * 2**20  # the protocol's own limits
 _ROOT = re.compile(rb"<(\w{1,20}:)?(urlset|sitemapindex)[\s>]")

@@ -8,14 +8,15 @@ from processors.crawl.sitemaps import read_sitemap
 from processors.extraction.dom import Element, parse
 from processors.extraction.encoding import decode
 from processors.extraction.links import base_of, robots_directives
-from processors.extraction.loose_json import parse_loosely
+from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.page import is_json
 from processors.extraction.vocabulary import words
 from processors.extraction.wrappers.model import Wrapper
 from processors.extraction.wrappers.reader import Reader
-from topics.crawls import Done, Failure, Fetch, Fetched, Outcome, Target
+from processors.urls import resolver, site_of
 from topics.errors import Refused
-from topics.urls import normalize_url, resolver, site_of
+from topics.internal.crawls import Done, Failure, Fetch, Fetched, Outcome, Target
+from topics.validation.page_ids import normalize_url
 
 MAX_TARGETS = 50_000
 _PAGE_RELATIONS = words("crawl", "page_relations")

@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from processors.table import Tables, Writes
+from processors.state.table import Tables, Writes
 
 LEADERS = 6
 """A text is compared with these alone, which keeps the cost of a flood linear."""

@@ -11,9 +11,9 @@ from processors.duplicates.sketch import Sketch
 from processors.duplicates.traces import review_id_of
 from processors.duplicates.verdicts import Verdict, compare
 from processors.rules import RuleSet
-from processors.table import Tables
+from processors.state.table import Tables
+from topics.internal.parts import Part
 from topics.packing import decoder, unpack
-from topics.parts import Part
 
 SLICE = 1000
 """How many texts one step of a sweep or a rescan judges again."""

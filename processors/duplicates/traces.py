@@ -28,13 +28,13 @@ def as_erased(trace: Trace) -> Trace:
     return replace(trace, author=None, erased=True)
 
 
-def worth_keeping(traces: Iterable[Trace], standing: Change) -> tuple[Trace, ...]:
+def worth_keeping(traces: Iterable[Trace], current: Change) -> tuple[Trace, ...]:
     """One trace of each erased text, and one of the last text that a delete or an edit took away.
 
     The latter does nothing, until an erasure follows. A text that is published again needs no trace.
     """
     ordered = sorted(traces, key=lambda trace: (trace.time, trace.digest, trace.date or "", trace.sketch))
-    live = {trace.digest for trace in traces_of(standing, 0)}
+    live = {trace.digest for trace in traces_of(current, 0)}
     erased = {trace.digest: trace for trace in reversed(ordered) if trace.erased and trace.digest not in live}
     kept = [trace for trace in dict.fromkeys(ordered) if trace == erased.get(trace.digest)]
     del kept[MAX_TRACES - 1 : -1]

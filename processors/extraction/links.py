@@ -5,8 +5,9 @@ from collections import Counter
 from itertools import islice
 
 from processors.extraction.dom import UNSEEN, Element, squeeze, text_of
-from topics.links import Link
-from topics.urls import normalize_url, resolver
+from processors.urls import resolver
+from topics.internal.links import Link
+from topics.validation.page_ids import normalize_url
 
 MAX_LINKS = 5000
 MAX_ANCHOR = 200

@@ -8,18 +8,18 @@ from typing import Any
 
 from processors.extraction.dom import Element, parse, squeeze, text_of
 from processors.extraction.encoding import decode
-from processors.extraction.items import json_ld_items
 from processors.extraction.links import find_links
-from processors.extraction.loose_json import parse_loosely
 from processors.extraction.main_text import main_text
-from processors.extraction.microdata import embedded_items
-from processors.extraction.microformats import microformat_items
+from processors.extraction.markup.items import json_ld_items
+from processors.extraction.markup.loose_json import parse_loosely
+from processors.extraction.markup.microdata import embedded_items
+from processors.extraction.markup.microformats import microformat_items
+from processors.extraction.markup.schema import sightings
 from processors.extraction.reviews import Sighting, resolve
-from processors.extraction.schema import sightings
 from processors.extraction.wrappers.model import Wrapper
 from processors.extraction.wrappers.reader import Reader
 from processors.text.language import detect_language
-from topics.links import Link
+from topics.internal.links import Link
 from topics.objects import Object
 from topics.pages import Page, PageText
 from topics.reviews import Review

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import Any
 
 from processors.extraction.values import letters, parse_date, parse_rating, parse_relative_date
+from processors.urls import site_of
 from topics.errors import Refused
-from topics.fields import present
 from topics.objects import Object, read_object
 from topics.packing import digest, pack
 from topics.reviews import MAX_TEXT, Review, read_review
-from topics.urls import normalize_url, site_of
+from topics.validation.fields import present
+from topics.validation.page_ids import normalize_url
 
 MAX_REVIEWS = 2000
 _MAX_CHARACTERS = 4_000_000  # from one kind of markup, as nested or shared items can repeat a text without end

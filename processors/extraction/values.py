@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 from processors.extraction.vocabulary import VOCABULARY
 from processors.text.words import fold
 from topics.errors import Refused
-from topics.fields import instant, iso
+from topics.validation.fields import instant, iso
 
 _NUMBER = r"(?:\d{1,4}(?:[.,]\d+)?|(?<![\w.])\.\d+)"
 _FRACTION = re.compile(rf"({_NUMBER})\s*(?:[^\W\d]+\s*)?(?:/|out of|of|из|von|sur)\s*({_NUMBER})", re.IGNORECASE)

@@ -14,17 +14,17 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from processors.matching.blocking.copies import REPRESENTATIVES, place_copies
+from processors.matching.blocking.index import copy_key_of, keys_of
 from processors.matching.catalog import Matchers, admits, catalog_of, with_country
-from processors.matching.copies import REPRESENTATIVES, place_copies
-from processors.matching.grouping import Pair, group, ordered
-from processors.matching.index import copy_key_of, keys_of
-from processors.matching.linking import Found, all_keys, claimed_heads, make_offer
+from processors.matching.clustering.grouping import Pair, group, ordered
+from processors.matching.clustering.merging import by_priority
+from processors.matching.linking.candidates import Found, all_keys, claimed_heads, make_offer
 from processors.matching.matcher import Matcher
-from processors.matching.merging import by_priority
 from processors.matching.places import region_name
 from processors.rules import RuleSet
 from processors.sources.rules import Rules as SourceRules
-from topics.identity import Offer
+from topics.internal.identity import LinkCandidates
 from topics.objects import Mention, Object
 from topics.packing import pack
 
@@ -113,7 +113,7 @@ class Batch:
 
     def use(self, rules: RuleSet) -> None:
         self.rules, self.matchers = rules, Matchers(rules)
-        self._offers: dict[bytes, list[Offer]] = {}
+        self._offers: dict[bytes, list[LinkCandidates]] = {}
 
     def count(self, region: str | None = None) -> dict[str, Any]:
         """Statistics by scope: of each catalog, or of one region in each."""
@@ -151,7 +151,7 @@ class Batch:
         claims = claimed_heads(offers)
         return claims[0] if len(claims) == 1 else None, max((o.candidates[0].score for o in offers), default=0.0)
 
-    def _offer(self, catalog: str, mention: Mention, heads: Mapping[str, str]) -> Offer | None:
+    def _offer(self, catalog: str, mention: Mention, heads: Mapping[str, str]) -> LinkCandidates | None:
         matcher, shelf = self.matchers[catalog], self.shelves[catalog]
         item = matcher.read(mention)
         found = shelf.find(item, matcher.settings.block_cap)

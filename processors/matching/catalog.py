@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from processors.assembly import Parts
+from processors.discovery import modules
 from processors.matching.matcher import Matcher
 from processors.matching.profiles import profiles
 from processors.matching.rules import Rules
+from processors.records.assembly import Parts
 from processors.rules import RuleSet
 from processors.sources.countries import infer_country
 from processors.sources.rules import Rules as SourceRules
-from topics.discovery import modules
 from topics.objects import Cluster, Mention, Object
 from topics.packing import unpack
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from processors.matching.grouping import Pair
+from processors.matching.clustering.grouping import Pair
 
 
 @dataclass

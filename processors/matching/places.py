@@ -6,8 +6,8 @@ from functools import lru_cache
 import msgspec
 
 from processors.matching.profiles import Profile, is_unspaced, lower, pieces
+from processors.urls import site_of_host
 from topics.objects import Mention
-from topics.urls import site_of_host
 
 # What lies beyond these limits is kept on the record but not compared, which bounds the cost of a pair.
 _LONGEST, _MOST = 300, 6

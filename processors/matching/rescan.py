@@ -2,11 +2,11 @@
 
 from itertools import islice
 
+from processors.matching.blocking.index import Index
 from processors.matching.catalog import admits, catalog_of
-from processors.matching.index import Index
-from processors.matching.mentions import Mentions
+from processors.matching.linking.mentions import Mentions
 from processors.rules import RuleSet
-from processors.table import Tables
+from processors.state.table import Tables
 from topics.objects import Object
 from topics.packing import digest, pack
 

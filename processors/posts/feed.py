@@ -7,8 +7,8 @@ from processors.posts.mapping import Mapping
 from processors.posts.values import convert
 from topics.errors import Refused
 from topics.events import FUTURE_MS, parse_json
-from topics.fields import instant, invalid, microseconds
 from topics.topic import Message
+from topics.validation.fields import instant, invalid, microseconds
 
 _UNAVAILABLE = "__debezium_unavailable_value"
 

@@ -7,9 +7,9 @@ import msgspec
 
 from processors.posts.values import TYPES, convert
 from topics.errors import Refused
-from topics.fields import invalid
 from topics.objects import Mention
 from topics.reviews import Review
+from topics.validation.fields import invalid
 
 _DEFAULT_TYPES = {
     **dict.fromkeys(("rating", "best", "object.lat", "object.lon"), "number"),

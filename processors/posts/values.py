@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from topics.errors import Refused
-from topics.fields import instant, invalid, iso
+from topics.validation.fields import instant, invalid, iso
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TRUTH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}

@@ -10,9 +10,9 @@ from datetime import datetime
 import msgspec
 
 from processors.quality.rules import Action, Rules
-from processors.table import Tables
+from processors.state.table import Tables
+from topics.internal.parts import Part
 from topics.packing import decoder, digest
-from topics.parts import Part
 from topics.reviews import Review
 
 ROLES = ("author_burst", "object_burst")

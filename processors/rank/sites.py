@@ -11,7 +11,7 @@ from scipy import sparse
 from processors.rank.farms import find_farms
 from processors.rank.results import Farm
 from processors.rank.walk import Array, Walker, link_matrix
-from topics.links import Seeds
+from topics.internal.links import Seeds
 
 # Many sites link to nothing, or were never crawled. They still belong to the topic that cites them.
 _BENEFIT_OF_DOUBT = 0.1

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from processors.discovery import modules
 from processors.text.analyzers._analyzer import Analyzer
 from processors.text.words import HAN
-from topics.discovery import modules
 
 ANALYSIS = 1
 """Raise this when a word's terms change, and every index is built anew."""

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
+from processors.urls import site_of
 from sinks.api.keys import Key, KeyFile, hash_of
 from sinks.api.route import Problem, Route
 from sinks.api.settings import AccessSettings, ServiceSettings
@@ -15,7 +16,6 @@ from topics.errors import MolvaError, Refused
 from topics.events import Change
 from topics.reviews import Review
 from topics.settings import Settings
-from topics.urls import site_of
 
 caller: ContextVar[Key | None] = ContextVar("caller", default=None)
 """The key of the request under way. There is none in a service without keys, or in background work."""

@@ -7,7 +7,7 @@ import msgspec
 
 from topics.dead_letters import DeadLetter
 from topics.graph import SINKS, STAGES
-from topics.notices import Loss
+from topics.kafka.notices import Loss
 
 
 class Member(msgspec.Struct):

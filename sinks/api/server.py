@@ -14,17 +14,17 @@ from aiohttp import web
 from prometheus_client import Counter, Histogram
 from yarl import URL
 
+from processors.discovery import modules
 from sinks.api.access import Gate, caller
-from sinks.api.express import Express
-from sinks.api.parameters import read_body, read_query
-from sinks.api.responses import VARY, respond, respond_with_problem, wants_xml
+from sinks.api.http.express import Express
+from sinks.api.http.parameters import read_body, read_query
+from sinks.api.http.responses import VARY, respond, respond_with_problem, wants_xml
+from sinks.api.http.uploads import Uploads
 from sinks.api.route import Problem, Route
 from sinks.api.service import Service
 from sinks.api.settings import ServiceSettings
-from sinks.api.uploads import Uploads
-from topics.discovery import modules
 from topics.errors import Refused, Unavailable
-from topics.settling import read_token
+from topics.kafka.settling import read_token
 
 log = logging.getLogger(__name__)
 

@@ -9,14 +9,14 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from sinks.api.access import caller, check_source
-from sinks.api.batches import Rejected, RejectedLines
+from sinks.api.http.batches import Rejected, RejectedLines
 from sinks.api.monitor import Monitor
 from sinks.sink import Sink
 from topics.errors import Refused
 from topics.events import Kind
-from topics.publisher import Offsets, to_message
+from topics.kafka.publisher import Offsets, to_message
+from topics.kafka.settling import token_of
 from topics.settings import KafkaSettings, Settings
-from topics.settling import token_of
 from topics.topic import Message
 
 S = TypeVar("S", bound=Sink)

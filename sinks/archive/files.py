@@ -11,7 +11,7 @@ import pyarrow.compute
 import pyarrow.parquet
 from msgspec import inspect
 
-from sinks.disk import sync
+from processors.state.disk import sync
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument

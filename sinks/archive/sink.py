@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
+from processors.state.disk import sync
+from processors.state.store import Store
 from sinks.archive.files import LAYOUTS, LinkRow, Row, read_keys, replace_rows
 from sinks.archive.settings import ArchiveSettings
-from sinks.disk import sync
 from sinks.sink import Sink
-from sinks.store import Store
 from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
 from topics.errors import MolvaError
 from topics.graph import Node

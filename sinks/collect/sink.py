@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from processors.table import Records
+from processors.state.table import Records
 from sinks.sink import Sink
 from topics.catalogue import CRAWLS, WRAPPERS
-from topics.crawls import CrawlStatus
+from topics.internal.crawls import CrawlStatus
 from topics.topic import Topic
 
 

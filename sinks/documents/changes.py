@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from processors.table import Tables
-from topics.fields import iso
+from processors.state.table import Tables
+from topics.validation.fields import iso
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOVES_KEPT = 1000

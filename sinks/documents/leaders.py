@@ -6,7 +6,7 @@ from itertools import product
 
 import msgspec
 
-from processors.table import Tables
+from processors.state.table import Tables
 from processors.text.terms import keyword, term_id
 from topics.objects import Cluster
 from topics.packing import pack

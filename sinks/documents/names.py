@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from processors.table import Tables
+from processors.state.table import Tables
 from processors.text.terms import folded_words, keyword
 from topics.objects import Cluster
 

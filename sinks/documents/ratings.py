@@ -6,7 +6,7 @@ from operator import add
 
 import msgspec
 
-from processors.table import Tables
+from processors.state.table import Tables
 from topics.reviews import ReviewDocument
 
 _MICRO = 1_000_000  # sums are whole numbers, so taking a review back leaves no rounding behind

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from processors.table import Records, Tables
+from processors.state.store import Store
+from processors.state.table import Records, Tables
 from sinks.documents.changes import Changes
 from sinks.documents.leaders import Leaders, Listing
 from sinks.documents.names import Names
 from sinks.documents.ratings import Ratings
 from sinks.sink import Sink
-from sinks.store import Store
 from topics.catalogue import CLUSTERS
 from topics.objects import Cluster
 from topics.pages import PageDocument
@@ -150,8 +150,8 @@ class DocumentSink(Sink):
             shared.append(Documents(self.store.view(scans=False)))
         return shared[0]
 
-    def commit(self, mark: dict[str, Any] | None = None) -> None:
-        super().commit(mark)
+    def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
+        super().commit(checkpoint)
         self._shared = []
 
     def close(self) -> None:

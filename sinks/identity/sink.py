@@ -5,9 +5,19 @@ from itertools import groupby
 from typing import Any, TypeVar, cast
 
 from processors.matching.kinds.car import model_key, read_car
-from processors.table import Records, Tables
+from processors.state.table import Records, Tables
 from sinks.sink import Sink
-from topics.identity import AnyFact, Doubt, Gone, Member, Note, Offer, Offers, pair_name, pair_of
+from topics.internal.identity import (
+    AnyFact,
+    LinkCandidates,
+    Member,
+    MentionCandidates,
+    Note,
+    Tombstone,
+    UncertainPair,
+    pair_name,
+    pair_of,
+)
 from topics.objects import Object
 from topics.topic import Topic
 
@@ -19,14 +29,14 @@ class Identity:
 
     def __init__(self, tables: Tables) -> None:
         self._facts: Records[AnyFact] = tables.records("facts", cast(Any, AnyFact))
-        self._queue = tables.records("queue", tuple[str, Doubt])  # from the highest score down
+        self._queue = tables.records("queue", tuple[str, UncertainPair])  # from the highest score down
         self._cars = tables.sets("cars")  # by model
 
     def put(self, key: str, fact: AnyFact | None) -> None:
         if key.startswith("doubt\0"):
             pair = key.split("\0")[1]
             for doubt, kept in ((self._facts.get(key), False), (fact, True)):
-                if isinstance(doubt, Doubt):
+                if isinstance(doubt, UncertainPair):
                     place = f"{round((1 - doubt.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
                     self._queue.put(place, (pair, doubt) if kept else None)
         elif key.startswith("record\0"):
@@ -46,16 +56,16 @@ class Identity:
         found = (fact.record for _, fact in self._listed("record", prefix, after) if isinstance(fact, Member))
         return (next(copies) for _, copies in groupby(found, lambda record: record.id))
 
-    def former_mates(self, key: str) -> list[str] | None:
+    def former_cluster_members(self, key: str) -> list[str] | None:
         """Some who shared a deleted record's cluster; None unless it was deleted."""
-        gone = self._about("record", key, Gone)
-        return [mate for fact in gone for mate in fact.mates] if gone and not self.record(key) else None
+        gone = self._about("record", key, Tombstone)
+        return [mate for fact in gone for mate in fact.cluster_members] if gone and not self.record(key) else None
 
-    def offers(self, mention: str) -> list[Offer]:
-        found = (offer for fact in self._about("offers", mention, Offers) for offer in fact.offers)
+    def offers(self, mention: str) -> list[LinkCandidates]:
+        found = (offer for fact in self._about("offers", mention, MentionCandidates) for offer in fact.offers)
         return sorted(found, key=lambda offer: offer.catalog)
 
-    def doubts(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], Doubt]]:
+    def doubts(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], UncertainPair]]:
         return ((place, pair_of(pair), doubt) for place, (pair, doubt) in self._queue.scan(after=after))
 
     def note(self, decision: str) -> Note | None:

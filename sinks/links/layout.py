@@ -11,11 +11,11 @@ from typing import Any
 
 import msgspec
 
+from processors.urls import site_of
 from sinks.links.compression import zstd
 from sinks.links.packed import SEPARATOR
 from sinks.links.runs import Chunk, chunk_of
-from topics.links import Link, is_followed
-from topics.urls import site_of
+from topics.internal.links import Link, is_followed
 
 CRAWLED, IMPORTED = "crawled", "imported"
 """The tables by source. A page's own links stand in place of any imported ones."""

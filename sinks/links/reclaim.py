@@ -3,8 +3,8 @@
 import logging
 import threading
 
+from processors.state.store import Store
 from sinks.links.runs import END, TABLE
-from sinks.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from processors.table import Table
+from processors.state.store import check_cursor
+from processors.state.table import Table
 from sinks.links.compression import zstd
 from sinks.links.packed import SEPARATOR, Packed, interleave
-from sinks.store import check_cursor
 from topics.errors import Unavailable
 
 TABLE = "~runs"

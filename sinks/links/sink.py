@@ -5,17 +5,17 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from processors.state.store import Store
 from sinks.links import layout
-from sinks.links.generations import Generations
 from sinks.links.metrics import RUNS
-from sinks.links.signals import SIGNALS, stamp_of
+from sinks.links.ranks.generations import Generations
+from sinks.links.ranks.signals import SIGNALS, stamp_of
 from sinks.links.tally import Tally
 from sinks.links.view import LinkView
 from sinks.sink import Sink
-from sinks.store import Store
 from topics.catalogue import LINKS, PAGE_SIGNALS, RANK_INPUTS
 from topics.errors import Unavailable
-from topics.links import Link
+from topics.internal.links import Link
 from topics.packing import pack
 from topics.settings import Settings
 from topics.topic import Topic
@@ -41,8 +41,8 @@ class LinkSink(Sink):
         views, thread = self._views, threading.get_ident()
         return views.get(thread) or views.setdefault(thread, self.read())
 
-    def commit(self, mark: dict[str, Any] | None = None) -> None:
-        super().commit(mark)
+    def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
+        super().commit(checkpoint)
         self._views = {}
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:

@@ -12,7 +12,8 @@ from typing import Any
 import msgspec
 import rocksdict
 
-from processors.table import Tables
+from processors.state.store import Store, check_cursor, rocksdb_failure
+from processors.state.table import Tables
 from sinks.links.packed import Packed
 from sinks.links.reclaim import Reclaimer
 from sinks.links.runs import (
@@ -29,7 +30,6 @@ from sinks.links.runs import (
     run_prefix,
     weight_between,
 )
-from sinks.store import Store, check_cursor, rocksdb_failure
 from topics.packing import decoder
 
 _FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from processors.rules import RuleSet
+from processors.state.store import check_cursor
+from processors.urls import site_of
 from sinks.links import layout
 from sinks.links.layout import FOLLOWED, INSIDE, OUTSIDE, Backlink, link_prefix
 from sinks.links.runs import END, Cursor
 from sinks.links.tally import TallyView
-from sinks.store import check_cursor
-from topics.links import Link, Seeds
+from topics.internal.links import Link, Seeds
 from topics.packing import digest, pack, unpack
-from topics.urls import site_of
 
 COUNTED_REFERRERS = 1000
 _SCAN_ROWS = 256

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from processors.table import Tables
+from processors.state.table import Tables
 from sinks.sink import Sink
 from topics.catalogue import POSTS
 from topics.reviews import Review, ReviewDocument

@@ -9,8 +9,9 @@ from operator import attrgetter
 from types import NoneType
 from typing import Any
 
+from processors.urls import site_of
 from sinks.documents.ratings import star_of
-from topics.urls import normalize_url, site_of
+from topics.validation.page_ids import normalize_url
 
 Extractor = Callable[[Sequence[Any]], list[Any]]
 """From records to a value for each: None, a scalar or a list."""

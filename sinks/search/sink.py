@@ -9,7 +9,9 @@ from typing import Any
 
 import msgspec
 
-from processors.table import Tables
+from processors.state.settings import StorageSettings
+from processors.state.store import Store
+from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.documents.sink import by_type
 from sinks.search.index.generation import Generation, Manifest, postings_table
@@ -19,9 +21,7 @@ from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
 from sinks.search.stored import Edit, Stored
-from sinks.settings import StorageSettings
 from sinks.sink import Sink
-from sinks.store import Store
 from topics.catalogue import CLUSTERS, PAGE_SIGNALS
 from topics.errors import MolvaError
 from topics.settings import Settings
@@ -89,12 +89,12 @@ class SearchSink(Sink):
                 for generation in self._generations:
                     generation.update(*edit, self._tokenizer)
 
-    def commit(self, mark: dict[str, Any] | None = None) -> None:
+    def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
         if any(table.writes for table in self.tables.opened.values()):
             self._save()
         with self._publishing:
             self._latest = None
-            super().commit(mark)
+            super().commit(checkpoint)
             self._committed = [(generation, generation.indexes) for generation in self._generations]
 
     def discard(self) -> None:

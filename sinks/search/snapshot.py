@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from processors.table import Table
+from processors.state.table import Table
 from sinks.search.index.index import Index
 from sinks.search.records import Type
 from sinks.search.rules import Rules

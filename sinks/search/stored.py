@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from processors.table import Records, Tables
+from processors.state.table import Records, Tables
 from sinks.search.records import MODELS, LinkedPage, Type, keys_of, row_of
-from topics.links import PageSignals
+from topics.internal.links import PageSignals
 from topics.objects import Cluster
 from topics.packing import decoder, pack
 from topics.pages import PageDocument

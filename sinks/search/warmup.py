@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from processors.table import Tables
+from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.search.index.columns import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table

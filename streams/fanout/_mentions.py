@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from processors.matching.catalog import catalogs_of_mention
-from processors.matching.mentions import mention_of
+from processors.matching.linking.mentions import mention_of
 from streams.shares import Share
 from streams.stage import Context
 from topics.catalogue import CATALOGS

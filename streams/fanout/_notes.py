@@ -4,7 +4,7 @@ from streams.shares import Share
 from streams.stage import Context
 from topics.catalogue import CATALOGS
 from topics.decisions import Decision
-from topics.identity import Note
+from topics.internal.identity import Note
 
 
 def note_share(decision: Decision, context: Context) -> Share:

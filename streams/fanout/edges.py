@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from processors.rank.edges import read_links
 from streams.shares import Share
 from streams.stage import Context
 from topics.catalogue import LINK_DECISIONS
 from topics.decisions import Decision
 from topics.errors import Refused
-from topics.links import read_links
-from topics.urls import normalize_url
+from topics.validation.page_ids import normalize_url
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

@@ -11,7 +11,7 @@ from streams.shares import Share, to_all
 from streams.stage import Context
 from topics.catalogue import ERASURES, EXTRACTION
 from topics.decisions import Decision
-from topics.fields import instant, invalid, microseconds
+from topics.validation.fields import instant, invalid, microseconds
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

@@ -6,8 +6,8 @@ from streams.shares import Share
 from streams.stage import Context
 from topics.catalogue import PARTS
 from topics.decisions import Decision
-from topics.fields import build
 from topics.reviews import Moderation
+from topics.validation.fields import build
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

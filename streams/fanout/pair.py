@@ -7,8 +7,8 @@ from streams.shares import Share, to_all
 from streams.stage import Context
 from topics.catalogue import CATALOGS
 from topics.decisions import Decision
-from topics.fields import invalid
-from topics.identity import pair_name, pair_of
+from topics.internal.identity import pair_name, pair_of
+from topics.validation.fields import invalid
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

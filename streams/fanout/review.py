@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from processors.analysis import analyze
 from processors.duplicates.sketch import sketch_review
 from processors.quality.bursts import postings
 from processors.quality.rules import Rules as QualityRules
+from processors.records.analysis import analyze
 from processors.text.arrays import tokenize
 from streams.fanout._mentions import mention_shares
 from streams.fanout._sketches import sketch_shares

@@ -8,8 +8,8 @@ from streams.fanout._notes import note_share
 from streams.shares import Share
 from streams.stage import Context
 from topics.decisions import Decision
-from topics.fields import invalid
-from topics.runs import Run
+from topics.internal.runs import Run
+from topics.validation.fields import invalid
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from processors.rank.edges import read_seeds, read_topic
 from streams.shares import Share
 from streams.stage import Context
 from topics.catalogue import LINK_DECISIONS
 from topics.decisions import Decision
 from topics.errors import Refused
-from topics.links import read_seeds, read_topic
 
 
 def fan_out(decision: Decision, context: Context) -> Iterator[Share]:

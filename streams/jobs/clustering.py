@@ -5,14 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from sinks.api.service import Service
-from sinks.identity.rule_sets import settled_identity
-from sinks.identity.runs import start_run
+from sinks.api.services.rule_sets import settled_identity
+from sinks.api.services.runs import start_run
 from sinks.identity.settings import ClusteringSettings
 from sinks.identity.sink import IdentitySink
 from streams.app import App
 from streams.gateway import KafkaGateway
 from topics.errors import Unavailable
-from topics.runs import RunRequest
+from topics.internal.runs import RunRequest
 
 ROLE = "serve"
 

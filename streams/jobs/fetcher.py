@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from streams.app import App
-from streams.crawl.fetcher import Fetcher
-from topics.publisher import Publisher
+from streams.fetcher.fetcher import Fetcher
+from topics.kafka.publisher import Publisher
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
 

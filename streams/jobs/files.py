@@ -4,8 +4,8 @@ import asyncio
 import logging
 
 from streams.app import App
-from streams.crawl.warc import warc_folder
-from streams.scratch import remove_abandoned
+from streams.fetcher.warc import warc_folder
+from streams.recovery.scratch import remove_abandoned
 from topics.settings import Settings
 
 log = logging.getLogger(__name__)

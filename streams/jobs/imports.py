@@ -5,8 +5,8 @@ import threading
 
 from sinks.reviews.mappings import all_mappings
 from streams.app import App
-from streams.error_limit import ErrorLimit
 from streams.imports import run_import
+from streams.runtime.error_limit import ErrorLimit
 from streams.settings import WorkerSettings
 from topics.settings import KafkaSettings, Settings
 

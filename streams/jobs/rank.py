@@ -6,7 +6,7 @@ import time
 
 from sinks.api.service import Service
 from sinks.links.metrics import FAILURES
-from sinks.links.ranking import rank
+from sinks.links.ranks.ranking import rank
 from sinks.links.settings import RankSettings
 from sinks.links.sink import LinkSink
 from streams.app import App
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 ROLE = "serve"
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class Schedule:
@@ -33,7 +33,7 @@ class Schedule:
         try:
             if self._unfinished or await asyncio.to_thread(generations.is_stale):
                 self._unfinished = True
-                seconds = (await rank(self._service, _PATIENCE_SECONDS)).summary.seconds
+                seconds = (await rank(self._service, _TIMEOUT_SECONDS)).summary.seconds
                 self._unfinished, self._not_before = False, began + seconds / self._settings.busy_share
         except Exception:
             if generations.closed:
@@ -47,7 +47,7 @@ def install(app: App, service: Service, gateway: KafkaGateway) -> None:
 
     async def rank_links() -> None:
         # A replica that is still loading would publish the signals of part of the graph.
-        if gateway.feeds["links"].caught_up:
+        if gateway.loops["links"].caught_up:
             await schedule.run_if_due()
 
     if interval := service.settings.get(RankSettings).interval_seconds:

@@ -17,13 +17,13 @@ from contextlib import closing
 from confluent_kafka import KafkaException
 
 from streams.app import App
-from streams.calls import TIMEOUT, Calls
-from streams.reader import Reader
-from topics import clients
+from streams.runtime.calls import TIMEOUT, Calls
+from streams.runtime.reader import Reader
 from topics.catalogue import DOCUMENTS
 from topics.errors import Unavailable
 from topics.graph import all_topics
-from topics.provision import DAY_MS, topic_config
+from topics.kafka import clients
+from topics.kafka.provision import DAY_MS, topic_config
 from topics.settings import KafkaSettings, Settings
 from topics.topic import PADDING_KEY
 
@@ -62,7 +62,7 @@ def append_aborted(kafka: KafkaSettings) -> None:
     """Append to every compacted partition that has ever been written to."""
     with closing(Reader(kafka, TIMEOUT)) as reader:
         spans = reader.spans(topic.name for topic in all_topics() if topic.form.compacted)
-    if not (used := [place for place, span in spans.items() if span.stop]):
+    if not (used := [tp for tp, span in spans.items() if span.stop]):
         return
     # If this process dies midway, readers wait until the transaction times out.
     producer = clients.producer(

@@ -10,15 +10,15 @@ from pathlib import Path
 
 from prometheus_client import Gauge
 
+from processors.state.settings import StorageSettings
+from processors.state.store import open_stores
 from sinks.api.service import Service
-from sinks.settings import StorageSettings
-from sinks.store import open_stores
 from streams.allocator import Trimmer
 from streams.app import App
-from streams.takeover import REPLACED
+from streams.runtime.takeover import REPLACED
 from topics.errors import Unavailable
 from topics.graph import SINKS, STAGES
-from topics.provision import TOMBSTONE_MS
+from topics.kafka.provision import TOMBSTONE_MS
 from topics.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sinks.api.service import Service
 from streams.app import App
-from streams.crawl.settings import CrawlSettings
-from streams.crawl.wrapper_folder import WrapperFolder
+from streams.fetcher.settings import CrawlSettings
+from streams.fetcher.wrapper_folder import WrapperFolder
 from topics.errors import MolvaError, Unavailable
 
 ROLE = "serve"

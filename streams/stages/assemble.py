@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from processors.assembly import Assembly, Parts
-from processors.documents import page_document, review_document
 from processors.matching.catalog import cluster_document
-from streams.document_metrics import Tally
+from processors.records.assembly import Assembly, Parts
+from processors.records.documents import page_document, review_document
+from streams.monitoring.document_metrics import Tally
 from streams.stage import Context, Stage
 from topics.catalogue import CLUSTERS, DOCUMENTS
 from topics.events import Kind
-from topics.parts import Part
+from topics.internal.parts import Part
 from topics.topic import Topic
 
 

@@ -16,16 +16,16 @@ from prometheus_client import Counter
 from processors.crawl.frontier import Crawl
 from processors.crawl.visit import Visit, visit
 from processors.extraction.wrappers.shelf import Shelf
-from streams.crawl.fetcher import Fetcher, Job, fetcher_of
-from streams.crawl.settings import CrawlSettings
-from streams.isolation import NOT_THE_EVENTS_FAULT
+from processors.urls import authority_of
+from streams.fetcher.fetcher import Fetcher, Job, fetcher_of
+from streams.fetcher.settings import CrawlSettings
+from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT
 from streams.stage import Context, Stage
 from topics.catalogue import CRAWLS, EXTRACTION, FRONTIER, PAGES
-from topics.crawls import Cancel, Done, Drop, Failure, Fetch, Fetched, Found, Resume, Start, Step, Wake
 from topics.errors import Unavailable
+from topics.internal.crawls import Cancel, Done, Drop, Failure, Fetch, Fetched, Found, Resume, Start, Step, Wake
 from topics.packing import unpack
 from topics.topic import Topic
-from topics.urls import authority_of
 
 URLS = Counter("molva_crawl_urls", "URLs that the crawler is done with.", ["outcome"])
 FAILURES = Counter("molva_crawl_failures", "URLs that the crawler gave up on.", ["reason"])

@@ -6,11 +6,11 @@ from typing import Any
 from processors.duplicates.judge import Answers, Judge
 from processors.duplicates.traces import is_trace_id
 from processors.quality.bursts import Bursts
-from processors.slices import slices
+from processors.state.slices import slices
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import PARTS
+from topics.internal.parts import Part
 from topics.packing import pack
-from topics.parts import Part
 from topics.topic import Topic
 
 _SWEEP = b"\0"

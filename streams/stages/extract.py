@@ -8,24 +8,24 @@ from typing import Any
 from msgspec.structs import replace
 from prometheus_client import Counter
 
-from processors.conflicts import first_received, merge
 from processors.extraction.page import Content
 from processors.extraction.redaction import extract_redacted, redact
 from processors.extraction.reviews import words_digest
 from processors.extraction.wrappers.shelf import Shelf
-from processors.posts.erasures import Bans, trace_holder
-from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
+from processors.records.conflicts import first_received, merge
+from processors.records.erasures import Bans, trace_holder
+from processors.urls import matches
+from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.stage import Context, Stage
 from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS, EXTRACTION, LINKS, PAGE_CHANGES, WRAPPERS
 from topics.events import Arrival, Change, Kind, Record, Redaction, Version
+from topics.internal.parts import Part
 from topics.packing import digest, pack, unpack
 from topics.pages import Page
-from topics.parts import Part
 from topics.reviews import Review
 from topics.settings import KafkaSettings
 from topics.topic import Message, Topic
-from topics.urls import matches
 
 SKIPPED_LINKS = Counter("molva_links_skipped", "Links that extraction left out.", ["reason"])
 WRAPPER_PAGES = Counter("molva_wrapper_pages", "Pages that a wrapper was run on.", ["wrapper"])

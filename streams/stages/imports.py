@@ -5,8 +5,8 @@ from typing import Any
 
 from streams.stage import Stage
 from topics.catalogue import IMPORTED_LINKS, RANK_INPUTS
+from topics.internal.parts import Part
 from topics.packing import unpack
-from topics.parts import Part
 from topics.topic import Topic
 
 

@@ -6,18 +6,18 @@ from weakref import WeakSet
 
 from prometheus_client import Gauge
 
+from processors.matching.blocking.index import HELD_BYTES, Entry
 from processors.matching.catalog import catalog_of
-from processors.matching.clusters import Clusters, Outcome
-from processors.matching.index import HELD_BYTES, Entry
-from processors.matching.mentions import Asking, Mentions, Waiting
+from processors.matching.clustering.clusters import Clusters, Outcome
+from processors.matching.linking.mentions import Asking, Mentions, Waiting
 from processors.matching.rescan import Rescan
-from sinks.settings import StorageSettings
+from processors.state.settings import StorageSettings
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import IDENTITY, PARTS
-from topics.identity import AnyFact, Gone, Member, Note, Offers, pair_name, pair_of
+from topics.internal.identity import AnyFact, Member, MentionCandidates, Note, Tombstone, pair_name, pair_of
+from topics.internal.parts import Part
 from topics.objects import Object
 from topics.packing import pack, unpack
-from topics.parts import Part
 from topics.topic import Topic
 
 LARGEST = Gauge(
@@ -51,7 +51,7 @@ class Match(Stage):
         self._link([part for part in records if part.role == "mention"], self._mentions.under(outcome.keys))
         for key, record in objects.items():
             if record or key in outcome.gone:
-                self._tell("record", key, Member(record) if record else Gone(outcome.gone[key]))
+                self._tell("record", key, Member(record) if record else Tombstone(outcome.gone[key]))
         for part in (part for part in records if part.role == "note"):
             self._tell("note", part.id, _read(part.body, Note))
 
@@ -92,7 +92,7 @@ class Match(Stage):
         for answer in answers:
             self.context.send(PARTS, answer.id, answer)
         for name, offers in changed.items():
-            self._tell("offers", name, Offers(offers) if offers else None)
+            self._tell("offers", name, MentionCandidates(offers) if offers else None)
 
     def _tell(self, sort: str, subject: str, fact: AnyFact | None) -> None:
         # With the partition in the key, a record that moves between two cannot have its news overtaken.

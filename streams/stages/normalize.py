@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from processors.posts.erasures import author_of
+from processors.discovery import modules
+from processors.records.erasures import author_of
+from processors.records.versions import Outcome, Versions
 from processors.rules import subjects
-from processors.slices import slices
-from processors.versions import Outcome, Versions
-from streams import metrics
+from processors.state.slices import slices
 from streams.fanout._sketches import trace_shares
 from streams.fanout.erasure import shares_for_old_data
-from streams.isolation import NOT_THE_EVENTS_FAULT, dead_letter
+from streams.monitoring import metrics
+from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.shares import Dispatcher, Share
 from streams.stage import Context, RowChange, Stage
 from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS, ERASURES, EXTRACTION, POSTS, REVIEWS
 from topics.dead_letters import ERASED
 from topics.decisions import Decision
-from topics.discovery import modules
 from topics.errors import Refused
 from topics.events import NEVER, Change, Redaction
 from topics.graph import all_topics
+from topics.internal.parts import Part
 from topics.packing import pack, unpack
-from topics.parts import Part
 from topics.reviews import Review
 from topics.topic import Message, Topic
 
@@ -69,15 +69,15 @@ class Normalize(Stage):
     def _send_again(self, prefix: str, after: str | None) -> str | None:
         """Send what is new among the parts of one slice of records. Returns its last key, unless it is the last."""
         rows, due = list(islice(self._versions.entries.scan(prefix, after), _RESCAN_SLICE)), []
-        for standing in filter(None, (entry.standing for _, entry in rows)):
+        for current in filter(None, (entry.current for _, entry in rows)):
             try:
-                due.append((standing.kind, standing.id, self._shares(standing)))
+                due.append((current.kind, current.id, self._shares(current)))
             except NOT_THE_EVENTS_FAULT:
                 raise
             except Exception as error:  # the record keeps what the old rules made of it
                 origin = Message(CHANGES.name, self.context.partition, None, None)
-                letter = dead_letter("normalize", origin, CHANGES.encode(standing), error)
-                self.context.send(DEAD_LETTERS, standing.id, letter)
+                letter = dead_letter("normalize", origin, CHANGES.encode(current), error)
+                self.context.send(DEAD_LETTERS, current.id, letter)
         self._dispatcher.dispatch(due)
         return rows[-1][0] if len(rows) == _RESCAN_SLICE else None
 

@@ -6,7 +6,7 @@ import pytest
 
 from ops.cli import run
 from ops.client import ServiceError
-from ops.files.pages import read_pages
+from ops.files.formats.pages import read_pages
 from ops.files.reader import Rejections
 from tests.support.systems import LocalSystem
 from tests.support.web import QUICK, Site, fetching, finish, linking, paths, run_until, start
@@ -251,7 +251,7 @@ def test_a_restart_refetches_only_what_was_in_flight(tmp_path):
         release.set()
         with LocalSystem(tmp_path, partitions=2, crawl=crawl) as system, fetching(system):
             for task in system.runner.tasks.values():
-                task.restore([], task.store.mark)  # as a worker does, once it has its fetcher
+                task.restore([], task.store.checkpoint)  # as a worker does, once it has its fetcher
             finish(system, key)
             assert paths(system, site) == set(pages)
     assert {path for path, count in site.requests.items() if count > 1} == {"/5", "/robots.txt"}

@@ -8,12 +8,12 @@ import pytest
 from aiohttp.abc import AbstractResolver
 
 from processors.crawl.addresses import is_public
-from streams.crawl.download import Downloader
-from streams.crawl.host import Host
-from streams.crawl.settings import CrawlSettings
+from streams.fetcher.download import Downloader
+from streams.fetcher.host import Host
+from streams.fetcher.settings import CrawlSettings
 from tests.support.systems import LocalSystem
 from tests.support.web import Site, fetching, finish, linking, start
-from topics.crawls import Fetch
+from topics.internal.crawls import Fetch
 
 
 class Loopback(AbstractResolver):

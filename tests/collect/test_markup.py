@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from processors.extraction.loose_json import parse_loosely
+from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.page import extract
 from processors.extraction.values import parse_date, parse_rating, parse_relative_date
 from topics.pages import Page

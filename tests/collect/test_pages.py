@@ -6,15 +6,15 @@ import random
 import pytest
 
 from ops.cli import run
-from ops.files.pages import read_pages
+from ops.files.formats.pages import read_pages
 from ops.files.reader import Rejections
 from processors.extraction.encoding import decode
 from processors.extraction.links import MAX_ANCHOR, MAX_LINKS
 from processors.extraction.page import extract
-from streams.crawl.download import Answer
-from streams.crawl.warc import WarcFolder
+from streams.fetcher.download import Answer
+from streams.fetcher.warc import WarcFolder
 from topics.errors import Refused
-from topics.links import Link
+from topics.internal.links import Link
 from topics.pages import Page
 
 RUSSIAN = "Очень вкусные пельмени, приветливые официанты и недолгое ожидание."

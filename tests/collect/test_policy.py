@@ -9,9 +9,10 @@ from processors.crawl.frontier import Crawl
 from processors.crawl.pace import Pace, retry_after
 from processors.crawl.robots import parse_robots
 from processors.crawl.scope import Scope
-from processors.table import Tables
-from topics.crawls import CrawlRequest, Done, Found, Target
-from topics.urls import matches, normalize_url, resolver
+from processors.state.table import Tables
+from processors.urls import matches, resolver
+from topics.internal.crawls import CrawlRequest, Done, Found, Target
+from topics.validation.page_ids import normalize_url
 
 NOW = datetime(2025, 1, 1, tzinfo=UTC)
 

@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY
 from ops.cli import run
 from processors.extraction.page import extract
 from processors.extraction.wrappers.model import parse_wrapper, read_wrapper
-from streams.crawl.wrapper_folder import WrapperFolder
+from streams.fetcher.wrapper_folder import WrapperFolder
 from tests.support.systems import LocalSystem
 from tests.support.world import WORDS
 from topics.errors import Refused

@@ -3,17 +3,17 @@ import random
 
 import pytest
 
-from ops.bench._companies import labelled_companies
-from ops.matching import fitted
+from ops.batch.matching import fitted
+from ops.bench.harness.companies import labelled_companies
 from processors.matching.batch import Batch
-from processors.matching.clusters import Clusters
+from processors.matching.clustering.clusters import Clusters
+from processors.matching.clustering.grouping import group, ordered
 from processors.matching.features import COMPANY, PRODUCT
-from processors.matching.grouping import group, ordered
 from processors.matching.kinds.company import Companies
 from processors.matching.rules import Model, Rules, Split
-from processors.matching.scoring import Scorer, bundled_model
+from processors.matching.scoring.model import Scorer, bundled_model
 from processors.rules import RuleSet, parse_rules
-from processors.table import Tables
+from processors.state.table import Tables
 from topics.errors import Refused
 from topics.objects import read_object
 
@@ -71,8 +71,8 @@ def test_generated_feeds_come_out_as_their_companies():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_incremental_clusters_equal_those_from_scratch(seed, monkeypatch):
-    monkeypatch.setattr("processors.matching.index._INLINE", 3)
-    monkeypatch.setattr("processors.matching.mentions._INLINE", 3)
+    monkeypatch.setattr("processors.matching.blocking.index._INLINE", 3)
+    monkeypatch.setattr("processors.matching.linking.mentions._INLINE", 3)
     rng, ids = random.Random(seed), [f"o{n:02}" for n in range(24)]
     rules = RuleSet({"matching": {"largest_cluster": 6, "company": {"block_cap": rng.choice((3, 5, 60))}}})
     tables, records, decisions, published = Tables(), {}, {}, {}

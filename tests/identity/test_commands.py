@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from ops.bench._companies import labelled_companies
+from ops.batch.matching import fitted, read_objects
+from ops.bench.harness.companies import labelled_companies
 from ops.cli import run
 from ops.files.reader import Rejections
-from ops.matching import fitted, read_objects
 from processors.rules import RuleSet
 
 
@@ -38,8 +38,8 @@ def test_workers_give_the_clusters_of_one_process(molva, tmp_path, monkeypatch):
     events += [event | {"country": "DE"} for event in events[:30]] + [e | {"deleted": True} for e in events[20:40]]
     (tmp_path / "objects.ndjson").write_text("".join(json.dumps(event) + "\n" for event in events))
     alone = molva("cluster", "objects.ndjson")
-    monkeypatch.setattr("ops.clustering._WORTH_PROCESSES", 10)
-    monkeypatch.setattr("ops.clustering._CHUNK", 7)
+    monkeypatch.setattr("ops.batch.clustering._WORTH_PROCESSES", 10)
+    monkeypatch.setattr("ops.batch.clustering._CHUNK", 7)
     monkeypatch.setattr("os.cpu_count", lambda: 1)
     assert molva("cluster", "objects.ndjson") == alone
     expected = fitted(read_objects("objects.ndjson", Rejections()), RuleSet())[1]

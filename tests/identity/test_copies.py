@@ -3,14 +3,14 @@ import random
 
 import pytest
 
+from ops.batch.matching import fitted
 from ops.cli import run
-from ops.matching import fitted
 from processors.matching.batch import Batch
-from processors.matching.clusters import Clusters
-from processors.matching.grouping import ordered
+from processors.matching.clustering.clusters import Clusters
+from processors.matching.clustering.grouping import ordered
 from processors.matching.kinds.company import Companies
 from processors.rules import RuleSet
-from processors.table import Tables
+from processors.state.table import Tables
 from tests.support.systems import LocalSystem
 from topics.objects import read_mention, read_object
 
@@ -102,7 +102,7 @@ def test_a_cannot_link_takes_one_copy_out():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_edits_among_copies_end_as_from_scratch(seed, monkeypatch):
-    monkeypatch.setattr("processors.matching.index._INLINE", 5)
+    monkeypatch.setattr("processors.matching.blocking.index._INLINE", 5)
     rng, ids = random.Random(seed), [f"o{n:02}" for n in range(50)]
     rules = RuleSet({"matching": {"company": {"block_cap": rng.choice((4, 9, 60))}}})
     tables, records, decisions, published = Tables(), {}, {}, {}
@@ -153,14 +153,14 @@ def test_a_company_keeps_its_rating_as_copies_come_and_go_on_kafka(live):
         "reviews", [{"id": n, "rating": 4, "object": SHOP if n % 2 else {"name": SHOP["name"]}} for n in range(30)]
     )
 
-    def standing():
+    def current():
         live.settle()
         return [(len(cluster["members"]), cluster["rating"]["count"]) for cluster in live.items("/v1/objects")]
 
     for start, end in ((0, 60), (60, 61), (61, 1200)):
         live.publish("objects", events[start:end])
-        assert standing() == [(end, 30)]
+        assert current() == [(end, 30)]
     live.kill("worker-0")
     live.start("worker-0", "worker", storage={"data": str(live.folder / "restored")})
     live.publish("objects", [event | {"deleted": True} for event in events[:1100]])
-    assert standing() == [(100, 30)]
+    assert current() == [(100, 30)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ops.matching import fitted
+from ops.batch.matching import fitted
 from processors.matching.catalog import with_country
 from processors.matching.places import read_place
 from processors.matching.profiles import profile_of

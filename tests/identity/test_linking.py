@@ -2,7 +2,7 @@
 
 import pytest
 
-from ops.matching import fitted
+from ops.batch.matching import fitted
 from processors.rules import RuleSet
 from topics.objects import read_mention, read_object
 

@@ -8,10 +8,10 @@ import urllib.request
 import pytest
 from prometheus_client import REGISTRY
 
-from ops.bench._companies import companies
+from ops.batch.matching import fitted
+from ops.bench.harness.companies import companies
 from ops.cli import run
 from ops.client import ServiceError
-from ops.matching import fitted
 from processors.matching.batch import Batch
 from processors.rules import RuleSet
 from streams.jobs.clustering import start_due_runs

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from ops.cli import run
+from processors.rank.edges import read_address
 from tests.support.systems import LocalSystem
 from topics.errors import Refused
-from topics.links import read_address
 
 EDGES = """source,target,anchor,rel
 https://www.a.test/1,b.test,"tea, green",

@@ -8,13 +8,13 @@ import networkx as nx
 import pytest
 
 from ops.client import ServiceError
-from sinks.links import building
+from processors.urls import site_of
+from sinks.links.ranks import building
 from sinks.links.sink import LinkSink
 from streams.jobs.rank import Schedule
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
 from topics.catalogue import PAGE_SIGNALS
-from topics.urls import site_of
 
 
 def page(url, *links):

@@ -10,7 +10,7 @@ from processors.rank.rules import Rules
 from processors.rank.sites import SiteGraph, best_first, rank_sites
 from processors.rank.walk import Walker
 from processors.rules import RuleSet
-from topics.links import Seeds
+from topics.internal.links import Seeds
 
 RULES = RuleSet().get(Rules)
 

@@ -5,17 +5,17 @@ from collections import Counter
 
 import pytest
 
+from processors.state.store import Store
+from processors.urls import host_of, site_of
 from sinks.links import reclaim, runs, tally
 from sinks.links.layout import Backlink
 from sinks.links.packed import Packed, interleave
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
-from sinks.store import Store
 from tests.support.kafka import eventually
 from topics.catalogue import IMPORTED_LINKS, LINKS
-from topics.links import Link
+from topics.internal.links import Link
 from topics.settings import Settings
-from topics.urls import host_of, site_of
 
 ORIGINS = "http://a.test https://www.a.test http://a.test:81 http://ab.test https://b.co.uk http://10.0.0.1".split()
 URLS = [f"{origin}/{path}" for origin in ORIGINS for path in ("", "p", "p1", "p/q")]

@@ -17,8 +17,8 @@ from sinks.api.server import all_routes
 from sinks.collect.sink import CollectSink
 from tests.support.systems import LocalSystem
 from topics.catalogue import CRAWLS
-from topics.crawls import CrawlRequest, CrawlStatus
 from topics.errors import MolvaError
+from topics.internal.crawls import CrawlRequest, CrawlStatus
 from topics.settings import Settings
 
 REVIEW = {"id": "1", "source": "maps", "text": "kumquat"}

@@ -12,7 +12,7 @@ from sinks.archive.sink import STATE, ArchiveSink
 from sinks.sink import open_store
 from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
 from topics.errors import MolvaError
-from topics.links import Link
+from topics.internal.links import Link
 from topics.objects import Cluster, Mention
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument

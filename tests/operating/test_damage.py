@@ -7,7 +7,7 @@ import pytest
 from confluent_kafka import Producer
 
 from ops.cli import run
-from sinks.store import Store
+from processors.state.store import Store
 from tests.support import world
 from tests.support.kafka import eventually, eventually_answers
 from tests.support.systems import KafkaSystem

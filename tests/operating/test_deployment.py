@@ -10,8 +10,8 @@ import uuid
 import pytest
 import yaml
 
-from ops.claims import free_port
-from ops.supervisor import Child, stop_children
+from ops.local.claims import free_port
+from ops.local.supervisor import Child, stop_children
 from tests.support.kafka import eventually
 from tests.support.prometheus import MONITORING
 from tests.support.systems import ROOT, Api
@@ -71,7 +71,7 @@ def test_the_compose_commands_and_health_checks_work_as_plain_processes(tmp_path
         assert api.search("kumquat") == ["1"]
         assert [subprocess.run(check, env={"no_proxy": "*"}).returncode for check in checks] == [0, 0, 0]
     finally:
-        stop_children(children, patience=None)
+        stop_children(children, timeout=None)
 
 
 @pytest.mark.kafka

@@ -12,20 +12,20 @@ import pytest
 from ops.cli import run
 from ops.recovery.backup_file import BackupFile
 from ops.recovery.replica import start_from
+from processors.state.format_stamp import FORMAT_FILE
+from processors.state.store import Store
 from sinks.checkpoint import read_checkpoint
-from sinks.format_stamp import FORMAT_FILE
-from sinks.store import Store
 from streams.jobs.stores import tidy
-from streams.monitor import Backlog
-from streams.replay import letter_messages
+from streams.monitoring.monitor import Backlog
+from streams.recovery.replay import letter_messages
 from tests.support import world
 from tests.support.systems import LocalSystem
 from topics.catalogue import CHANGES, PARTS
 from topics.dead_letters import DeadLetter
 from topics.errors import MolvaError
 from topics.events import read_event
+from topics.internal.parts import Part
 from topics.packing import FORMAT
-from topics.parts import Part
 from topics.topic import Message
 
 NOW = 1_800_000_000_000

@@ -12,16 +12,16 @@ import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from ops.cli import run
-from streams.crawl.download import Answer
-from streams.crawl.warc import WarcFolder
+from streams.fetcher.download import Answer
+from streams.fetcher.warc import WarcFolder
 from streams.jobs.segments import append_aborted, append_period
-from streams.scratch import remove_abandoned, scratch_folder
-from streams.stage_feed import StageFeed
+from streams.recovery.scratch import remove_abandoned, scratch_folder
+from streams.runtime.stage_loop import StageLoop
 from tests.support.kafka import eventually, local_broker
 from tests.support.systems import ROOT, KafkaSystem
 from topics.errors import MolvaError
 from topics.graph import STAGES, all_topics
-from topics.provision import ensure_topics, topic_config
+from topics.kafka.provision import ensure_topics, topic_config
 from topics.settings import KafkaSettings, Settings
 
 DAY = 24 * 3600
@@ -104,13 +104,13 @@ def test_a_stage_that_was_idle_for_weeks_keeps_its_store_at_a_restart(tmp_path, 
     settings = Settings({"kafka": kafka, "storage": {"data": str(tmp_path)}})
     topic_ids, node = ensure_topics(settings.get(KafkaSettings)), next(n for n in STAGES if n.name == "imports")
     for _ in range(2):
-        with closing(StageFeed(node, settings, topic_ids)) as feed:
+        with closing(StageLoop(node, settings, topic_ids)) as feed:
             feed.run(eventually(feed.poll))
             append_aborted(settings.get(KafkaSettings))
             assert feed.poll() is None
-            feed._owners[0]._mark.time -= 20 * DAY
+            feed._tasks[0]._mark.time -= 20 * DAY
             feed.run(eventually(feed.poll, 10))
-            assert time.time() - feed._owners[0]._store.mark["time"] < DAY
+            assert time.time() - feed._tasks[0]._store.checkpoint["time"] < DAY
             append_aborted(settings.get(KafkaSettings))
     assert "Wiping" not in caplog.text
 
@@ -147,7 +147,7 @@ def test_a_slow_crawl_does_not_keep_one_warc_file_young(tmp_path, monkeypatch):
 
 def test_a_working_folder_goes_when_its_process_group_is_killed(tmp_path):
     program = (
-        "import sys; from streams.scratch import scratch_folder\n"
+        "import sys; from streams.recovery.scratch import scratch_folder\n"
         "with scratch_folder('test', sys.argv[1]) as folder: (folder / 'table').touch(); print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

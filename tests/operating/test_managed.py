@@ -9,15 +9,15 @@ import pytest
 from confluent_kafka.admin import AclBinding, AclOperation, AclPermissionType, ResourcePatternType, ResourceType
 
 from ops.broker.local import reserve_ports
-from ops.claims import free_port
 from ops.cli import run
 from ops.client import ServiceError
+from ops.local.claims import free_port
 from ops.settings import HANDOVER
 from tests.support.kafka import eventually, local_broker
 from tests.support.systems import KafkaSystem
-from topics import clients
 from topics.errors import MolvaError
-from topics.provision import ensure_topics
+from topics.kafka import clients
+from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings
 
 pytestmark = pytest.mark.kafka
@@ -61,7 +61,7 @@ def cluster(tmp_path_factory):
 
     with local_broker(folder, properties) as broker:
         administrator = login("") | {"brokers": broker.address, "client": {}}
-        ensure_topics(KafkaSettings(**administrator), patience=120)
+        ensure_topics(KafkaSettings(**administrator), timeout=120)
         yield SimpleNamespace(broker=broker, login=login, administrator=administrator)
 
 
@@ -118,7 +118,7 @@ def test_a_worker_names_the_transactional_id_that_it_is_denied(grant, tmp_path, 
 
 def test_a_wrong_password_or_property_is_named(cluster):
     with pytest.raises(MolvaError, match="Invalid username or password"):
-        ensure_topics(KafkaSettings(**cluster.login("molva", "wrong")), patience=3)
+        ensure_topics(KafkaSettings(**cluster.login("molva", "wrong")), timeout=3)
     with pytest.raises(MolvaError, match=r"sasl\.pasword"):
         ensure_topics(KafkaSettings(brokers=cluster.broker.address, client={"sasl.pasword": "x"}))
 

@@ -11,18 +11,18 @@ import duckdb
 import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
 
-from ops.claims import free_port
 from ops.cli import run
+from ops.local.claims import free_port
 from ops.recovery.replica import start_from
-from processors.table import Tables
-from sinks.store import Store
+from processors.state.store import Store
+from processors.state.table import Tables
 from tests.support import world
 from tests.support.kafka import eventually, eventually_answers
 from tests.support.systems import Api, KafkaSystem
-from topics import clients
 from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import DeadLetter
 from topics.graph import STAGES
+from topics.kafka import clients
 from topics.settings import KafkaSettings
 
 RULES = {"sources": {"priority": ["favourite"]}}

@@ -12,10 +12,10 @@ from confluent_kafka.admin import ConfigResource, NewTopic
 from ops.broker.segments import batch_offsets
 from ops.cli import run
 from ops.client import ServiceError
-from ops.supervisor import stop_children
+from ops.local.supervisor import stop_children
 from tests.support.kafka import eventually, local_broker
 from tests.support.systems import KafkaSystem
-from topics import clients
+from topics.kafka import clients
 from topics.settings import KafkaSettings
 
 pytestmark = pytest.mark.kafka
@@ -62,7 +62,7 @@ def sizes(rig, pattern):
 
 
 def cut(rig, lengths):
-    stop_children([rig.broker.child], patience=None)
+    stop_children([rig.broker.child], timeout=None)
     for path, length in lengths.items():
         os.truncate(path, length)
     rig.broker.child.start()
@@ -142,7 +142,7 @@ def test_a_cut_that_takes_a_transactions_marker_stalls_nobody(rig, molva):
     system = rig.system
     publish(system, "marked", 5)
     with stopped(system):
-        stop_children([rig.broker.child], patience=None)
+        stop_children([rig.broker.child], timeout=None)
         logs = sizes(rig, "catalogs") | sizes(rig, "assemble-changelog")
         cut(rig, {path: batch_offsets(path)[-1] for path, size in logs.items() if size})
     system.publish(

@@ -12,10 +12,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from ops.claims import free_port
 from ops.cli import run
 from ops.client import quote
-from ops.supervisor import Child, stop_children
+from ops.local.claims import free_port
+from ops.local.supervisor import Child, stop_children
 from tests.support import world
 from tests.support.kafka import eventually
 from tests.support.reviewed_page import FOUND, page
@@ -34,7 +34,7 @@ def running(source, data):
         eventually(lambda: api.ready() or not child.running, 300)
         yield api
     finally:
-        stop_children([child], patience=60)
+        stop_children([child], timeout=60)
 
 
 def exports(api):

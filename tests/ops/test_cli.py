@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from ops.cli import make_parser, run
+from processors.discovery import modules
 from tests.support.systems import ROOT
-from topics.discovery import modules
 
 HEAVY = set("aiohttp confluent_kafka faust numba numpy openpyxl pyarrow rocksdict scipy sklearn".split())
 

@@ -107,7 +107,7 @@ def test_any_text_survives_any_dialect(read, seed):
 
 @pytest.mark.parametrize("block", [7, 64, 1001])
 def test_records_may_be_cut_anywhere_between_blocks(tmp_path, monkeypatch, block):
-    monkeypatch.setattr("ops.files.decoding._BLOCK", block)
+    monkeypatch.setattr("ops.files.formats.decoding._BLOCK", block)
     rows = [{"id": str(n), "name": "面😀" * (n % 5 + 1), "open": n % 2 == 0, "size": n / 7} for n in range(3000)]
     (tmp_path / "one-line").write_text(json.dumps(rows))
     assert list(read_rows(str(tmp_path / "one-line"), "objects", Rejections())) == list(enumerate(rows, 1))

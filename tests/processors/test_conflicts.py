@@ -8,7 +8,7 @@ from itertools import permutations
 import pytest
 from msgspec.structs import replace
 
-from processors.conflicts import merge
+from processors.records.conflicts import merge
 from topics.events import Arrival, Change, read_event
 from topics.packing import pack, unpack
 
@@ -33,7 +33,7 @@ def received(events, step=1):
     return [read_event("review", {"id": 1, **event}, NOW + n * step, n) for n, event in enumerate(events)]
 
 
-def standing(changes):
+def current(changes):
     record = reduce(merge, changes).record
     return record and record.text
 
@@ -65,20 +65,20 @@ def as_released(change):
     ],
 )
 def test_any_order_of_processing_gives_the_result_of_kafkas_order(events, expected, step):
-    assert {standing(order) for order in permutations(received(events, step))} == {expected}
+    assert {current(order) for order in permutations(received(events, step))} == {expected}
 
 
 @pytest.mark.parametrize("late", [ahead(3), ahead(2), DAY])
 def test_a_retry_or_an_older_version_does_not_undo_the_delete_of_a_future_one(late):
     first, delete, again = received([text("a", ahead(3)), DELETE, text("a", late)])
-    assert {standing(order) for order in ([first, delete, again], [delete, first, again], [first, again, delete])} == {
+    assert {current(order) for order in ([first, delete, again], [delete, first, again], [first, again, delete])} == {
         None
     }
 
 
 def test_a_row_that_a_snapshot_brought_back_takes_edits_that_are_older_than_its_delete():
     delete, back, edit = received([DELETE, row("a", DAY), text("b", "2025-03-05")])
-    assert standing([delete, back, edit]) == standing([back, edit, delete]) == "b"
+    assert current([delete, back, edit]) == current([back, edit, delete]) == "b"
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -101,15 +101,15 @@ def test_replaying_earlier_events_and_states_changes_nothing(seed):
 def test_versions_of_the_first_release_keep_their_order_and_yield_to_new_events():
     a, b, delete = map(as_released, received([text("a", DAY), text("b", DAY), DELETE | {"updated_at": DAY}]))
     assert a.arrival == Arrival()
-    assert standing([a, b]) == standing([b, a]) == max(a, b, key=lambda change: change.version).record.text
-    assert standing([a, delete]) is standing([delete, a]) is None
-    assert {standing([old, *received([text("c", DAY)])]) for old in (a, b, delete)} == {"c"}
+    assert current([a, b]) == current([b, a]) == max(a, b, key=lambda change: change.version).record.text
+    assert current([a, delete]) is current([delete, a]) is None
+    assert {current([old, *received([text("c", DAY)])]) for old in (a, b, delete)} == {"c"}
     future, gone = map(as_released, received([text("a", ahead(3)), DELETE]))
-    assert standing([future, *received([DELETE])]) is None
-    assert standing([gone, *received([row("a", DAY)])]) == "a"
+    assert current([future, *received([DELETE])]) is None
+    assert current([gone, *received([row("a", DAY)])]) == "a"
 
 
 @pytest.mark.parametrize(("letter", "edit"), [(text("old"), text("new")), (DELETE, text("new", ahead(1)))])
 def test_a_dead_letter_does_not_undo_an_edit_that_the_first_release_stored(letter, edit):
     old, new = received([letter, edit], step=1000)
-    assert standing([as_released(new), replace(old, arrival=replace(old.arrival, replayed=True))]) == "new"
+    assert current([as_released(new), replace(old, arrival=replace(old.arrival, replayed=True))]) == "new"

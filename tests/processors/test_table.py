@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from ops.bench._measure import isolated
-from processors.table import Tables
-from processors.versions import Versions
-from sinks.store import Store
+from ops.bench.harness.measure import isolated
+from processors.records.versions import Versions
+from processors.state.store import Store
+from processors.state.table import Tables
 from topics.errors import MolvaError
 from topics.events import Change, Version
 from topics.reviews import Review
@@ -65,8 +65,8 @@ def test_the_newest_live_slot_stands(seed):
         )
         slots[page] = Change("review", "r", Version(rng.randrange(5), record is None, 0, 0), record, page)
         live = [slot for slot in slots.values() if slot.record]
-        ((*_, standing),) = versions.apply([slots[page]])
-        assert standing == max(live, key=lambda s: (s.version, s.origin), default=None)
+        ((*_, current),) = versions.apply([slots[page]])
+        assert current == max(live, key=lambda s: (s.version, s.origin), default=None)
 
 
 class CountingStore(Store):
@@ -100,8 +100,8 @@ def test_deleting_the_pages_of_one_review_newest_first_reads_few_rows(tmp_path, 
     for n in reversed(range(size)):
         store.write(tables.rows())
         tables.rollback()
-        ((*_, standing),) = Versions(tables).apply([slot(n, live=False)])
-        assert standing == (slot(n - 1) if n else None)
+        ((*_, current),) = Versions(tables).apply([slot(n, live=False)])
+        assert current == (slot(n - 1) if n else None)
     assert store.rows < 30 * size  # a scan at each delete would read size / 2
     store.write(tables.rows())
     assert list(store.scan(b"a", b"\xff")) == []

@@ -16,7 +16,7 @@ from sinks.search.query.search import Request, search
 from sinks.search.records import key_of
 from tests.search.fed import FedSystem, review
 from topics.catalogue import DOCUMENTS
-from topics.links import PageSignals
+from topics.internal.links import PageSignals
 from topics.pages import PageDocument
 
 WORDS = [f"w{n}" for n in range(40)]

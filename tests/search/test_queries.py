@@ -5,7 +5,7 @@ import pytest
 
 from sinks.api.routes import search as route
 from tests.search.fed import FedSystem, cluster, review
-from topics.links import PageSignals
+from topics.internal.links import PageSignals
 from topics.pages import PageDocument
 from topics.reviews import Aspect
 

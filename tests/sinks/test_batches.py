@@ -6,7 +6,7 @@ import random
 import pytest
 
 from ops.cli import run
-from sinks.api.batches import MAX_REJECTED, numbered_events
+from sinks.api.http.batches import MAX_REJECTED, numbered_events
 
 BAD = [b"NaN", b"-Infinity", b"1e999", b"9" * 5000, b'"\\ud800"', b'"\xff"', b"tru", b"[" * 2000 + b"]" * 2000]
 

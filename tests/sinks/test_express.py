@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from sinks.api import keys
-from sinks.api.express import Express
+from sinks.api.http.express import Express
 from tests.search.fed import FedSystem, cluster, review
 
 PLAIN = b"GET /v1/ratings?ids=a HTTP/1.1\r\nHost: localhost\r\n\r\n"

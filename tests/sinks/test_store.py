@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from sinks.store import Store
+from processors.state.store import Store
 from topics.errors import Damaged
 
 KEYS = [b"a", b"b", b"c", b"missing"]
@@ -54,7 +54,7 @@ def test_after_harm_to_any_file_a_store_holds_exactly_what_its_mark_says(tmp_pat
 
     def rows_and_batches(folder):
         with closing(Store(folder)) as store:
-            return len(list(store.scan(b"t", b"u"))), store.mark.get("batches", 0)
+            return len(list(store.scan(b"t", b"u"))), store.checkpoint.get("batches", 0)
 
     outcomes = set()
     for trial, name in enumerate(sorted(path.name for path in (tmp_path / "crashed").iterdir()) * 3):

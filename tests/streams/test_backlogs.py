@@ -2,14 +2,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from streams import backlogs
+from streams.runtime import backlogs
 from topics.graph import STAGES
 
 
 @pytest.fixture
 def stages(monkeypatch):
     """All of them behind."""
-    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 6000)
+    monkeypatch.setattr(backlogs, "_TIMEOUT_SECONDS", 6000)
     stages = backlogs.Backlogs(STAGES)
     for node in STAGES:
         stages.note(node.name, behind=True)
@@ -39,7 +39,7 @@ def test_a_wait_ends_when_the_later_stage_catches_up(stages):
 
 
 def test_a_stuck_stage_does_not_stop_the_earlier_ones(stages, monkeypatch):
-    monkeypatch.setattr(backlogs, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(backlogs, "_TIMEOUT_SECONDS", 0.05)
     assert not all(stages.gives_way("match", 0.01) for _ in range(100))
     stages.note("match", behind=True)
     assert stages.gives_way("match", 0)

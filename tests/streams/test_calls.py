@@ -5,10 +5,10 @@ from contextlib import suppress
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from streams import calls
-from topics import clients
+from streams.runtime import calls
 from topics.errors import Unavailable
-from topics.provision import ensure_topics
+from topics.kafka import clients
+from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from streams import decoding
+from streams.runtime import decoding
 from topics.catalogue import DOCUMENTS
 from topics.graph import SINKS
 from topics.reviews import ReviewDocument

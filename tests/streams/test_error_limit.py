@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from streams.error_limit import LEAST, WINDOW, ErrorLimit, TooManyErrors
+from streams.runtime.error_limit import LEAST, WINDOW, ErrorLimit, TooManyErrors
 
 
 def let_through(limit, outcomes, rng):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from streams.truncation import Fingerprint, find_truncation, fingerprints_after
+from streams.recovery.truncation import Fingerprint, find_truncation, fingerprints_after
 from topics.catalogue import DOCUMENTS, REVIEWS
 from topics.topic import Message
 

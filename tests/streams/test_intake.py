@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from streams.intake import Intake
+from streams.runtime.consumer import BatchConsumer
 from topics.settings import KafkaSettings
 from topics.topic import BUNDLE_BYTES
 
@@ -38,10 +38,10 @@ def message(offset, size):
 def test_a_batch_keeps_near_its_size_though_it_starts_with_a_small_message(seed):
     rng, limit = random.Random(seed), 4 * BUNDLE_BYTES
     sizes = [10, *rng.choices([10, BUNDLE_BYTES], [1, 2], k=200)]
-    intake, offsets = Intake(Prefetched(sizes), KafkaSettings(), 5000, limit), []
-    intake.seek([(("parts", 0), 0)])
-    while intake.consumer.queue:
-        batch = intake.poll(0)
+    batches, offsets = BatchConsumer(Prefetched(sizes), KafkaSettings(), 5000, limit), []
+    batches.seek([(("parts", 0), 0)])
+    while batches.consumer.queue:
+        batch = batches.poll(0)
         size = sum(len(message.value) for message in batch.messages)
         assert size <= limit + 2 * BUNDLE_BYTES
         assert batch.full == (size >= limit)

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from streams.changelog import why_unusable
 from streams.fanout import review as fanout
+from streams.runtime.changelog import why_unusable
 from topics.errors import Unavailable
 
 

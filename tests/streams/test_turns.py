@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from streams import turns
+from streams.runtime import turns
 from topics.topic import Message
 
 LARGE = [Message("documents", 0, None, bytes(2**20))] * 100

@@ -5,9 +5,9 @@ import signal
 import sys
 
 from ops.cli import run
-from streams.transaction import Owner
+from streams.runtime.transaction import StreamTask
 
-point, commit = sys.argv[1], Owner._commit
+point, commit = sys.argv[1], StreamTask._commit
 
 
 def die():
@@ -38,5 +38,5 @@ def fatal_commit(owner):
     return die()
 
 
-Owner._commit = fatal_commit
+StreamTask._commit = fatal_commit
 sys.exit(run(["worker"]))

@@ -8,8 +8,8 @@ from importlib.resources import files
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from ops.broker.local import LocalBroker
+from ops.local.supervisor import stop_children
 from ops.settings import UpSettings, load_settings
-from ops.supervisor import stop_children
 from topics.errors import MolvaError
 
 # Kafka 4.1, as the local broker. The library's start script runs only Confluent's images.
@@ -52,7 +52,7 @@ def local_broker(folder, properties=None):
         broker.wait_until_ready()
         yield broker
     finally:
-        stop_children([broker.child], patience=1)
+        stop_children([broker.child], timeout=1)
 
 
 def read_topic(brokers, topic, partitions):

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import yaml
 
-from ops.claims import free_port
 from ops.client import Client
-from ops.supervisor import Child, stop_children
+from ops.local.claims import free_port
+from ops.local.supervisor import Child, stop_children
 from tests.support.systems import ROOT
 
 MONITORING = ROOT / "ops" / "monitoring"
@@ -27,7 +27,7 @@ def prometheus(folder, target):
     try:
         yield Client(address)
     finally:
-        stop_children([child], patience=None)
+        stop_children([child], timeout=None)
 
 
 def dashboard_queries():

@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 from confluent_kafka import Producer
 
-from ops.claims import free_port, listen
 from ops.client import Client, ServiceError, quote
+from ops.local.claims import free_port, listen
+from ops.local.supervisor import Child, stop_children
 from ops.settings import HANDOVER
-from ops.supervisor import Child, stop_children
 from sinks.api.server import Server
 from sinks.api.service import Service
 from streams.local import LocalGateway, LocalRunner
@@ -109,7 +109,7 @@ class KafkaSystem(System):
         return self
 
     def __exit__(self, *error):
-        stop_children(list(self.children.values()), patience=0)
+        stop_children(list(self.children.values()), timeout=0)
 
     def start(self, name, *arguments, module="ops", **sections):
         own = self.settings.overlay(storage={"data": str(self.folder / name)}, worker={"member": name})

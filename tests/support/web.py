@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from streams.crawl.fetcher import Fetcher
+from streams.fetcher.fetcher import Fetcher
 
 QUICK = {"allow_private": True, "delay": 0, "retries": 1}
 
@@ -64,8 +64,8 @@ def fetching(system, resolver=None):
         fetcher.close()
 
 
-def run_until(system, condition, patience=30):
-    deadline = time.monotonic() + patience
+def run_until(system, condition, timeout=30):
+    deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
         system.runner.settle()
         if found := condition():

@@ -57,10 +57,10 @@ def history(seed, size=40):
 
 def newest(events):
     """The records that stand at the end, by kind and id."""
-    standing = {"objects": {}, "reviews": {}, "pages": {}}
+    current = {"objects": {}, "reviews": {}, "pages": {}}
     for kinds, event in sorted(events, key=lambda pair: pair[1]["updated_at"]):
-        standing[kinds][event.get("id") or event["url"]] = event
-    return {kinds: {k: e for k, e in found.items() if not e.get("deleted")} for kinds, found in standing.items()}
+        current[kinds][event.get("id") or event["url"]] = event
+    return {kinds: {k: e for k, e in found.items() if not e.get("deleted")} for kinds, found in current.items()}
 
 
 def publish(system, events):

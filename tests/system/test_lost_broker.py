@@ -12,7 +12,7 @@ from tests.support import world
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem
 from topics.errors import MolvaError
-from topics.provision import partition_count
+from topics.kafka.provision import partition_count
 from topics.settings import KafkaSettings
 
 # The crawler refuses loopback addresses, so a round ends at once and nothing is fetched.

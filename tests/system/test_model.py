@@ -27,11 +27,11 @@ def test_any_order_gives_the_answers_of_the_newest_records(tmp_path, seed):
         assert system.dead_letters() == []
     assert found == world.recomputed(events, tmp_path / "plain")
 
-    standing = world.newest(events)
+    current = world.newest(events)
     direct = {key: review["text"] for key, review in found["reviews"].items() if not review["source"]}
-    assert direct == {key: event["text"] for key, event in standing["reviews"].items()}
-    assert found["pages"].keys() == standing["pages"].keys()
-    assert sorted(m for cluster in found["objects"].values() for m in cluster["members"]) == sorted(standing["objects"])
+    assert direct == {key: event["text"] for key, event in current["reviews"].items()}
+    assert found["pages"].keys() == current["pages"].keys()
+    assert sorted(m for cluster in found["objects"].values() for m in cluster["members"]) == sorted(current["objects"])
 
     published = [review for review in found["reviews"].values() if review["status"] == "published"]
     assert 0 < len(published) < len(found["reviews"])
@@ -43,7 +43,7 @@ def test_any_order_gives_the_answers_of_the_newest_records(tmp_path, seed):
         assert hits.keys() == {review["id"] for review in published if word in review["text"].split()}
 
     links = defaultdict(list)
-    for source, event in standing["pages"].items():
+    for source, event in current["pages"].items():
         for target, anchor in re.findall(r'<a href="(.*?)">(.*?)</a>', event["html"]):
             links[target] += [(source, anchor)] if source != target else []
     assert found["backlinks"] == {url: sorted(links[url]) for url in world.URLS}
@@ -63,15 +63,15 @@ def test_deleting_everything_leaves_nothing(tmp_path, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_store_restored_from_logged_rows_alone_goes_on_the_same(tmp_path, seed, monkeypatch):
     """Tables that stay out of the changelog must come back through reindex()."""
-    from streams.task import Task
+    from streams.runtime.partition import StagePartition
 
-    rng, events, logs, commit = random.Random(seed), world.history(seed), defaultdict(list), Task.commit
+    rng, events, logs, commit = random.Random(seed), world.history(seed), defaultdict(list), StagePartition.commit
 
     def log_and_commit(task, mark=None):
         logs[task] += task.tables.logged_rows()
         commit(task, mark)
 
-    monkeypatch.setattr(Task, "commit", log_and_commit)
+    monkeypatch.setattr(StagePartition, "commit", log_and_commit)
     with LocalSystem(tmp_path / "restored") as system:
         run_shuffled(system, events[::2], rng)
         for task, rows in logs.items():

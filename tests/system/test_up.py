@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from ops.claims import free_port, listen
 from ops.cli import run
+from ops.local.claims import free_port, listen
 from ops.sample import REQUESTS
 from tests.support.kafka import eventually, eventually_answers
 from tests.support.prometheus import dashboard_queries, prometheus

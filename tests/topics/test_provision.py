@@ -3,13 +3,13 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka.admin import NewTopic
 
-from ops.claims import free_port
 from ops.cli import run
+from ops.local.claims import free_port
 from tests.support.kafka import local_broker
-from topics import clients
-from topics.brokers import check_brokers
 from topics.errors import MolvaError
-from topics.provision import ensure_topics
+from topics.kafka import clients
+from topics.kafka.brokers import check_brokers
+from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings
 
 
@@ -31,7 +31,7 @@ def test_a_compacted_input_topic_is_reported(brokers):
 
 def test_an_absent_broker_gives_one_sentence():
     with pytest.raises(MolvaError, match="No Kafka broker answers"):
-        ensure_topics(KafkaSettings(brokers=f"127.0.0.1:{free_port()}"), patience=0.3)
+        ensure_topics(KafkaSettings(brokers=f"127.0.0.1:{free_port()}"), timeout=0.3)
 
 
 @pytest.mark.kafka

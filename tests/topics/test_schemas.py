@@ -12,8 +12,8 @@ from topics.events import read_event
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
-from topics.schemas import EVENTS, asyncapi, event_schema
 from topics.settings import KafkaSettings
+from topics.validation.schemas import EVENTS, asyncapi, event_schema
 
 
 def accepted(kind, event):

@@ -6,7 +6,7 @@ import math
 import pytest
 
 from ops.cli import run
-from processors.analysis import analyze_all
+from processors.records.analysis import analyze_all
 from processors.rules import RuleSet
 from processors.sentiment.features import features, weigh
 from processors.sentiment.model import built_in

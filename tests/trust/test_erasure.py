@@ -10,8 +10,8 @@ import pytest
 
 from ops.cli import run
 from ops.client import quote
-from processors.versions import Versions
-from streams.replay import change_messages
+from processors.records.versions import Versions
+from streams.recovery.replay import change_messages
 from tests.support.prose import day, prose, state
 from tests.support.reviewed_page import FOUND, WORDS, page
 from tests.support.systems import KafkaSystem, LocalSystem

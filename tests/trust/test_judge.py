@@ -4,19 +4,19 @@ import random
 
 import pytest
 
-from ops.deduplication import find_duplicates
+from ops.batch.deduplication import find_duplicates
 from processors.duplicates import judge as judging
 from processors.duplicates.buckets import LEADERS
 from processors.duplicates.rules import Rules
 from processors.duplicates.sketch import sketch_review
 from processors.duplicates.verdicts import compare
 from processors.rules import RuleSet
-from processors.table import Tables
+from processors.state.table import Tables
 from processors.text.arrays import tokenize
 from tests.support.prose import day, prose
+from topics.internal.parts import Part
 from topics.objects import Mention
 from topics.packing import pack
-from topics.parts import Part
 from topics.reviews import Review
 
 RULES = RuleSet()
@@ -83,22 +83,22 @@ def plain_verdicts(reviews):
 @pytest.mark.parametrize("seed", range(10))
 def test_any_history_gives_the_verdicts_of_the_texts_that_stand(seed, monkeypatch):
     monkeypatch.setattr(judging, "SLICE", 3)
-    rng, judge, standing, told = random.Random(seed), judging.Judge(Tables(), RULES), {}, {}
+    rng, judge, current, told = random.Random(seed), judging.Judge(Tables(), RULES), {}, {}
     blocks = [prose(n, 20) for n in range(5)]
     for step in range(120):
         batch = []
         for key in map(str, rng.choices(range(50), k=rng.choice((1, 1, 6)))):
             text = " ".join([*rng.sample(blocks, rng.randint(1, 3)), prose(rng.random(), rng.choice((0, 70)))])
-            standing[key] = (
+            current[key] = (
                 Review(id=key, text=text, published_at=day(rng.randint(1, 9))) if rng.random() < 0.8 else None
             )
-            batch.append(part(key, standing[key]))
+            batch.append(part(key, current[key]))
         answers = judge.update(batch)
         while judge.sweeping and (step % 20 == 19 or rng.random() < 0.5):
             answers += judge.sweep()
         told |= {asked.id: verdict and verdict.original for asked, verdict in answers}
         if step % 20 == 19:
-            assert told == dict.fromkeys(standing) | plain_verdicts({k: r for k, r in standing.items() if r})
+            assert told == dict.fromkeys(current) | plain_verdicts({k: r for k, r in current.items() if r})
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -8,8 +8,8 @@ from prometheus_client import REGISTRY
 
 from ops.client import ServiceError
 from processors.duplicates import judge
-from processors.versions import Versions
-from streams.replay import change_messages
+from processors.records.versions import Versions
+from streams.recovery.replay import change_messages
 from tests.support.prose import day, prose, state
 from tests.support.systems import LocalSystem
 

@@ -15,7 +15,7 @@ from ops.client import ServiceError
 from processors.posts.feed import Feed
 from processors.posts.mapping import parse_mapping
 from processors.posts.values import TYPES, convert
-from sinks.api.own_reviews import as_author_sees
+from sinks.api.services.own_reviews import as_author_sees
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
 from topics.errors import Refused

@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from processors.analysis import analyze_all
 from processors.quality.bursts import Bursts, Posting
+from processors.records.analysis import analyze_all
 from processors.rules import RuleSet
-from processors.table import Tables
+from processors.state.table import Tables
 from topics.errors import Refused
+from topics.internal.parts import Part
 from topics.objects import Mention
 from topics.packing import pack
-from topics.parts import Part
 from topics.reviews import Review
 
 TRIPS = {
@@ -129,16 +129,16 @@ def test_a_burst_is_more_than_the_limit_in_a_short_time(count, time, fields, fla
 
 @pytest.mark.parametrize("seed", range(10))
 def test_any_history_gives_the_bursts_of_a_plain_count(seed):
-    rng, bursts, standing, told = random.Random(seed), Bursts(Tables()), {}, {}
+    rng, bursts, current, told = random.Random(seed), Bursts(Tables()), {}, {}
     for _ in range(200):
         batch = []
         for key in map(str, rng.choices(range(40), k=rng.choice((1, 1, 5)))):
-            standing[key] = (
+            current[key] = (
                 Posting(rng.choice((1, 2**64 - 1)), rng.randrange(-4, 6), 3, "hold") if rng.random() < 0.8 else None
             )
-            batch.append(Part("review", key, "author_burst", 0, 0, standing[key] and pack(standing[key])))
+            batch.append(Part("review", key, "author_burst", 0, 0, current[key] and pack(current[key])))
         told |= {key: action for _, key, action in bursts.update(batch)}
-        live = {key: posting for key, posting in standing.items() if posting}
+        live = {key: posting for key, posting in current.items() if posting}
         expected = {
             key
             for key, own in live.items()

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from processors.extraction.wrappers.selectors import compile_selector
+from processors.urls import matches
 from topics.errors import Refused
 from topics.packing import pack
-from topics.urls import matches
 
 MAX_WRAPPER_BYTES = 64 * 1024
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

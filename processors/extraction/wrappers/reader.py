@@ -11,7 +11,7 @@ from processors.extraction.reviews import MAX_REVIEWS, Sighting
 from processors.extraction.values import clean, parse_rating
 from processors.extraction.wrappers.model import Field, Wrapper, as_field, listed
 from processors.extraction.wrappers.selectors import select_html, select_json
-from topics.urls import normalize_url
+from topics.validation.page_ids import normalize_url
 
 JOINED = frozenset({"text", "pros", "cons"})  # these take every match, as a text has many paragraphs
 

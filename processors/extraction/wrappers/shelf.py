@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from processors.extraction.wrappers.model import Wrapper, listed
-from processors.table import Tables
+from processors.state.table import Tables
 
 
 class Shelf:

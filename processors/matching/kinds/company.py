@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import floor
 
-from processors.matching.evidence import RARE, Evidence
 from processors.matching.features import COMPANY
 from processors.matching.matcher import CONFLICT, Comparison, FieldScore, Matcher
 from processors.matching.places import Place, read_place
 from processors.matching.profiles import profile_of, profiles
 from processors.matching.rules import CompanyRules, Rules, Statistics
-from processors.matching.scoring import Row, Scorer, bundled_model
-from processors.matching.statistics import frequent_words, widespread
+from processors.matching.scoring.evidence import RARE, Evidence
+from processors.matching.scoring.model import Row, Scorer, bundled_model
+from processors.matching.scoring.statistics import frequent_words, widespread
 from topics.objects import Mention
 
 _COLUMN = {name: n for n, name in enumerate(COMPANY)}

@@ -10,8 +10,8 @@ from processors.matching.features import PRODUCT
 from processors.matching.goods import Product, read_product
 from processors.matching.matcher import CONFLICT, Comparison, Matcher
 from processors.matching.rules import ModelRules, Rules, Statistics
-from processors.matching.scoring import Scorer, bundled_model
-from processors.matching.statistics import frequent_words, word_weights
+from processors.matching.scoring.model import Scorer, bundled_model
+from processors.matching.scoring.statistics import frequent_words, word_weights
 from topics.objects import Mention
 
 _RARE = 4000

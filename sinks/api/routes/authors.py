@@ -7,14 +7,14 @@ from typing import Annotated
 
 import msgspec
 
-from sinks.api.own_reviews import as_author_sees, catch_up
 from sinks.api.route import Limit, Query, Route
 from sinks.api.service import Service
+from sinks.api.services.own_reviews import as_author_sees, catch_up
 from sinks.api.visibility import visible
 from sinks.documents.sink import DocumentSink
 from sinks.reviews.sink import ReviewSink
+from topics.kafka.settling import read_token
 from topics.reviews import ReviewDocument
-from topics.settling import read_token
 
 _COURTESY_SECONDS = 2
 

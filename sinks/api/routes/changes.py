@@ -11,7 +11,7 @@ from sinks.api.visibility import sees_everything, visible
 from sinks.documents.changes import Changed
 from sinks.documents.sink import DocumentSink
 from topics.errors import Refused
-from topics.fields import instant, microseconds
+from topics.validation.fields import instant, microseconds
 
 
 class Since(Read):

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from sinks.api.route import ById, Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
-from sinks.identity import rule_sets
-from sinks.identity.runs import read_run, start_run
+from sinks.api.services import rule_sets
+from sinks.api.services.runs import read_run, start_run
 from sinks.identity.sink import IdentitySink
-from topics.runs import Run, RunRequest
+from topics.internal.runs import Run, RunRequest
 
 
 class Latest(Read):

@@ -11,8 +11,8 @@ from sinks.api.route import ById, Named, Paging, Problem, Query, Route
 from sinks.api.service import Service
 from sinks.collect.sink import CollectSink
 from topics.catalogue import FRONTIER
-from topics.clients import partition_of
-from topics.crawls import Cancel, CrawlRequest, CrawlStatus, Start, checked
+from topics.internal.crawls import Cancel, CrawlRequest, CrawlStatus, Start, checked
+from topics.kafka.clients import partition_of
 from topics.settings import KafkaSettings
 from topics.topic import Message
 

@@ -9,7 +9,7 @@ from sinks.api.monitor import Filed
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.api.visibility import sees_everything
-from topics.fields import iso
+from topics.validation.fields import iso
 
 _PLACE = r"[0-9]{1,4}-[0-9]{1,18}"
 LetterId = Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}$")]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from sinks.api.batches import Batch, Rejected, RejectedLines, numbered_events
+from processors.rank.edges import read_address, read_links
+from sinks.api.http.batches import Batch, Rejected, RejectedLines, numbered_events
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.links.layout import Backlink
@@ -13,7 +14,6 @@ from sinks.links.metrics import SKIPPED
 from sinks.links.sink import LinkSink
 from topics.errors import Refused
 from topics.events import parse_json
-from topics.links import read_address, read_links
 
 
 class ImportReceipt(Receipt):

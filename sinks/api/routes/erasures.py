@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sinks.api.route import Named, Route
 from sinks.api.service import Receipt, Service
 from sinks.api.settings import ServiceSettings
-from topics.fields import iso
+from topics.validation.fields import iso
 
 
 def _routes(kind: str) -> list[Route]:

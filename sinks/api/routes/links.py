@@ -6,13 +6,13 @@ from typing import Annotated
 
 import msgspec
 
+from processors.rank.edges import read_address, read_site
+from processors.urls import host_of, site_of_host
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.links.layout import Backlink
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
-from topics.links import read_address, read_site
-from topics.urls import host_of, site_of_host
 
 
 class LinkTarget(Read):

@@ -7,10 +7,10 @@ import msgspec
 
 from sinks.api.route import ById, Problem, Read, Route
 from sinks.api.service import Service
+from sinks.api.services.lookup import find_cluster
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
 from sinks.documents.sink import DocumentSink
-from sinks.identity.lookup import find_cluster
 
 _MOST_IDS, _IDS_ON_THE_LOOP = 1000, 20
 

@@ -6,17 +6,17 @@ from typing import Annotated
 import msgspec
 
 from processors.matching.catalog import Matchers, catalog_of, company_catalog
-from processors.matching.explanation import Explanation, explain
+from processors.matching.scoring.explanation import Explanation, explain
 from sinks.api.route import Paging, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
+from sinks.api.services.lookup import missing
+from sinks.api.services.rule_sets import active_rules, now
 from sinks.api.visibility import sees_everything
 from sinks.documents.sink import DocumentSink
-from sinks.identity.lookup import missing
-from sinks.identity.rule_sets import active_rules, now
 from sinks.identity.sink import IdentitySink
-from topics.fields import MAX_PUBLIC_ID
-from topics.identity import pair_name, pair_of
+from topics.internal.identity import pair_name, pair_of
 from topics.objects import Object
+from topics.validation.fields import MAX_PUBLIC_ID
 
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_PUBLIC_ID, pattern=r"^[^\x00-\x1f]*$")]
 

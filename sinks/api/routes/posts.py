@@ -9,18 +9,18 @@ import msgspec
 from aiohttp import web
 
 from processors.posts.mapping import Mapping
-from sinks.api.forms import MULTIPART, URL_ENCODED, read_form
-from sinks.api.own_reviews import catch_up
-from sinks.api.responses import respond
+from sinks.api.http.forms import MULTIPART, URL_ENCODED, read_form
+from sinks.api.http.responses import respond
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Service
+from sinks.api.services.own_reviews import catch_up
 from sinks.documents.sink import DocumentSink
 from sinks.reviews.mappings import load_mapping
 from sinks.reviews.sink import ReviewSink
 from topics.errors import MolvaError, Refused
 from topics.events import parse_json
-from topics.fields import invalid, iso, public_id
 from topics.reviews import ReviewFields
+from topics.validation.fields import invalid, iso, public_id
 
 
 class NewPost(Query):

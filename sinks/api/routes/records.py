@@ -5,15 +5,15 @@ from typing import Literal
 
 import msgspec
 
-from processors.matching.linking import claimed_heads
-from processors.matching.mentions import mention_name, mention_of
+from processors.matching.linking.candidates import claimed_heads
+from processors.matching.linking.mentions import mention_name, mention_of
 from sinks.api.route import ById, Limit, Read, Route
 from sinks.api.service import Service
+from sinks.api.services.lookup import find_cluster
 from sinks.api.visibility import find_review
 from sinks.documents.sink import DocumentSink
-from sinks.identity.lookup import find_cluster
 from sinks.identity.sink import IdentitySink
-from topics.identity import Offer
+from topics.internal.identity import LinkCandidates
 from topics.objects import Object
 from topics.packing import pack
 
@@ -32,7 +32,7 @@ class RecordList(msgspec.Struct):
 class LinkReport(msgspec.Struct):
     object_id: str | None
     verdict: Literal["linked", "ambiguous", "weak", "no_candidate", "no_mention"]
-    offers: list[Offer]
+    offers: list[LinkCandidates]
 
 
 def records(service: Service, query: OfSource) -> RecordList:

@@ -8,7 +8,7 @@ import msgspec
 from processors.rules import parse_rules
 from sinks.api.route import ById, Named, Query, Read, Route
 from sinks.api.service import Service
-from sinks.identity import rule_sets
+from sinks.api.services import rule_sets
 from sinks.identity.sink import IdentitySink
 
 

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from sinks.api.route import Query, Route
 from sinks.api.service import Service
-from topics.schemas import asyncapi, event_schema
 from topics.settings import KafkaSettings
+from topics.validation.schemas import asyncapi, event_schema
 
 
 class OfKind(Query):

@@ -4,11 +4,12 @@ import asyncio
 
 import msgspec
 
+from processors.rank.edges import read_seeds, read_topic
 from sinks.api.route import Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
-from topics.links import Seeds, read_seeds, read_topic
+from topics.internal.links import Seeds
 
 _WARNINGS = 100
 

@@ -4,16 +4,16 @@ from typing import Annotated
 
 import msgspec
 
+from processors.rank.edges import read_address, read_site
 from processors.rank.results import Farm
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
-from sinks.links.generation import Generation, RankedSite, Summary
-from sinks.links.ranking import rank
+from sinks.links.ranks.generation import Generation, RankedSite, Summary
+from sinks.links.ranks.ranking import rank
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
-from topics.links import read_address, read_site
 
-_PATIENCE_SECONDS = 3600
+_TIMEOUT_SECONDS = 3600
 
 
 class BySite(Read, kw_only=True):
@@ -119,8 +119,8 @@ def ranks(service: Service, query: Read) -> Summary:
 async def rank_now(service: Service, query: Query) -> Summary:
     """Rank all that was accepted before this call, and return once that generation serves."""
     await service.gateway.check(writes=False)
-    generation = await rank(service, _PATIENCE_SECONDS)
-    await service.gateway.settle(None, _PATIENCE_SECONDS)
+    generation = await rank(service, _TIMEOUT_SECONDS)
+    await service.gateway.settle(None, _TIMEOUT_SECONDS)
     return generation.summary
 
 

@@ -8,7 +8,7 @@ from sinks.api.monitor import Step
 from sinks.api.route import Read, Route
 from sinks.api.service import Service
 from topics.errors import Unavailable
-from topics.notices import Loss
+from topics.kafka.notices import Loss
 from topics.settings import KafkaSettings
 
 _VERSION = version("molva")

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from processors.table import Records
+from processors.state.table import Records
 from sinks.api.route import ById, Paging, Problem, Route
 from sinks.api.service import Service
 from sinks.api.visibility import visible
@@ -14,7 +14,7 @@ from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
-from topics.urls import normalize_url
+from topics.validation.page_ids import normalize_url
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest, multiprocess
 
-from sinks.api.openapi import openapi
+from sinks.api.http.openapi import openapi
 from sinks.api.route import Query, Route
 from sinks.api.server import all_routes
 from sinks.api.service import Service

@@ -10,7 +10,7 @@ from sinks.api.route import ById, Named, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.collect.sink import CollectSink
 
-_PATIENCE = 600
+_TIMEOUT = 600
 
 
 class NamedWrapper(msgspec.Struct):
@@ -48,7 +48,7 @@ async def put_wrapper(service: Service, query: Named, body: dict[str, Any]) -> R
 
 async def delete_wrapper(service: Service, query: Named) -> Receipt:
     """Remove a wrapper, and the reviews that only it found."""
-    await service.gateway.settle(None, _PATIENCE)
+    await service.gateway.settle(None, _TIMEOUT)
     get_wrapper(service, ById(id=query.id))
     return await _decide(service, {"id": f"wrapper/{query.id}", "deleted": True})
 
@@ -61,7 +61,7 @@ async def reextract(service: Service, query: Query, body: Reextraction) -> Recei
 async def _decide(service: Service, decision: dict[str, Any]) -> Receipt:
     """These decisions flow upstream, to extraction. The token is that of a second write, made once they are there."""
     await service.publish_one("decision", decision)
-    await service.gateway.settle(None, _PATIENCE)
+    await service.gateway.settle(None, _TIMEOUT)
     return await service.publish_one("decision", {"id": "reextract/none", "deleted": True})
 
 

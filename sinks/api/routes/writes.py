@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from sinks.api.batches import Batch, RejectedLines, numbered_events
+from sinks.api.http.batches import Batch, RejectedLines, numbered_events
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Receipt, Service
 from topics.events import Kind

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from processors.table import Table, Tables
+from processors.state.table import Table, Tables
 from processors.text.tokens import Tokenizer
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numba import njit
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
 from sinks.search.index.lists import LongLists, PostingList

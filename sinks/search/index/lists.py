@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.outlines import WINDOW, Outline, include, read_windows, trace
 from sinks.search.index.postings import Blocks, as_stream, follow, read

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.columns import DELETED
 from sinks.search.index.index import Index

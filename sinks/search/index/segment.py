@@ -8,7 +8,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.tokens import Array
 
 TERM_BITS = 63

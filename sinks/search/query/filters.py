@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.extractors import number, seconds
 from sinks.search.index.columns import LISTED

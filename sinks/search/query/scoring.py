@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.terms import terms_of
 from processors.text.tokens import Array
 from sinks.search.index.index import Index

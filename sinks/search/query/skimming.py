@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from processors.table import Table
+from processors.state.table import Table
 from processors.text.terms import terms_of
 from processors.text.tokens import Array
 from sinks.search.index.index import Index

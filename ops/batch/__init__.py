@@ -1,0 +1,1 @@
+"""The processors run over files, with no broker."""

@@ -1,0 +1,1 @@
+"""What several benchmarks share: generated input, a running system, and measuring."""

@@ -1,0 +1,223 @@
+"""The reverse-link table beside an indexed SQLite table, and a rank generation over it.
+
+Rates are per CPU-second of the whole process, RocksDB's own threads included. Writes include all merging, until the
+table is at rest. A read takes every link to one site from other sites, for sites drawn evenly from all.
+The compared tables lie in shared memory if it has room, which spares SQLite an hour of waiting for a slow disk.
+Above 50 million links, the comparison and the generation are made at 50 million, and Molva alone takes the full size.
+"""
+
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+import psutil
+
+from ops.bench import Options
+from ops.bench.harness.measure import agree, isolated, measure
+from ops.bench.links.sqlite_peer import SqliteLinks
+from ops.bench.links.web import BATCH_PAGES, Batch, Web
+from ops.files.edges import read_by_source
+from ops.files.reader import Rejections
+from processors.state.store import Store
+from processors.urls import site_of
+from sinks.links import layout, runs
+from sinks.links.sink import LinkSink
+from sinks.links.view import Selection
+from topics.catalogue import LINKS, RANK_INPUTS
+from topics.packing import digest, pack
+from topics.settings import Settings
+
+SIZE, QUICK_SIZE = 50_000_000, 30_000
+
+_READ_SITES, _FIRST_PAGE = 20_000, 100
+_SHARED_MEMORY, _SQLITE_BYTES, _SPARE_BYTES = Path("/dev/shm"), 350, 4 * 2**30
+
+
+class LinkTable(Protocol):
+    def write(self, batch: Batch) -> None: ...
+    def rest(self) -> None: ...
+    def read(self, site: str) -> Sequence[Any]: ...
+    def count(self) -> int: ...
+    def close(self) -> None: ...
+
+
+class MolvaLinks:
+    def __init__(self, folder: Path) -> None:
+        self.sink = LinkSink(Store(folder), Settings())
+
+    def write(self, batch: Batch) -> None:
+        self.sink.apply(LINKS, batch)
+        self.sink.commit()
+        self.sink.maintain()
+
+    def rest(self) -> None:
+        self.sink.maintain()  # lets go of the last reads' view, which would go on showing the unmerged runs
+        self.sink.tally.rest()
+        self.sink.store.db.flush()
+
+    def read(self, site: str) -> Sequence[Any]:
+        return self.sink.glance().backlinks(Selection.site(site), sys.maxsize - 1)[0]
+
+    def count(self) -> int:
+        return self.sink.read().tally.weight(layout.LINK)
+
+    def first_page(self, site: str) -> float:
+        """The milliseconds that GET /v1/backlinks spends in the tables."""
+        began, view, selection = time.perf_counter(), self.sink.glance(), Selection.site(site)
+        view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.first_referrers(site)
+        return 1000 * (time.perf_counter() - began)
+
+    def close(self) -> None:
+        self.sink.close()
+
+
+def run(options: Options) -> dict[str, Any]:
+    alone = options.size > SIZE and not options.files
+    with _scratch_for_comparing(options) as scratch, ThreadPoolExecutor(1 + alone) as pool:
+        compared = replace(options, size=min(options.size, SIZE), scratch=scratch)
+        sides = {"molva_alone" if alone else "molva": options}
+        if options.peer:
+            sides |= {"molva": compared, "sqlite": compared}
+        results = dict(zip(sides, pool.map(lambda side: isolated(_side, side, sides[side]), sides), strict=True))
+    answers = {side: found.pop("answers") for side, found in results.items()}
+    figures = {f"{side}_{name}": value for side, found in results.items() for name, value in found.items()}
+    if options.peer:
+        figures["compared_in_shared_memory"] = scratch != options.scratch
+        agree(answers["molva"] == answers["sqlite"], "Molva and SQLite give different backlinks")
+        figures["write_ratio"] = figures["molva_writes_per_cpu_s"] / figures["sqlite_writes_per_cpu_s"]
+        figures["read_ratio"] = figures["molva_reads_per_cpu_s"] / figures["sqlite_reads_per_cpu_s"]
+    return figures
+
+
+@contextmanager
+def _scratch_for_comparing(options: Options) -> Iterator[Path]:
+    needed = _SQLITE_BYTES * min(options.size, SIZE)
+    free = shutil.disk_usage(_SHARED_MEMORY).free if _SHARED_MEMORY.is_dir() else 0
+    if options.files or min(free, psutil.virtual_memory().available - _SPARE_BYTES) < needed:
+        yield options.scratch
+    else:
+        with tempfile.TemporaryDirectory(prefix="molva-bench-", dir=_SHARED_MEMORY) as folder:
+            yield Path(folder)
+
+
+def _side(side: str, options: Options) -> dict[str, Any]:
+    folder, (sites, batches) = options.scratch / side, _input(options)
+    table: LinkTable = SqliteLinks(folder) if side == "sqlite" else MolvaLinks(folder)
+    sample = random.Random(options.seed).sample(sites, min(len(sites), _READ_SITES))
+    given, growth, last = 0, list[dict[str, int]](), (0, time.process_time())
+    generating = 0.0
+    with measure() as writing:
+        while True:
+            began = time.thread_time()
+            batch = next(batches, None)
+            given += sum(len(own) for _, own in batch or ())
+            generating += time.thread_time() - began
+            if batch is None:
+                break
+            table.write(batch)
+            if given >= (len(growth) + 1) * options.size / 5 and not options.files:
+                began = time.thread_time()
+                reads = _reads(table, sample[:1000])
+                generating += time.thread_time() - began
+                now = (given, time.process_time() - generating)
+                rate = (now[0] - last[0]) / (now[1] - last[1])
+                growth.append({"links": given, "writes_per_cpu_s": round(rate), "reads_per_cpu_s": round(reads)})
+                print(f"{side}: {growth[-1]}", file=sys.stderr)
+                last = now
+        table.rest()
+    links = table.count()  # without repeats on a page, or links from a page to itself
+    figures: dict[str, Any] = {
+        "links": links,
+        "writes_per_cpu_s": links / (writing.cpu - generating),
+        "write_wall_s": writing.wall,
+        "reads_per_cpu_s": _reads(table, sample),
+        "bytes_per_link": sum(path.stat().st_size for path in folder.iterdir()) / links,
+        "while_loading": growth,
+        "peak_mb": writing.peak_mb,
+        "answers": digest(pack([links, *(sorted(map(_fields, table.read(site))) for site in sample[:2000])])),
+    }
+    if isinstance(table, MolvaLinks):
+        figures |= _own_figures(table, sites, sample, links)
+        if links <= SIZE:  # larger runs are for the table's rates
+            figures |= _rank_figures(table, sites, sample)
+    table.close()
+    shutil.rmtree(folder)
+    print(f"{side}: {figures}", file=sys.stderr)  # the other sides may take an hour more
+    return figures
+
+
+def _input(options: Options) -> tuple[list[str], Iterator[Batch]]:
+    """The sites, the most linked first if that is known, and the pages."""
+    if not options.files:
+        web = Web(options.size, options.seed)
+        return web.sites, web.batches()
+
+    def pages() -> Iterator[tuple[str, Any]]:
+        return (page[1:] for path in options.files for page in read_by_source(path, Rejections()))
+
+    counts, source = Counter(site_of(link.target) for _, links in pages() for link in links), pages()
+    agree(bool(counts), "the files hold no link")
+    return [site for site, _ in counts.most_common()], iter(lambda: list(islice(source, BATCH_PAGES)), [])
+
+
+def _reads(table: LinkTable, sites: list[str]) -> float:
+    began = time.thread_time()
+    for site in sites:
+        table.read(site)
+    return len(sites) / (time.thread_time() - began)
+
+
+def _fields(link: Any) -> tuple[str, ...]:
+    return link if isinstance(link, tuple) else msgspec.structs.astuple(link)
+
+
+def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: int) -> dict[str, Any]:
+    sink, view = table.sink, table.sink.read()
+    totals = {site: view.total(Selection.site(site)) for site in (sites[0], *sample[:2000])}
+    agree(all(len(table.read(site)) == totals[site] for site in sample[:200]), "totals differ from the links listed")
+    small = min(totals, key=lambda site: abs(totals[site] - 50))
+    prefixes = [runs.run_prefix(run.id) + layout.LINK for run in view.tally.manifest.runs]
+    reverse = sum(
+        len(key) + len(value) for start in prefixes for key, value in sink.store.scan(start, start + runs.END)
+    )
+    return {
+        "reverse_bytes_per_link": reverse / links,
+        "largest_site_backlinks": totals[sites[0]],
+        "first_page_largest_ms": statistics.median(table.first_page(sites[0]) for _ in range(50)),
+        "first_page_of_50_ms": statistics.median(table.first_page(small) for _ in range(50)),
+    }
+
+
+def _rank_figures(table: MolvaLinks, sites: list[str], sample: list[str]) -> dict[str, Any]:
+    sink = table.sink
+    sink.apply(RANK_INPUTS, [("trusted", {"sites": sites[:50]}), ("topic/sample", {"sites": sample[:50]})])
+    sink.commit()
+    waits: list[float] = []
+    with measure() as ranking, ThreadPoolExecutor(1) as pool:
+        building = pool.submit(sink.generations.refresh)
+        while not waits or not building.done():
+            waits.append(table.first_page(sample[len(waits) % len(sample)]))
+            time.sleep(0.02)
+    generation = building.result()
+    agree(abs(generation.sites["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
+    return {
+        "rank_sites": generation.summary.sites,
+        "rank_pages": generation.summary.pages,
+        "rank_wall_s": ranking.wall,
+        "rank_cpu_s": ranking.cpu,
+        "peak_with_rank_mb": ranking.peak_mb,
+        "query_during_rank_median_ms": statistics.median(waits),
+        "query_during_rank_p99_ms": sorted(waits)[len(waits) * 99 // 100],
+    }

@@ -1,0 +1,1 @@
+"""Reviews in JSON-LD, microdata, RDFa and microformats."""

@@ -1,0 +1,1 @@
+"""Which cluster a review's mention describes."""

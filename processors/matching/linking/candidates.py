@@ -1,0 +1,53 @@
+"""Choosing the cluster that a mention describes, within one catalog."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from processors.matching.matcher import Matcher
+from topics.internal.identity import Candidate, LinkCandidates
+
+Found = Mapping[str, Sequence[str] | None]
+"""The records under each of a mention's keys, or None for a block over its cap."""
+
+Load = Callable[[Sequence[str]], list[tuple[Any, str]]]
+"""Records as their matcher reads them, each with its head."""
+
+_CLAIMS = {"sure": 1, "ambiguous": 2, "weak": 0}  # how many of an offer's candidates have one
+
+
+def all_keys(matcher: Matcher[Any], item: Any) -> list[str]:
+    return list(dict.fromkeys((*matcher.pair_keys(item), *matcher.link_keys(item))))
+
+
+def shortlist(matcher: Matcher[Any], found: Found) -> list[str]:
+    """The records that share the most keys with a mention, a rare key counting for more."""
+    votes: dict[str, int] = defaultdict(int)
+    for members in found.values():
+        if members:
+            vote = round(100 * math.log(2 * matcher.settings.block_cap / len(members)))
+            for member in members:
+                votes[member] += vote
+    return sorted(votes, key=lambda member: (-votes[member], member))[: matcher.shortlist]
+
+
+def make_offer(matcher: Matcher[Any], mention: Any, found: Found, load: Load) -> LinkCandidates | None:
+    candidates = load(shortlist(matcher, found))
+    crowded = found.get(matcher.name_key(mention) or "", ()) is None
+    best: dict[str, float] = defaultdict(float)
+    for (_, head), fit in zip(candidates, matcher.fits(mention, [c for c, _ in candidates], crowded), strict=True):
+        best[head] = max(best[head], round(fit, 4))
+    ranked = [Candidate(head, best[head]) for head in sorted(best, key=lambda head: (-best[head], head))[:3]]
+    if not ranked or ranked[0].score < 0.05:
+        return None
+    if ranked[0].score < matcher.settings.link_threshold:
+        return LinkCandidates(matcher.catalog, "weak", ranked)
+    gap = ranked[0].score - max((candidate.score for candidate in ranked[1:]), default=0)
+    close = len(ranked) > 1 and round(gap, 4) < matcher.settings.link_margin
+    return LinkCandidates(matcher.catalog, "ambiguous" if close else "sure", ranked)
+
+
+def claimed_heads(offers: Iterable[LinkCandidates]) -> list[str]:
+    """The clusters that have a claim to a mention. It is linked if all catalogs together name just one."""
+    return sorted([candidate.id for offer in offers for candidate in offer.candidates[: _CLAIMS[offer.verdict]]])[:2]

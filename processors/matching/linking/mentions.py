@@ -1,0 +1,169 @@
+"""Linking mentions to clusters, and again whenever the catalog changes under them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from processors.matching.blocking.blocks import Blocks, size
+from processors.matching.blocking.index import keys_of
+from processors.matching.catalog import admits
+from processors.matching.clustering.clusters import Clusters, id_key
+from processors.matching.linking.candidates import claimed_heads, make_offer
+from processors.state.table import Tables
+from topics.internal.identity import Candidate, LinkCandidates
+from topics.internal.parts import Part
+from topics.objects import Mention
+from topics.packing import digest, pack, unpack
+from topics.reviews import ReviewFields
+
+_INLINE = 32  # these blocks are added to far more often than they are read
+_CLAIMS_PER_HELD = 3  # a mention's claims take a tenth of a record's memory
+
+
+def mention_of(review: ReviewFields) -> Mention | None:
+    return review.object and replace(review.object, kind=review.object.kind or (review.kind or "").lower() or None)
+
+
+def mention_name(body: bytes) -> str:
+    return f"{digest(body):016x}"
+
+
+def choose_object(answers: Sequence[bytes]) -> str | None:
+    """The one head that the partitions offer. With two the review stays unlinked: a wrong link is worse than none."""
+    heads = {head for body in answers for head in unpack(body, list[str])}
+    return heads.pop() if len(heads) == 1 else None
+
+
+class Waiting(msgspec.Struct, array_like=True):
+    """One distinct mention, however many reviews make it."""
+
+    mention: Mention
+    keys: list[int]
+    offers: list[LinkCandidates]
+
+
+class _Offered(msgspec.Struct, array_like=True, gc=False):
+    """A Waiting, read no further than a repeated mention needs."""
+
+    mention: msgspec.Raw
+    keys: msgspec.Raw
+    offers: list[LinkCandidates]
+
+
+class Asking(msgspec.Struct, array_like=True, gc=False):
+    """What one review asks."""
+
+    name: str  # of its mention
+    stamp: int  # which the answer must carry
+
+
+class Mentions:
+    def __init__(self, tables: Tables, clusters: Clusters, partition: int) -> None:
+        self._clusters, self._index, self._partition = clusters, clusters.index, partition
+        self.waiting = tables.records("mentions", Waiting)
+        self._offered = tables.records("mentions", _Offered)
+        self._by_key = Blocks(tables, "waiting", _INLINE)
+        self._asking = tables.records("reviews", Asking)
+        self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
+        self._claims: dict[str, tuple[str, ...]] = {}  # of the mentions met lately
+
+    def under(self, keys: Iterable[int]) -> set[str]:
+        keys = list(keys)
+        rows = zip(keys, self._by_key.rows(keys), strict=True)
+        return {name for key, row in rows if row for name in self._by_key.members(key, "", row[""])}
+
+    def refile(self, changes: Iterable[tuple[str, Waiting | None, Waiting | None]]) -> None:
+        """Bring the index of keys in line with mentions that have come or gone."""
+        for name, old, new in changes:
+            for row, present in ((old, False), (new, True)):
+                self._by_key.edit(row.keys if row else (), "", name, present=present)
+        self._by_key.flush()
+
+    def enlist(self, review: str, old: Asking | None, new: Asking | None) -> None:
+        """Bring the lists of each mention's reviews in line with one review."""
+        if old:
+            self._askers.put(old.name + review, None)
+        if new:
+            self._askers.put(new.name + review, new.stamp)
+
+    def update(self, parts: Sequence[Part], stale: set[str]) -> tuple[list[Part], dict[str, list[LinkCandidates]]]:
+        """Take in reviews' mentions and look again at stale ones. Returns the answers, and the changed offers."""
+        asked = {part.id: (part, mention_name(part.body) if part.body else "") for part in parts}
+        made, left = {name: part.body for part, name in asked.values() if part.body}, self._register(asked)
+        heads = self._known(made.keys() - stale)
+        names = sorted({*made, *left, *stale} - heads.keys())
+        changed, filed, due = {}, [], list(asked.values())
+        for name, old in zip(names, self.waiting.get_many(names), strict=True):
+            new = old
+            if name in left and name not in made and not next(self._askers.scan(name), None):
+                new = None
+            elif not old or name in stale:
+                new = self._look_for(old.mention if old else unpack(made[name], Mention))
+            heads[name] = _claims_in(new)
+            self._claims.pop(name, None)
+            if new is old or new == old:
+                continue
+            self.waiting.put(name, new)
+            if not (old and new):
+                filed.append((name, old, new))
+            elif heads[name] != _claims_in(old):
+                due += ((part, name) for part in self._questions(name) if part.id not in asked)
+            if (offers := new.offers if new else []) != (old.offers if old else []):
+                changed[name] = offers
+        self.refile(filed)
+        return [part.answer(self._partition, heads.get(name)) for part, name in due], changed
+
+    def _known(self, names: set[str]) -> dict[str, tuple[str, ...]]:
+        """The claims to those of the mentions that are stored."""
+        if len(self._claims) > _CLAIMS_PER_HELD * self._index.capacity:
+            self._claims.clear()
+        claims, missing = self._claims, sorted(name for name in names if name not in self._claims)
+        rows = zip(missing, self._offered.get_many(missing), strict=True)
+        claims.update((name, _claims_in(row)) for name, row in rows if row)
+        return {name: claims[name] for name in names if name in claims}
+
+    def _register(self, asked: dict[str, tuple[Part, str]]) -> set[str]:
+        """Returns the mentions that these reviews made before."""
+        left = set()
+        for (review, (part, name)), old in zip(asked.items(), self._asking.get_many(asked), strict=True):
+            self._asking.put(review, new := Asking(name, part.stamp) if name else None)
+            self.enlist(review, old, new)
+            if old:
+                left.add(old.name)
+        return left
+
+    def _questions(self, name: str) -> Iterator[Part]:
+        for key, stamp in self._askers.scan(name):
+            yield Part("review", key[len(name) :], "mention", self._partition, stamp, pack(name))
+
+    def _look_for(self, mention: Mention) -> Waiting:
+        """One offer per catalog, each from that catalog alone, so that it does not matter which share a partition."""
+        if mention.id:
+            head = self._clusters.heads.get(mention.id)
+            return Waiting(
+                mention, [id_key(mention.id)], [LinkCandidates("id", "sure", [Candidate(head, 1)])] if head else []
+            )
+        offers, all_keys, blocks = [], set[int](), self._index.blocks
+        for reader in self._index.matchers.readers(mention):
+            item = reader.read(mention)
+            keys = keys_of(reader, item)
+            all_keys.update(keys.values())
+            rows = dict(zip(keys, blocks.rows(list(keys.values())), strict=True))
+            for catalog in {catalog for row in rows.values() for catalog in row}:
+                if admits(mention, catalog):
+                    matcher = self._index.matchers[catalog]
+                    cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
+                    found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
+                    if offer := make_offer(matcher, item, found, self._load):
+                        offers.append(offer)
+        return Waiting(mention, sorted(all_keys), sorted(offers, key=lambda offer: offer.catalog))
+
+    def _load(self, ids: Sequence[str]) -> list[tuple[Any, str]]:
+        held, heads = self._index.load(ids), self._clusters.heads.get_many(ids)
+        return [(held[key].item, head or key) for key, head in zip(ids, heads, strict=True)]
+
+
+def _claims_in(row: Waiting | _Offered | None) -> tuple[str, ...]:
+    return tuple(claimed_heads(row.offers)) if row else ()

@@ -1,0 +1,1 @@
+"""A record's versions, and the document that is made of the current one."""

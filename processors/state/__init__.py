@@ -1,0 +1,1 @@
+"""Where state is kept: ordered tables, and the RocksDB store under them."""

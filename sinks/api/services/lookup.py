@@ -1,0 +1,23 @@
+"""Finding an object by any member's id, and saying what became of one that is not there."""
+
+from sinks.api.route import Problem
+from sinks.api.service import Service
+from sinks.documents.sink import Documents, DocumentSink
+from sinks.identity.sink import IdentitySink
+from topics.objects import Cluster
+
+
+def find_cluster(service: Service, documents: Documents, key: str) -> Cluster:
+    if cluster := documents.cluster_of(key):
+        return cluster
+    raise missing(service, key)
+
+
+def missing(service: Service, key: str) -> Problem:
+    """410 for a deleted record, with the present head of the cluster that it left."""
+    mates = service.sink(IdentitySink).read().former_cluster_members(key)
+    if mates is None:
+        return Problem(404, f"There is no object {key!r}.")
+    left = next(filter(None, map(service.sink(DocumentSink).read().cluster_of, mates)), None)
+    rest = f"; it left the cluster {left.id!r}." if left else "."
+    return Problem(410, f"The object {key!r} was deleted{rest}", cluster=left.id if left else None)

@@ -1,0 +1,1 @@
+"""Rank generations: building one from the link tables, and serving it."""

@@ -1,1 +1,0 @@
-"""The side of the crawler that touches the network and the disk."""

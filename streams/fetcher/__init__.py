@@ -1,0 +1,1 @@
+"""Fetching pages over HTTP for the crawl stage."""

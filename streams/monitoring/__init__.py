@@ -1,0 +1,1 @@
+"""How the flow is doing: lag, losses, group members and metrics."""

@@ -1,0 +1,1 @@
+"""Reading state back out of Kafka, and mending it after a loss."""

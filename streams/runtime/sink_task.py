@@ -1,0 +1,40 @@
+"""Applying a batch to a sink. Both runners are built on it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sinks.sink import Sink
+from streams.monitoring import metrics
+from streams.runtime.dead_letters import Bisection, Decode
+from streams.runtime.error_limit import ErrorLimit
+from topics.graph import Node
+from topics.topic import Message, Topic
+
+
+def apply_batch(
+    node: Node,
+    sink: Sink,
+    messages: Sequence[Message],
+    checkpoint: dict[str, Any] | None,
+    send_to_dead_letters: Callable[[list[Message]], object],
+    decode: Decode = Topic.decode,
+    limit: ErrorLimit | None = None,
+) -> None:
+    """The checkpoint is stored last, so a crash can only make a sink see records again, which does it no harm."""
+
+    def attempt(topic: Topic[Any], records: Sequence[Any]) -> None:
+        try:
+            sink.apply(topic, records)
+            sink.commit()
+        except Exception:
+            sink.discard()
+            raise
+
+    bisection = Bisection(node, decode, limit)
+    bisection.run(messages, attempt)
+    if bisection.letters:
+        send_to_dead_letters(list(bisection.messages()))
+    sink.commit(checkpoint)
+    metrics.EVENTS_IN.labels(node.name).inc(bisection.count)
+    for letter in bisection.letters:
+        metrics.DEAD_LETTERS.labels(node.name, letter.reason).inc()

@@ -1,0 +1,1 @@
+"""The records of the topics that only Molva reads."""

@@ -1,0 +1,1 @@
+"""What makes an event valid, and the schemas that say so."""
