@@ -1,10 +1,9 @@
 """Rule sets: all thresholds, weights and statistics that results depend on.
 
-A subject with rules has `rules.toml`, its defaults, and `rules.py` with the type `Rules`. A rule set holds what it
-changes in each subject's defaults.
+Each section has a type, and defaults in the `rules.toml` beside that type. A rule set holds only what it changes.
 """
 
-import importlib
+import pkgutil
 import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
@@ -17,6 +16,16 @@ from topics.errors import Refused
 from topics.packing import digest, pack
 
 R = TypeVar("R", bound=msgspec.Struct)
+
+_BUILT_IN = {
+    "duplicates": "processors.duplicates.rules:DuplicateRules",
+    "matching": "processors.matching.rules:MatchingRules",
+    "quality": "processors.quality.rules:QualityRules",
+    "rank": "processors.rank.rules:RankRules",
+    "sentiment": "processors.sentiment.rules:SentimentRules",
+    "sources": "processors.sources.rules:SourceRules",
+}
+"""Each section's stored name, and its type. The types are imported on demand, since some load Numba."""
 
 
 class RuleSet:
@@ -31,9 +40,9 @@ class RuleSet:
         return f"{digest(pack(self.sections)):016x}" if self.sections else "default"
 
     def get(self, model: type[R]) -> R:
-        """One subject's rules, given its `Rules` type."""
+        """The section that has this type: its defaults with this set's changes."""
         if model not in self._typed:
-            subject = model.__module__.split(".")[1]
+            subject = _section_of(model)
             try:
                 self._typed[model] = msgspec.convert(_merge(_defaults(subject), self.sections.get(subject, {})), model)
             except msgspec.ValidationError as error:
@@ -46,7 +55,7 @@ class RuleSet:
         for subject in self.sections:
             if subject not in subjects():
                 raise Refused("invalid_rules", f"{subject}: no such section; there are {', '.join(subjects())}")
-            self.get(importlib.import_module(f"processors.{subject}.rules").Rules)
+            self.get(pkgutil.resolve_name(_section_types()[subject]))
         return self
 
     def dump(self) -> bytes:
@@ -63,14 +72,29 @@ def parse_rules(data: bytes) -> RuleSet:
     return RuleSet(sections).checked()
 
 
-@cache
 def subjects() -> list[str]:
-    return sorted(f.name for f in files("processors").iterdir() if f.is_dir() and (f / "rules.toml").is_file())
+    """The names of all sections."""
+    return sorted(_section_types())
+
+
+@cache
+def _section_types() -> dict[str, str]:
+    """The built-in sections, and the drop-in ones: any other folder with `rules.toml`, and `Rules` in `rules.py`."""
+    listed = {path.partition(":")[0] for path in _BUILT_IN.values()}
+    found = {
+        f.name: f"processors.{f.name}.rules" for f in files("processors").iterdir() if (f / "rules.toml").is_file()
+    }
+    return {name: f"{module}:Rules" for name, module in found.items() if module not in listed} | _BUILT_IN
+
+
+def _section_of(model: type) -> str:
+    return {path: name for name, path in _section_types().items()}[f"{model.__module__}:{model.__name__}"]
 
 
 @cache
 def _defaults(subject: str) -> dict[str, Any]:
-    return tomllib.loads((files("processors") / subject / "rules.toml").read_text("utf-8"))
+    package = _section_types()[subject].rpartition(".")[0]
+    return tomllib.loads((files(package) / "rules.toml").read_text("utf-8"))
 
 
 def _merge(base: Any, changes: Any) -> Any:

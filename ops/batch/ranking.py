@@ -14,7 +14,7 @@ from ops.files.reader import Rejections
 from processors.rank.edges import read_address, read_site
 from processors.rank.pages import PageGraph, rank_pages
 from processors.rank.results import rounded
-from processors.rank.rules import Rules
+from processors.rank.rules import RankRules
 from processors.rank.sites import SiteGraph, SiteRanks, best_first, rank_sites
 from processors.rank.walk import Walker, link_matrix
 from processors.urls import site_of
@@ -22,7 +22,7 @@ from processors.urls import site_of
 
 def ranked_rows(args: Namespace, rejections: Rejections) -> Iterator[dict[str, Any]]:
     """A row for each site or page, the best first."""
-    walker = Walker(read_rules(args.rules).get(Rules))
+    walker = Walker(read_rules(args.rules).get(RankRules))
     seeds = read_seed_files(args.topics, args.trusted, rejections)
     names, sources, targets = read_graph(args.edges, read_address if args.pages else read_site, rejections, args)
     sites: dict[str, int] = {}

@@ -15,7 +15,7 @@ from ops.bench.harness.measure import agree
 from ops.files.reader import Rejections, read_rows
 from processors.rules import RuleSet
 from processors.sentiment.opinion import opinion, polarity
-from processors.sentiment.rules import Rules
+from processors.sentiment.rules import SentimentRules
 from processors.text.arrays import END, START, tokenize
 from processors.text.words import fold
 from topics.errors import MolvaError
@@ -42,7 +42,7 @@ def run(options: Options) -> dict[str, Any]:
 
 def _score(rows: Iterable[dict[str, Any]]) -> dict[str, float]:
     """A term is right if its span is exactly a labelled one. Polarity is judged on the terms that are right."""
-    rules, count = RuleSet().get(Rules), Counter[str]()
+    rules, count = RuleSet().get(SentimentRules), Counter[str]()
     for row in rows:
         text, tokens = row["text"], tokenize(row["text"])
         wanted = {(len(fold(text[: a["start"]])), len(fold(text[: a["end"]]))): a["polarity"] for a in row["aspects"]}

@@ -12,7 +12,7 @@ from ops.files.reader import Rejections, read_rows
 from processors.matching.batch import Batch, with_statistics
 from processors.matching.catalog import admits
 from processors.matching.clustering.grouping import ordered
-from processors.matching.evaluation import Labels, Tally, tally_links
+from processors.matching.evaluation import Labels, MatchCounts, count_links
 from processors.matching.kinds.company import Companies
 from processors.matching.kinds.product import Products
 from processors.matching.linking.candidates import shortlist
@@ -36,7 +36,7 @@ class Labelled(ABC):
 
     def __post_init__(self) -> None:
         self._statistics = self.batch.count()
-        self.names = {record.id: record.name for shelf in self.batch.shelves.values() for record in shelf.records}
+        self.names = {record.id: record.name for index in self.batch.indexes.values() for record in index.records}
         self.use(self.batch.rules)
 
     def use(self, rules: RuleSet) -> None:
@@ -46,7 +46,7 @@ class Labelled(ABC):
     def examples(self) -> Iterator[Example]: ...
 
     @abstractmethod
-    def judge(self, counts: Counts = bool) -> tuple[Tally, list[Mistake]]:
+    def judge(self, counts: Counts = bool) -> tuple[MatchCounts, list[Mistake]]:
         """Over the cases whose first id counts: the tally, and the mistakes from the most confident down."""
 
 
@@ -56,23 +56,23 @@ class LabelledPairs(Labelled):
 
     def examples(self) -> Iterator[Example]:
         """Each pair twice, since a live system has no statistics until its first clustering run."""
-        for catalog, shelf in self.batch.shelves.items():
+        for catalog, index in self.batch.indexes.items():
             if isinstance(matcher := self.batch.matchers[catalog], Companies):
                 bare = Evidence(profile_of(catalog.partition("/")[2]), Statistics())
-                pairs = {pair for found in shelf.candidates(matcher.settings.block_cap) for pair in found}
-                pairs.update(p for p in self.labels.pairs if p[0] in shelf.items and p[1] in shelf.items)
+                pairs = {pair for found in index.candidates(matcher.settings.block_cap) for pair in found}
+                pairs.update(p for p in self.labels.pairs if p[0] in index.items and p[1] in index.items)
                 for pair in sorted(pairs):
-                    a, b = shelf.items[pair[0]], shelf.items[pair[1]]
+                    a, b = index.items[pair[0]], index.items[pair[1]]
                     for evidence in (matcher.evidence(a, b), bare):
                         if (label := self.labels.of(pair)) is not None and not evidence.conflict(a, b):
                             yield pair, evidence.features(a, b), label
 
-    def judge(self, counts: Counts = bool) -> tuple[Tally, list[Mistake]]:
+    def judge(self, counts: Counts = bool) -> tuple[MatchCounts, list[Mistake]]:
         tally, wrong = self.labels.mistakes(self.batch.heads(), lambda pair: counts(pair[0]))
         scores = dict.fromkeys(wrong, 0.0)
-        for catalog, shelf in self.batch.shelves.items():
-            pairs = [(a, b) for a, b in wrong if a in shelf.items and b in shelf.items]
-            found = self.batch.matchers[catalog].scores([(shelf.items[a], shelf.items[b]) for a, b in pairs])
+        for catalog, index in self.batch.indexes.items():
+            pairs = [(a, b) for a, b in wrong if a in index.items and b in index.items]
+            found = self.batch.matchers[catalog].scores([(index.items[a], index.items[b]) for a, b in pairs])
             scores.update(zip(pairs, (max(0, score) for score in found), strict=True))
         worst = sorted(wrong, key=lambda pair: (-abs(bool(self.labels.of(pair)) - scores[pair]), pair))
         return tally, [
@@ -88,17 +88,17 @@ class LabelledLinks(Labelled):
     truth: dict[str, set[str]]
 
     def examples(self) -> Iterator[Example]:
-        for catalog, shelf in self.batch.shelves.items():
+        for catalog, index in self.batch.indexes.items():
             if isinstance(matcher := self.batch.matchers[catalog], Products):
                 bare = Products("", matcher.rules)
                 for key in (key for key, mention in self.mentions.items() if admits(mention, catalog)):
                     item = matcher.read(self.mentions[key])
-                    ids = shortlist(matcher, shelf.find(item, matcher.settings.block_cap))
+                    ids = shortlist(matcher, index.find(item, matcher.settings.block_cap))
                     for reader in (matcher, bare):
-                        for n, row in reader.rows(item, [shelf.items[found] for found in ids]).items():
+                        for n, row in reader.rows(item, [index.items[found] for found in ids]).items():
                             yield (key,), row, ids[n] in self.truth[key]
 
-    def judge(self, counts: Counts = bool) -> tuple[Tally, list[Mistake]]:
+    def judge(self, counts: Counts = bool) -> tuple[MatchCounts, list[Mistake]]:
         heads, links, mistakes = self.batch.heads(), [], list[Mistake]()
         for key in filter(counts, self.mentions):
             (head, score), right = self.batch.link(self.mentions[key], heads), {heads[k] for k in self.truth[key]}
@@ -110,7 +110,7 @@ class LabelledLinks(Labelled):
                     | {"names": [self.mentions[key].name, self.names[other]]}
                 )
         mistakes.sort(key=lambda m: -m["score"] if m["mistake"] == "linked" else m["score"])
-        return tally_links(links), mistakes
+        return count_links(links), mistakes
 
 
 def read_labelled(args: Namespace, rules: RuleSet, rejections: Rejections) -> list[Labelled]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ops.training._fitting import best_threshold, fit
 from ops.training._labelled import Labelled, LabelledLinks
-from processors.matching.evaluation import Tally
+from processors.matching.evaluation import MatchCounts
 from processors.matching.features import COMPANY, PRODUCT
 from processors.matching.scoring.model import Scorer
 from processors.rules import RuleSet
@@ -51,9 +51,9 @@ class Training:
         changed = {self._kind: section.get(self._kind, {}) | learnt}
         return RuleSet(self._base.sections | {"matching": section | changed}).checked()
 
-    def cross_validate(self, folds: int, *, thresholds: bool = True) -> list[Tally]:
+    def cross_validate(self, folds: int, *, thresholds: bool = True) -> list[MatchCounts]:
         """Each case is judged by a model that saw no example with its first record or mention."""
-        tallies = [Tally() for _ in self._sets]
+        tallies = [MatchCounts() for _ in self._sets]
         for fold in range(folds):
 
             def held_out(key: str, fold: int = fold) -> bool:

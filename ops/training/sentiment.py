@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
     from ops.batch.records import read_newest, read_rules
     from ops.files.reader import Rejections
     from processors.rules import RuleSet
-    from processors.sentiment.rules import Rules
+    from processors.sentiment.rules import SentimentRules
     from processors.sentiment.training import fit
     from topics.errors import MolvaError
     from topics.reviews import Review
@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
     counted = f"{good} positive and {len(examples) - good} negative texts"
     if min(good, len(examples) - good) < MIN_OF_EACH:
         raise MolvaError(f"{args.file} has {counted}, and training needs at least {MIN_OF_EACH} of each.")
-    prior = None if args.from_scratch else rules.get(Rules).model
+    prior = None if args.from_scratch else rules.get(SentimentRules).model
     model = fit([text for text, _ in examples], [positive for _, positive in examples], prior)
     section = rules.sections.get("sentiment", {}) | {"weights": base64.b64encode(model.pack()).decode()}
     Path(args.out).write_bytes(RuleSet(rules.sections | {"sentiment": section}).dump())

@@ -6,7 +6,7 @@ from struct import Struct
 from typing import NamedTuple
 
 from processors.duplicates.buckets import Buckets, Member, Placing
-from processors.duplicates.rules import Rules
+from processors.duplicates.rules import DuplicateRules
 from processors.duplicates.sketch import Sketch
 from processors.duplicates.traces import review_id_of
 from processors.duplicates.verdicts import Verdict, compare
@@ -43,7 +43,7 @@ class Judge:
     SKETCHES = "sketches"
 
     def __init__(self, tables: Tables, rules: RuleSet) -> None:
-        self._rules = rules.get(Rules)
+        self._rules = rules.get(DuplicateRules)
         self._parts = tables.records(self.SKETCHES, Part)
         self.verdicts = tables.records("verdicts", Verdict)
         self._sweeps = tables.table("sweeps")  # a bucket's key, and the last follower done

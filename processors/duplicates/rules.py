@@ -21,6 +21,6 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     copied: list[Overlap]
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class DuplicateRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reviews: Thresholds
     pages: Thresholds

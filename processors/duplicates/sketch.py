@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from processors.duplicates import kernels
-from processors.duplicates.rules import Rules
+from processors.duplicates.rules import DuplicateRules
 from processors.rules import RuleSet
-from processors.sources.rules import Rules as SourceRules
+from processors.sources.rules import SourceRules
 from processors.text.arrays import Array, Tokens, tokenize
 from processors.text.words import words
 from topics.packing import digest
@@ -54,7 +54,7 @@ def raw_sketch(review: Review, tokens: Tokens) -> Sketch:
 
 def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: RuleSet) -> Sketch | None:
     """Complete a raw sketch in place. Returns None for a review that cannot have a duplicate."""
-    if sketch.words < rules.get(Rules).reviews.min_words:
+    if sketch.words < rules.get(DuplicateRules).reviews.min_words:
         # Anyone may write "Great food!", and of several places. It is a repeat only from one author on one object.
         if not (sketch.author and sketch.object and sketch.digest):
             return None
@@ -67,7 +67,7 @@ def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: Rul
 def sketch_page(page: PageText, rules: RuleSet) -> Sketch | None:
     sketch = _sketch(tokenize(page.text or ""), _precedence(page.source, page.fetched_at, rules))
     sketch.keys = [key ^ _PAGE_KEYS for key in sketch.keys]
-    return sketch if sketch.words >= rules.get(Rules).pages.min_words else None
+    return sketch if sketch.words >= rules.get(DuplicateRules).pages.min_words else None
 
 
 @cache

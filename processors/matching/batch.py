@@ -23,7 +23,7 @@ from processors.matching.linking.candidates import Found, all_keys, claimed_head
 from processors.matching.matcher import Matcher
 from processors.matching.places import region_name
 from processors.rules import RuleSet
-from processors.sources.rules import Rules as SourceRules
+from processors.sources.rules import SourceRules
 from topics.internal.identity import LinkCandidates
 from topics.objects import Mention, Object
 from topics.packing import pack
@@ -45,7 +45,7 @@ def no_collection() -> Iterator[None]:
             gc.enable()
 
 
-class Shelf:
+class CatalogIndex:
     """The records of one catalog in the order of their ids, as its matcher reads them."""
 
     def __init__(self, records: list[Object], reader: Matcher[Any], read: Read | None) -> None:
@@ -109,7 +109,9 @@ class Batch:
         for given in records:
             record = with_country(given, rules)
             catalogs[catalog_of(record)].append(record)
-        self.shelves = {name: Shelf(found, self.matchers[name], read) for name, found in sorted(catalogs.items())}
+        self.indexes = {
+            name: CatalogIndex(found, self.matchers[name], read) for name, found in sorted(catalogs.items())
+        }
 
     def use(self, rules: RuleSet) -> None:
         self.rules, self.matchers = rules, Matchers(rules)
@@ -118,9 +120,9 @@ class Batch:
     def count(self, region: str | None = None) -> dict[str, Any]:
         """Statistics by scope: of each catalog, or of one region in each."""
         counted = {}
-        for name, shelf in self.shelves.items():
-            inside = (r.id for r in shelf.records if not region or region_name(r.region) == region_name(region))
-            if items := [shelf.items[key] for key in inside]:
+        for name, index in self.indexes.items():
+            inside = (r.id for r in index.records if not region or region_name(r.region) == region_name(region))
+            if items := [index.items[key] for key in inside]:
                 scope = f"{name}/{region_name(region)}" if region else name
                 counted[scope] = msgspec.to_builtins(self.matchers[name].count(items))
         return counted
@@ -133,11 +135,11 @@ class Batch:
     def heads(self, decisions: Mapping[Pair, bool] | None = None) -> dict[str, str]:
         """The head of every record. A decision is true for a must-link and false for a cannot-link."""
         heads, sources = dict[str, str](), self.rules.get(SourceRules)
-        for name, shelf in self.shelves.items():
-            heads.update(zip(shelf.ids, shelf.ids, strict=True))
-            records = dict(zip(shelf.ids, shelf.records, strict=True))
+        for name, index in self.indexes.items():
+            heads.update(zip(index.ids, index.ids, strict=True))
+            records = dict(zip(index.ids, index.records, strict=True))
             own = {pair: same for pair, same in (decisions or {}).items() if pair[0] in records and pair[1] in records}
-            for members in _clusters(shelf, self.matchers[name], own):
+            for members in _clusters(index, self.matchers[name], own):
                 heads.update(dict.fromkeys(members, by_priority(map(records.__getitem__, members), sources)[0].id))
         return heads
 
@@ -146,16 +148,16 @@ class Batch:
         if mention.id:
             return heads.get(mention.id), float(mention.id in heads)
         if (offers := self._offers.get(packed := pack(mention))) is None:
-            made = (self._offer(name, mention, heads) for name in self.shelves if admits(mention, name))
+            made = (self._offer(name, mention, heads) for name in self.indexes if admits(mention, name))
             offers = self._offers[packed] = [offer for offer in made if offer]
         claims = claimed_heads(offers)
         return claims[0] if len(claims) == 1 else None, max((o.candidates[0].score for o in offers), default=0.0)
 
     def _offer(self, catalog: str, mention: Mention, heads: Mapping[str, str]) -> LinkCandidates | None:
-        matcher, shelf = self.matchers[catalog], self.shelves[catalog]
+        matcher, index = self.matchers[catalog], self.indexes[catalog]
         item = matcher.read(mention)
-        found = shelf.find(item, matcher.settings.block_cap)
-        return make_offer(matcher, item, found, lambda ids: [(shelf.items[key], heads[key]) for key in ids])
+        found = index.find(item, matcher.settings.block_cap)
+        return make_offer(matcher, item, found, lambda ids: [(index.items[key], heads[key]) for key in ids])
 
 
 def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
@@ -166,8 +168,8 @@ def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
     return RuleSet(rules.sections | {"matching": section | {"statistics": kept | counted}})
 
 
-def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) -> Iterator[list[str]]:
-    items, threshold = shelf.items, matcher.threshold
+def _clusters(index: CatalogIndex, matcher: Matcher[Any], decisions: dict[Pair, bool]) -> Iterator[list[str]]:
+    items, threshold = index.items, matcher.threshold
 
     def score(pairs: Sequence[Pair]) -> list[float]:
         return matcher.scores([(items[a], items[b]) for a, b in pairs])
@@ -176,7 +178,7 @@ def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) 
         return [others[pair] for pair in pairs] if all(pair in others for pair in pairs) else score(pairs)
 
     matches: dict[Pair, float] = {}
-    for pairs in shelf.candidates(matcher.settings.block_cap):
+    for pairs in index.candidates(matcher.settings.block_cap):
         matches.update((pair, found) for pair, found in zip(pairs, score(pairs), strict=True) if found >= threshold)
     cannot = [pair for pair, same in decisions.items() if not same]
     components = _components({*matches, *(pair for pair, same in decisions.items() if same)})
@@ -191,7 +193,7 @@ def _clusters(shelf: Shelf, matcher: Matcher[Any], decisions: dict[Pair, bool]) 
         members = {member for pair in pairs for member in pair}
         must = {pair for pair in pairs if decisions.get(pair)}
         apart = [pair for pair in cannot if pair[0] in members]
-        copies = {key: shelf.representatives[key] for key in members if key in shelf.representatives}
+        copies = {key: index.representatives[key] for key in members if key in index.representatives}
         own = {pair: matches[pair] for pair in pairs if pair in matches}
         yield from group(members, own, recall, matcher.rules, must, apart, copies)
 

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from processors.discovery import modules
 from processors.matching.matcher import Matcher
 from processors.matching.profiles import profiles
-from processors.matching.rules import Rules
+from processors.matching.rules import MatchingRules
 from processors.records.assembly import Parts
 from processors.rules import RuleSet
 from processors.sources.countries import infer_country
-from processors.sources.rules import Rules as SourceRules
+from processors.sources.rules import SourceRules
 from topics.objects import Cluster, Mention, Object
 from topics.packing import unpack
 
@@ -66,7 +66,7 @@ class Matchers(dict[str, Matcher[Any]]):
     """The matcher of each catalog, made when first asked for."""
 
     def __init__(self, rules: RuleSet) -> None:
-        self.rules = rules.get(Rules)
+        self.rules = rules.get(MatchingRules)
 
     def __missing__(self, catalog: str) -> Matcher[Any]:
         kind = _kinds().get(catalog.partition("/")[0]) or _kinds()["product"]

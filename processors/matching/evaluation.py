@@ -9,13 +9,13 @@ from processors.matching.clustering.grouping import Pair
 
 
 @dataclass
-class Tally:
+class MatchCounts:
     right: int = 0
     claimed: int = 0
     true: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.right + other.right, self.claimed + other.claimed, self.true + other.true)
+    def __add__(self, other: "MatchCounts") -> "MatchCounts":
+        return MatchCounts(self.right + other.right, self.claimed + other.claimed, self.true + other.true)
 
     def figures(self) -> dict[str, float]:
         return {
@@ -44,16 +44,18 @@ class Labels:
     def matches(self) -> set[Pair]:
         return {pair for pair in (*self.pairs, *_pairs_within(self.clusters)) if self.of(pair)}
 
-    def mistakes(self, heads: Mapping[str, str], counts: Callable[[Pair], bool] = bool) -> tuple[Tally, set[Pair]]:
+    def mistakes(
+        self, heads: Mapping[str, str], counts: Callable[[Pair], bool] = bool
+    ) -> tuple[MatchCounts, set[Pair]]:
         """Over the labelled pairs that count: the tally, and those that were wrongly joined or left apart."""
         true = set(filter(counts, self.matches()))
         claimed = {pair for pair in _pairs_within(heads) if counts(pair) and self.of(pair) is not None}
-        return Tally(len(true & claimed), len(claimed), len(true)), true ^ claimed
+        return MatchCounts(len(true & claimed), len(claimed), len(true)), true ^ claimed
 
 
-def tally_links(links: Iterable[tuple[str | None, set[str]]]) -> Tally:
+def count_links(links: Iterable[tuple[str | None, set[str]]]) -> MatchCounts:
     """From pairs of the head that was chosen, if any, and the heads that would be right."""
-    return sum((Tally(head in right, head is not None, bool(right)) for head, right in links), Tally())
+    return sum((MatchCounts(head in right, head is not None, bool(right)) for head, right in links), MatchCounts())
 
 
 def _pairs_within(clusters: Mapping[str, str]) -> Iterator[Pair]:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from processors.matching.rules import KindRules, Rules, Statistics
+from processors.matching.rules import KindRules, MatchingRules, Statistics
 from topics.objects import Mention
 
 P = TypeVar("P")
@@ -39,7 +39,7 @@ class Matcher(ABC, Generic[P]):
     settings: KindRules
     shortlist = 30  # how many candidates of a mention are compared with it
 
-    def __init__(self, catalog: str, rules: Rules) -> None:
+    def __init__(self, catalog: str, rules: MatchingRules) -> None:
         self.catalog, self.rules = catalog, rules
 
     @classmethod

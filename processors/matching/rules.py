@@ -75,7 +75,7 @@ class CompanyRules(ModelRules, frozen=True, kw_only=True):
     thresholds: dict[str, Threshold]
 
 
-class Rules(Strict, frozen=True):
+class MatchingRules(Strict, frozen=True):
     cohesion: Share
     largest_cluster: Annotated[int, msgspec.Meta(ge=1, le=1000)]
     uncertain: tuple[Threshold, Threshold]
@@ -90,3 +90,6 @@ class Rules(Strict, frozen=True):
         for key, model, known in (("company", self.company.model, COMPANY), ("product", self.product.model, PRODUCT)):
             if model:
                 model.check(known, f"{key}.model")
+
+
+Rules = MatchingRules  # a public name: drop-in kinds of object import it

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import msgspec
 
-from processors.quality.rules import Action, Rules
+from processors.quality.rules import Action, QualityRules
 from processors.state.table import Tables
 from topics.internal.parts import Part
 from topics.packing import decoder, digest
@@ -32,7 +32,7 @@ class Posting(msgspec.Struct, array_like=True, gc=False):
 _read = decoder(Posting).decode
 
 
-def postings(review: Review, rules: Rules) -> Iterator[tuple[str, Posting]]:
+def postings(review: Review, rules: QualityRules) -> Iterator[tuple[str, Posting]]:
     if not review.published_at:
         return
     seconds = int(datetime.fromisoformat(review.published_at).timestamp())

@@ -2,12 +2,12 @@
 
 from processors.quality.contacts import has_handle, has_phone, hosts
 from processors.quality.gibberish import LETTERS, nonsense
-from processors.quality.rules import Action, Rules
+from processors.quality.rules import Action, QualityRules
 from processors.text.arrays import END, Tokens
 from topics.reviews import Review
 
 
-def failed_checks(review: Review, tokens: Tokens, rules: Rules) -> list[tuple[str, Action]]:
+def failed_checks(review: Review, tokens: Tokens, rules: QualityRules) -> list[tuple[str, Action]]:
     """The name and action of each check that trips and is not switched off."""
     text, words, failed = tokens.folded, tokens.words.shape[1], []
     letters, implausible, pairs = nonsense(tokens.chars, tokens.words, LETTERS)

@@ -50,7 +50,7 @@ class Burst(Check, frozen=True):
     minutes: Count
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+class QualityRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     gibberish: Gibberish
     repetition: Repetition
     link: Link

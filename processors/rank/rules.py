@@ -16,7 +16,7 @@ class FarmRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cohesion: Share
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class RankRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     damping: Annotated[float, msgspec.Meta(gt=0, le=0.99)]
     tolerance: Annotated[float, msgspec.Meta(ge=1e-12, le=1e-2)]
     topic_importance: Share

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from processors.rank.rules import Rules
+from processors.rank.rules import RankRules
 
 Array = NDArray[Any]
 
@@ -26,7 +26,7 @@ def link_matrix(size: int, sources: Array, targets: Array) -> sparse.csr_array:
 class Walker:
     """Walks by name, so that each can start from where its namesake in the last generation ended."""
 
-    rules: Rules
+    rules: RankRules
     recall: Callable[[str], Array | None] = lambda name: None
     keep: Callable[[str, Array], object] = lambda name, ranks: None
     tick: Callable[[], object] = lambda: None  # called at each step, and may raise to abandon the work

@@ -6,11 +6,11 @@ from msgspec.structs import asdict
 
 from processors.quality.bursts import ROLES, Bursts, postings
 from processors.quality.checks import failed_checks
-from processors.quality.rules import Rules as QualityRules
+from processors.quality.rules import QualityRules
 from processors.quality.status import apply_check
 from processors.rules import RuleSet
 from processors.sentiment.opinion import aspects_of, opinion
-from processors.sentiment.rules import Rules as SentimentRules
+from processors.sentiment.rules import SentimentRules
 from processors.state.table import Tables
 from processors.text.arrays import Tokens, tokenize
 from processors.text.language import detect_language

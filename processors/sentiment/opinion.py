@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from processors.sentiment.features import weigh
-from processors.sentiment.rules import Rules
+from processors.sentiment.rules import SentimentRules
 from processors.text.arrays import PAUSE, SENTENCE, Array, Tokens
 from topics.reviews import Aspect
 
@@ -23,7 +23,7 @@ class Term(NamedTuple):
     sentiment: float
 
 
-def opinion(tokens: Tokens, rules: Rules) -> tuple[float | None, list[Term]]:
+def opinion(tokens: Tokens, rules: SentimentRules) -> tuple[float | None, list[Term]]:
     """Sentiment runs from -1 to 1. A text with no word has none."""
     if not tokens.words.shape[1]:
         return None, []
@@ -40,7 +40,7 @@ def opinion(tokens: Tokens, rules: Rules) -> tuple[float | None, list[Term]]:
     return round(math.tanh((score * model.scale + model.bias) / 2), 3), terms
 
 
-def aspects_of(terms: list[Term], rules: Rules) -> list[Aspect]:
+def aspects_of(terms: list[Term], rules: SentimentRules) -> list[Aspect]:
     """Each aspect once, in the order of first mention, with the polarity of its terms taken together."""
     sums: dict[str, float] = {}
     for term in terms:
@@ -48,7 +48,7 @@ def aspects_of(terms: list[Term], rules: Rules) -> list[Aspect]:
     return [Aspect(name, polarity(total, rules)) for name, total in sums.items()]
 
 
-def polarity(sentiment: float, rules: Rules) -> Literal["positive", "negative", "neutral"]:
+def polarity(sentiment: float, rules: SentimentRules) -> Literal["positive", "negative", "neutral"]:
     return "neutral" if abs(sentiment) <= rules.neutral else "positive" if sentiment > 0 else "negative"
 
 

@@ -9,7 +9,7 @@ from processors.sentiment.model import Model, built_in, unpack_model
 from processors.text.lexicon import Lexicon
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
+class SentimentRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     weights: bytes
     neutral: Annotated[float, msgspec.Meta(ge=0, le=1)]
     turns: str

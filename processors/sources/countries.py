@@ -4,13 +4,13 @@ import re
 
 import phonenumbers
 
-from processors.sources.rules import Rules
+from processors.sources.rules import SourceRules
 from topics.objects import Object
 
 _ENDING = re.compile(r"(?:\w+://)?[^/?#:]*\.([\w-]+)(?:[/?#:]|$)").match
 
 
-def infer_country(record: Object, rules: Rules) -> str | None:
+def infer_country(record: Object, rules: SourceRules) -> str | None:
     """By an international phone number, else by a site's ending, else by the source."""
     for phone in record.phone[:5]:
         try:

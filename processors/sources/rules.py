@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SourceRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     priority: list[str]
     countries: dict[str, Annotated[str, msgspec.Meta(pattern="^[A-Z]{2}$")]]
     endings: dict[str, str]

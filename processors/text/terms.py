@@ -16,16 +16,19 @@ ANALYSIS = 1
 """Raise this when a word's terms change, and every index is built anew."""
 
 ANALYZERS: list[Analyzer] = [module.ANALYZER for module in modules("processors.text.analyzers").values()]
-RIVALS = [analyzer for analyzer in ANALYZERS if analyzer.telltale]
-"""A text's *reading* is 0, or the place in this list, from 1, of the language that takes over its script there."""
+LANGUAGE_ANALYZERS = [analyzer for analyzer in ANALYZERS if analyzer.telltale]
+"""Those of languages that share a script with another, as Turkish does with English, and so are chosen text by text.
+
+A text's analyzer id is a position in this list, counted from 1, or 0 if each word's script alone picks its analyzer.
+"""
 
 MAX_WORD = 64
 ACCENT = "\u0301"  # stands for every loose accent, which neither ends a word nor counts in it
 IS_HAN = re.compile(f"[{HAN}]").match
 _WORD = re.compile(f"[{HAN}]|[^ {HAN}{ACCENT}][^ {HAN}]*")
 next_word = _WORD.search
-_PLAIN = [analyzer for analyzer in ANALYZERS if not analyzer.telltale]
-_READINGS = {analyzer.language: n for n, analyzer in enumerate(RIVALS, 1)}
+_BY_SCRIPT = [analyzer for analyzer in ANALYZERS if not analyzer.telltale]
+_ANALYZER_IDS = {analyzer.language: n for n, analyzer in enumerate(LANGUAGE_ANALYZERS, 1)}
 
 
 class Terms(NamedTuple):
@@ -78,20 +81,20 @@ def keyword(value: object) -> str:
     return " ".join(text.lower().split())
 
 
-def reading_of(language: str | None, text: str) -> int:
-    if language and (declared := _READINGS.get(language[:2].lower())):
+def analyzer_id_of(language: str | None, text: str) -> int:
+    if language and (declared := _ANALYZER_IDS.get(language[:2].lower())):
         return declared
     if not text.isascii():
-        for reading, rival in enumerate(RIVALS, 1):
+        for analyzer_id, analyzer in enumerate(LANGUAGE_ANALYZERS, 1):
             # One borrowed name does not make a long text Turkish.
-            if rival.telltale and len(rival.telltale.findall(text, 0, 2000)) * 200 >= min(len(text), 2000):
-                return reading
+            if analyzer.telltale and len(analyzer.telltale.findall(text, 0, 2000)) * 200 >= min(len(text), 2000):
+                return analyzer_id
     return 0
 
 
-def analyze(word: str, reading: int) -> Terms:
+def analyze(word: str, analyzer_id: int) -> Terms:
     word = word[:MAX_WORD]
-    for analyzer in [RIVALS[reading - 1], *_PLAIN] if reading else _PLAIN:
+    for analyzer in [LANGUAGE_ANALYZERS[analyzer_id - 1], *_BY_SCRIPT] if analyzer_id else _BY_SCRIPT:
         if analyzer.script.match(word):
             name, letters = analyzer.language, analyzer.prefix_letters
             prefix = term_id(f"{name}*{word[:letters]}") if letters else 0

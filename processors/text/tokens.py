@@ -38,7 +38,7 @@ class Tokenizer:
         self._letters[_GAP] = _GAP
         self._known = np.zeros((_CELLS, 3), np.int64)  # a word's hash, its stem and its prefix
 
-    def __call__(self, texts: Sequence[str], readings: Array) -> Tokens:
+    def __call__(self, texts: Sequence[str], analyzer_ids: Array) -> Tokens:
         if not (plain := (joined := "".join(texts)).isascii()):
             texts = list(map(compose, texts))
             joined = "".join(texts)
@@ -50,7 +50,7 @@ class Tokenizer:
         tokens, sizes = np.empty((2, room), np.int32), np.zeros((2, len(texts)), np.int64)
         words = np.empty((room, 4), np.int64)
         table = np.zeros(1 << (room + room // 8).bit_length(), np.int32)
-        count, distinct = _scan(codes, ends, readings, self._letters, table, tokens, sizes, words)
+        count, distinct = _scan(codes, ends, analyzer_ids, self._letters, table, tokens, sizes, words)
         return Tokens(tokens[0, :count], tokens[1, :count], sizes[0], sizes[1], self._look_up(joined, words[:distinct]))
 
     def _learn(self, codes: Sequence[int]) -> None:
@@ -66,8 +66,8 @@ class Tokenizer:
         found[moved] = self._known.take(cells[moved], axis=0)
         if len(new := np.flatnonzero(found[:, 0] != hashes)):
             found[new] = [
-                (word, *analyze(text[start:end].translate(LETTERS).replace(ACCENT, ""), reading)[:2])
-                for word, start, end, reading in words[new].tolist()
+                (word, *analyze(text[start:end].translate(LETTERS).replace(ACCENT, ""), analyzer_id)[:2])
+                for word, start, end, analyzer_id in words[new].tolist()
             ]
             self._known[cells[new]] = found[new]
         return found[:, 1:]
@@ -81,12 +81,19 @@ def _mix(state: int, letter: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _scan(
-    codes: Array, ends: Array, readings: Array, letters: Array, table: Array, tokens: Array, sizes: Array, words: Array
+    codes: Array,
+    ends: Array,
+    analyzer_ids: Array,
+    letters: Array,
+    table: Array,
+    tokens: Array,
+    sizes: Array,
+    words: Array,
 ) -> tuple[int, int]:
     count = distinct = at = 0
     mask = len(table) - 1
     for text in range(len(ends)):
-        end, seed = ends[text], _mix(0x51ED270B, readings[text] << 32)
+        end, seed = ends[text], _mix(0x51ED270B, analyzer_ids[text] << 32)
         first, position, length, pair_next = count, 0, 0, False
         while at < end:
             letter = signed(letters[codes[np.uint64(at)]])
@@ -116,7 +123,7 @@ def _scan(
                 cell = (cell + 1) & mask
             if not table[cell]:
                 words[distinct, 0], words[distinct, 1], words[distinct, 2] = state, start, stop
-                words[distinct, 3] = readings[text]
+                words[distinct, 3] = analyzer_ids[text]
                 table[cell] = distinct = distinct + 1
             tokens[0, count], tokens[1, count] = table[cell] - 1, place
             count += 1

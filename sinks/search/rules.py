@@ -98,7 +98,7 @@ class Schema(msgspec.Struct, dict=True):
         return records
 
 
-class Rules(msgspec.Struct, dict=True):
+class IndexRules(msgspec.Struct, dict=True):
     schemas: dict[Type, Schema]
     analysis: int = ANALYSIS
 
@@ -108,7 +108,7 @@ class Rules(msgspec.Struct, dict=True):
         return f"{digest(pack(self)):016x}"
 
 
-def load_rules(path: str = "") -> Rules:
+def load_rules(path: str = "") -> IndexRules:
     """The built-in rules, under those of a file or a folder."""
     files = sorted(Path(__file__).with_name("kinds").glob("*.toml"))
     if path:
@@ -119,7 +119,7 @@ def load_rules(path: str = "") -> Rules:
             _read(tomllib.loads(file.read_text("utf-8-sig")), found)
         except (OSError, ValueError) as error:
             raise MolvaError(f"The index rules in {file} are wrong: {error}.") from None
-    return Rules({name: _schema(name, fields) for name, fields in found.items()})
+    return IndexRules({name: _schema(name, fields) for name, fields in found.items()})
 
 
 def _read(file: dict[str, Any], found: dict[Type, dict[tuple[str, str], Field]]) -> None:

@@ -14,8 +14,8 @@ from processors.state.store import Store
 from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
 from sinks.documents.sink import by_type
+from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.index.room import Room
 from sinks.search.records import MODELS, Type
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
@@ -57,7 +57,7 @@ class SearchSink(Sink):
         store.db.set_options(_ROCKSDB | {"write_buffer_size": str(max(4, tables_mb // 8) * 2**20)})
         store.write_without_log()  # merges would write every posting to it several times
         self.limits = settings.get(SearchSettings)
-        self._room = Room(tables_mb, store.path)
+        self._budget = MemoryBudget(tables_mb, store.path)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
         self._stored, self._tokenizer = Stored(self.tables), Tokenizer()
@@ -122,7 +122,7 @@ class SearchSink(Sink):
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
         for manifest in state.generations:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
-        self._generations = [Generation(self.tables, manifest, self._room) for manifest in state.generations]
+        self._generations = [Generation(self.tables, manifest, self._budget) for manifest in state.generations]
         self._committed = [(generation, generation.indexes) for generation in self._generations]
 
     def _save(self) -> None:
@@ -149,7 +149,7 @@ class SearchSink(Sink):
             state.last_generation += 1
             state.unbuilt = dict.fromkeys(MODELS, 0)
             manifest = Manifest(state.last_generation, self._wanted)
-            self._generations.append(Generation(self.tables, manifest, self._room))
+            self._generations.append(Generation(self.tables, manifest, self._budget))
         return True
 
     def _build(self) -> bool:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from processors.state.table import Table
 from sinks.search.index.index import Index
 from sinks.search.records import Type
-from sinks.search.rules import Rules
+from sinks.search.rules import IndexRules
 from sinks.search.stored import Stored
 
 
 class Snapshot(NamedTuple):
-    rules: Rules
+    rules: IndexRules
     indexes: dict[Type, Index]
     postings: Table
     stored: Stored

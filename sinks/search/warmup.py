@@ -7,14 +7,14 @@ import numpy as np
 
 from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
-from sinks.search.index.columns import LISTED
+from sinks.search.index.budget import MemoryBudget
+from sinks.search.index.doc_values import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.index.outlines import Outline, include
-from sinks.search.index.room import Room
+from sinks.search.index.impacts import Impacts, merge_impacts
 from sinks.search.query.cursors import START
 from sinks.search.query.errors import Deadline
+from sinks.search.query.pruning import PruningScorer
 from sinks.search.query.search import Request, search
-from sinks.search.query.skimming import Skimmer
 from sinks.search.query.syntax import Clause
 from sinks.search.records import LinkedPage, key_of
 from sinks.search.rules import load_rules
@@ -25,16 +25,16 @@ from sinks.search.stored import Stored
 @cache
 def warm_up() -> None:
     tables, rules = Tables(), load_rules()
-    generation = Generation(tables, Manifest(0, rules), Room())
+    generation = Generation(tables, Manifest(0, rules), MemoryBudget())
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
     snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
     unranked = Request("page"), Request("page", "-up"), Request("object")
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), *unranked):
         search(snapshot, request, Deadline(np.inf))
     pages = generation.indexes["page"]
-    skimmer = Skimmer(pages, snapshot.postings, LISTED, Deadline(np.inf), [Clause(("warm",), "may")])
-    skimmer.top(pages.listed_bits, START, 1)
-    include(*Outline.empty(1), *Outline.empty(1), 0)  # only a long list would call for it
+    pruning = PruningScorer(pages, snapshot.postings, LISTED, Deadline(np.inf), [Clause(("warm",), "may")])
+    pruning.top(pages.listed_bits, START, 1)
+    merge_impacts(*Impacts.empty(1), *Impacts.empty(1), 0)  # only a long list would call for it
 
 
 def prepare_to_serve() -> None:

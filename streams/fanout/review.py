@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from processors.duplicates.sketch import sketch_review
 from processors.quality.bursts import postings
-from processors.quality.rules import Rules as QualityRules
+from processors.quality.rules import QualityRules
 from processors.records.analysis import analyze
 from processors.text.arrays import tokenize
 from streams.fanout._mentions import mention_shares

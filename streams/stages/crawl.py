@@ -15,7 +15,7 @@ from prometheus_client import Counter
 
 from processors.crawl.frontier import Crawl
 from processors.crawl.visit import Visit, visit
-from processors.extraction.wrappers.shelf import Shelf
+from processors.extraction.wrappers.registry import WrapperRegistry
 from processors.urls import authority_of
 from streams.fetcher.fetcher import Fetcher, Job, fetcher_of
 from streams.fetcher.settings import CrawlSettings
@@ -38,7 +38,7 @@ class Crawler(Stage):
         super().__init__(context)
         self._pending = context.tables.records("pending", Fetch)
         self._alarms = context.tables.records("alarms", float)  # when each crawl is to be woken
-        self._shelf, self._agent = Shelf(context.tables), context.settings.get(CrawlSettings).agent
+        self._wrappers, self._agent = WrapperRegistry(context.tables), context.settings.get(CrawlSettings).agent
         self._owner = uuid.uuid4().hex
         if self._fetcher and (next(self._pending.scan(), None) or next(self._alarms.scan(), None)):
             self._fetcher.post(context.partition, Resume(self._owner))
@@ -50,7 +50,7 @@ class Crawler(Stage):
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:
             for part in (part for part in records if part.role == "wrapper"):
-                self._shelf.put(part.id.partition("/")[2], unpack(part.body, dict[str, Any]) if part.body else None)
+                self._wrappers.put(part.id.partition("/")[2], unpack(part.body, dict[str, Any]) if part.body else None)
             return
         crawls, now = dict[str, Crawl](), datetime.now(UTC)
         for step in records:
@@ -111,7 +111,7 @@ class Crawler(Stage):
     def _report(self, fetch: Fetch, answer: Fetched) -> None:
         context = self.context
         try:
-            seen = visit(fetch, answer, self._shelf.choose(fetch.url)[1], self._agent)
+            seen = visit(fetch, answer, self._wrappers.choose(fetch.url)[1], self._agent)
         except NOT_THE_EVENTS_FAULT:
             raise
         except Exception as error:  # as a dead letter it would stay pending, and be fetched for ever

@@ -11,7 +11,7 @@ from prometheus_client import Counter
 from processors.extraction.page import Content
 from processors.extraction.redaction import extract_redacted, redact
 from processors.extraction.reviews import words_digest
-from processors.extraction.wrappers.shelf import Shelf
+from processors.extraction.wrappers.registry import WrapperRegistry
 from processors.records.conflicts import first_received, merge
 from processors.records.erasures import Bans, trace_holder
 from processors.urls import matches
@@ -40,7 +40,7 @@ class Extract(Stage):
         self._pages = context.tables.records("pages", Change)
         self._found = context.tables.records("found", list[tuple[Kind, str]])
         self._sweeps = context.tables.records("sweeps", str)  # by URL pattern, the last page that was read again
-        self._shelf, self._bans = Shelf(context.tables), Bans(context.tables)
+        self._wrappers, self._bans = WrapperRegistry(context.tables), Bans(context.tables)
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:
@@ -74,7 +74,7 @@ class Extract(Stage):
         subject, patterns = part.id.partition("/")[2], []
         if part.role == "wrapper":
             values = None if part.body is None else unpack(part.body, dict[str, Any])
-            patterns = self._shelf.put(subject, values)
+            patterns = self._wrappers.put(subject, values)
             if self.context.partition_of(subject) == self.context.partition:
                 self.context.send(WRAPPERS, subject, values)
         elif part.role == "erasure":
@@ -111,7 +111,7 @@ class Extract(Stage):
         """If the page holds erased reviews, it is redacted first and stored that way."""
         url, found, links, gone = change.id, dict[tuple[Kind, str], Record](), None, list[Change]()
         if isinstance(page := change.record, Page):
-            name, wrapper = self._shelf.choose(url)
+            name, wrapper = self._wrappers.choose(url)
             content = extract_redacted(page, wrapper, change.withheld)
             if gone := self._erased_slots(change, content, erased):
                 limit = self.context.settings.get(KafkaSettings).event_bytes

@@ -37,6 +37,15 @@ with LocalSystem("data", partitions=1) as system:
     assert complaints == [("review:a", Complaint(None, "Keine Zeitungen")), ("review:a", None)], complaints
 """
 
+SECTION_TRIAL = """
+from processors.desk.rules import Rules
+from processors.matching.rules import Rules as ImportedByKinds
+from processors.rules import RuleSet, parse_rules, subjects
+
+assert "desk" in subjects() and RuleSet().get(Rules).stars == 2 and RuleSet().get(ImportedByKinds).car
+assert parse_rules(b"[desk]\\nstars = 3").get(Rules).stars == 3
+"""
+
 
 def test_a_language_a_country_and_a_stage_are_added_as_the_page_says(tmp_path):
     for package in ("topics", "processors", "sinks", "streams", "ops", "tests/support"):
@@ -47,4 +56,14 @@ def test_a_language_a_country_and_a_stage_are_added_as_the_page_says(tmp_path):
         (tmp_path / path).write_text(content, "utf-8")
     command = [sys.executable, "-c", TRIAL.format(node=re.search(r"^Node\(.*", page, re.MULTILINE)[0])]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "."}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_folder_with_rules_is_a_section_of_the_rule_set(tmp_path):
+    shutil.copytree(ROOT / "processors", tmp_path / "processors", ignore=shutil.ignore_patterns("__pycache__"))
+    (folder := tmp_path / "processors/desk").mkdir()
+    (folder / "rules.py").write_text("import msgspec\nclass Rules(msgspec.Struct):\n    stars: int\n")
+    (folder / "rules.toml").write_text("stars = 2")
+    command, environment = [sys.executable, "-c", SECTION_TRIAL], os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

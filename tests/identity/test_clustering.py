@@ -10,14 +10,14 @@ from processors.matching.clustering.clusters import Clusters
 from processors.matching.clustering.grouping import group, ordered
 from processors.matching.features import COMPANY, PRODUCT
 from processors.matching.kinds.company import Companies
-from processors.matching.rules import Model, Rules, Split
+from processors.matching.rules import MatchingRules, Model, Split
 from processors.matching.scoring.model import Scorer, bundled_model
 from processors.rules import RuleSet, parse_rules
 from processors.state.table import Tables
 from topics.errors import Refused
 from topics.objects import read_object
 
-RULES = RuleSet().get(Rules)
+RULES = RuleSet().get(MatchingRules)
 
 
 def shop(key, name="Lantern Bakery", **fields):
@@ -44,7 +44,7 @@ def test_frequent_words_and_shared_phones_are_learnt():
         for n in range(50)
     ]
     batch, heads = fitted(records, RuleSet())
-    statistics = batch.rules.get(Rules).statistics["company/US"]
+    statistics = batch.rules.get(MatchingRules).statistics["company/US"]
     assert (statistics.words, statistics.phones) == ({"municipal": 50}, {"5550142": 50})
     assert len(set(heads.values())) == 50
 

@@ -6,13 +6,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from processors.rank.rules import Rules
+from processors.rank.rules import RankRules
 from processors.rank.sites import SiteGraph, best_first, rank_sites
 from processors.rank.walk import Walker
 from processors.rules import RuleSet
 from topics.internal.links import Seeds
 
-RULES = RuleSet().get(Rules)
+RULES = RuleSet().get(RankRules)
 
 
 def ranked(edges, seeds=None, walker=None):

@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from sinks.search.index import generation, index, lists, merging, segment
-from sinks.search.index.room import Room
-from sinks.search.query import skimming
+from sinks.search.index.budget import MemoryBudget
+from sinks.search.query import pruning
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
@@ -30,7 +30,9 @@ def small_pages(monkeypatch):
     monkeypatch.setattr(segment, "PIECE", 7)
     monkeypatch.setattr(merging, "SLICE_BYTES", 2000)
     monkeypatch.setattr(lists, "_KEPT_FROM", 200)
-    monkeypatch.setattr("sinks.search.sink.Room", lambda _, folder: Room(0.01, folder))  # columns go to files
+    monkeypatch.setattr(
+        "sinks.search.sink.MemoryBudget", lambda _, folder: MemoryBudget(0.01, folder)
+    )  # doc values go to files
 
 
 def words(rng, most):
@@ -116,10 +118,10 @@ def first_pages(snapshot, request):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_skimming_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch):
+def test_pruning_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch):
     rng, rare = random.Random(seed), ["книга", "книги", "книжный", "好吃", "kitap", "kitapları", "the"]
-    monkeypatch.setattr(skimming, "FIRST_WINDOWS", 1)
-    monkeypatch.setattr(skimming, "LEAST_SHARE", 0)
+    monkeypatch.setattr(pruning, "FIRST_WINDOWS", 1)
+    monkeypatch.setattr(pruning, "LEAST_SHARE", 0)
 
     def text(most):
         return " ".join(words(rng, most) + rng.sample(rare, rng.choice((0, 0, 1, 2))))
@@ -139,7 +141,7 @@ def test_skimming_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch
                 request = request._replace(conditions=[Condition("rating", rng.random() < 0.5, low=4)])
             answers = []
             for least in (0, math.inf):
-                monkeypatch.setattr(skimming, "LEAST_BYTES", least)
+                monkeypatch.setattr(pruning, "LEAST_BYTES", least)
                 answers.append(first_pages(fed.index.read(), request))
             assert answers[0] == answers[1], request
 

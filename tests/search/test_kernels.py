@@ -9,22 +9,22 @@ import pytest
 
 from processors.text import tokens
 from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_words, spans
-from sinks.search.index.outlines import Outline, bits_of, lenient, read_windows, trace
+from sinks.search.index.impacts import Impacts, add_impacts, bits_of, bounding_norms, read_windows
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
-from sinks.search.query.kernels import best, raise_scores
+from sinks.search.query.kernels import add_to_scores, best
 from sinks.search.query.windows import TOGETHER, bound, count_shared, keep_members, members, restrict, take_promising
 from sinks.search.records import key_of, keys_of
 
 PIECES = [*"ab İıЁё好吃面 ,-_'7Ａé\u0301\u0306й😀\xad", "running ", "kitapları ", "книгами ", "x" * 70]
 
 
-def plain_tokens(text, reading):
+def plain_tokens(text, analyzer_id):
     words, found = list(spans(compose(text).translate(LETTERS))), []
     for position, (word, _, end) in enumerate(words):
-        found.append((analyze(word, reading)[:2], position))
+        found.append((analyze(word, analyzer_id)[:2], position))
         for after, start, _ in words[position + 1 : position + 2]:
             if IS_HAN(word) and IS_HAN(after) and start == end:
-                found.append((analyze(word + after, reading)[:2], position))
+                found.append((analyze(word + after, analyzer_id)[:2], position))
     return found, len(words)
 
 
@@ -35,8 +35,8 @@ def test_the_tokenizer_gives_the_terms_that_a_query_gets(cells, monkeypatch):
     for _ in range(100):
         pieces = PIECES if rng.random() < 0.8 else "ab "
         texts = ["".join(rng.choices(pieces, k=rng.randrange(25))) for _ in range(rng.randint(1, 5))]
-        readings = [rng.randrange(2) for _ in texts]
-        made, expected = tokenizer(texts, np.array(readings)), list(map(plain_tokens, texts, readings))
+        analyzer_ids = [rng.randrange(2) for _ in texts]
+        made, expected = tokenizer(texts, np.array(analyzer_ids)), list(map(plain_tokens, texts, analyzer_ids))
         found = list(zip(map(tuple, made.terms[made.words].tolist()), made.positions.tolist(), strict=True))
         assert found == [token for own, _ in expected for token in own]
         assert made.counts.tolist() == [len(own) for own, _ in expected]
@@ -87,7 +87,7 @@ def test_a_few_tokens_are_followed_through_a_long_list_however_unevenly_it_is_sp
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_an_outline_bounds_each_window_and_windows_are_read_alone(seed):
+def test_impacts_bound_each_window_and_windows_are_read_alone(seed):
     rng, documents = random.Random(seed), 3000
     base, pairs = rng.randrange(200), random_tokens(rng, 16 * rng.choice((20, 2800)), 5)
     out, stops = encode(np.array([5]), np.array([len(pairs)]), *arrays(pairs))
@@ -98,13 +98,13 @@ def test_an_outline_bounds_each_window_and_windows_are_read_alone(seed):
     for slot, count in counts.items():
         weighed[slot // 16] += count / (0.25 + norms[0, 1] * lengths[slot % 16, slot // 16])
 
-    outline = Outline.empty(documents)
-    trace(blocks.stream, blocks.rows, base, lengths, lenient(norms), 0, *outline)
-    assert outline.bits.tolist() == bits_of(np.isin(np.arange(documents), list(weighed))).tolist()
-    for window, top in enumerate(outline.tops):
+    impacts = Impacts.empty(documents)
+    add_impacts(blocks.stream, blocks.rows, base, lengths, bounding_norms(norms), 0, *impacts)
+    assert impacts.bits.tolist() == bits_of(np.isin(np.arange(documents), list(weighed))).tolist()
+    for window, top in enumerate(impacts.max_freqs):
         assert 0.9999 * (most := max(weighed[64 * window + n] for n in range(64))) <= top <= 1.0201 * most
 
-    windows = sorted(rng.sample(range(len(outline.bits)), rng.choice((1, 3, 30))))
+    windows = sorted(rng.sample(range(len(impacts.bits)), rng.choice((1, 3, 30))))
     slots, found = np.empty(blocks.postings, np.int64), np.empty(blocks.postings, np.int32)
     size = read_windows(blocks.stream, blocks.rows, base, slots, found, 0, np.array(windows))
     assert list(zip(slots[:size], found[:size], strict=True)) == [p for p in counts.items() if p[0] // 1024 in windows]
@@ -128,10 +128,10 @@ def test_a_window_is_bounded_by_its_best_hit_and_the_highest_come_first(seed):
     allowed &= holds[:2].any(axis=0) == (seed % 4 > 0)
     assert (hits.tolist(), count_shared(hits, bits[-1])) == (bits_of(allowed).tolist(), (allowed & holds[-1]).sum())
 
-    tops, factors = rng.random((count, 50), np.float32) * 9, rng.random(count)
+    max_freqs, factors = rng.random((count, 50), np.float32) * 9, rng.random(count)
     holds[TOGETHER:] = True
-    scores = (holds * np.repeat(tops / (tops + 1.2) * factors[:, None], 64, axis=1)).sum(axis=0)
-    bounds = bound(hits, bits, tops, words, factors, 1.2)
+    scores = (holds * np.repeat(max_freqs / (max_freqs + 1.2) * factors[:, None], 64, axis=1)).sum(axis=0)
+    bounds = bound(hits, bits, max_freqs, words, factors, 1.2)
     assert bounds == pytest.approx(np.where(allowed, scores, -1).reshape(50, 64).max(axis=1), rel=1e-5)
 
     before, floor, out = bounds.copy(), float(rng.choice((0, 0.5))), np.empty(50, np.int64)
@@ -176,7 +176,7 @@ def test_long_kernels_let_go_of_the_gil_and_take_it_back():
     def double(seed):
         values = np.random.default_rng(seed).random(200_000)
         hits, scores = np.arange(len(values)), values.copy()
-        raise_scores(hits, scores, hits, values, 1.0)
+        add_to_scores(hits, scores, hits, values, 1.0)
         return (scores == 2 * values).all()
 
     with ThreadPoolExecutor(4) as pool:

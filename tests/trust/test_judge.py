@@ -7,7 +7,7 @@ import pytest
 from ops.batch.deduplication import find_duplicates
 from processors.duplicates import judge as judging
 from processors.duplicates.buckets import LEADERS
-from processors.duplicates.rules import Rules
+from processors.duplicates.rules import DuplicateRules
 from processors.duplicates.sketch import sketch_review
 from processors.duplicates.verdicts import compare
 from processors.rules import RuleSet
@@ -75,7 +75,9 @@ def plain_verdicts(reviews):
     found = {}
     for n, (_, key, own) in enumerate(ranked):
         leaders = {m for bucket in own.keys for m in [m for m in range(n) if bucket in ranked[m][2].keys][:LEADERS]}
-        originals = [ranked[m][1] for m in sorted(leaders) if compare(own, ranked[m][2], RULES.get(Rules).reviews)]
+        originals = [
+            ranked[m][1] for m in sorted(leaders) if compare(own, ranked[m][2], RULES.get(DuplicateRules).reviews)
+        ]
         found[key] = originals[0] if originals else None
     return found
 

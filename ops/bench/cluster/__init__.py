@@ -19,7 +19,7 @@ from ops.bench.harness.companies import labelled_companies
 from ops.bench.harness.measure import agree, isolated, measure, require
 from ops.files.reader import Rejections
 from ops.files.writer import write_rows
-from processors.matching.evaluation import Tally
+from processors.matching.evaluation import MatchCounts
 from processors.rules import RuleSet
 
 SIZE, QUICK_SIZE = 1_000_000, 2000
@@ -46,7 +46,9 @@ def run(options: Options) -> dict[str, Any]:
             figures[f"{side}_clusters"] = len(set(found.values()))
             if not options.files:
                 both = _pairs((company, found[key]) for key, company in truth.items())
-                figures[f"{side}_f1"] = Tally(both, _pairs(found.values()), _pairs(truth.values())).figures()["f1"]
+                figures[f"{side}_f1"] = MatchCounts(both, _pairs(found.values()), _pairs(truth.values())).figures()[
+                    "f1"
+                ]
     agree(figures.get("molva_f1", 1) > 0.85, "the clusters are far from the generated ones")
     if options.peer:
         figures |= {f"{t}_ratio": figures[f"molva_{t}_s"] / figures[f"splink_{t}_s"] for t in ("wall", "cpu")}

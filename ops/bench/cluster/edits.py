@@ -66,13 +66,13 @@ def _largest_catalog(path: Path) -> tuple[list[Object], RuleSet, list[Object], l
         file.seek(0)
         events = (event for event in map(orjson.loads, file) if event["country"] == country)
         batch = Batch((read_object({k: v for k, v in e.items() if v is not None}) for e in events), RuleSet()).fit()
-    catalog, shelf = max(batch.shelves.items(), key=lambda found: len(found[1].ids))
+    catalog, index = max(batch.indexes.items(), key=lambda found: len(found[1].ids))
     matcher, blocks = batch.matchers[catalog], defaultdict(list)
-    for record in shelf.records:
-        for key in set(matcher.pair_keys(shelf.items[record.id])):
+    for record in index.records:
+        for key in set(matcher.pair_keys(index.items[record.id])):
             blocks[key].append(record)
     compared = (block for block in blocks.values() if len(block) <= matcher.settings.block_cap)
-    return shelf.records, batch.rules, max(blocks.values(), key=len), max(compared, key=len, default=shelf.records)
+    return index.records, batch.rules, max(blocks.values(), key=len), max(compared, key=len, default=index.records)
 
 
 def _apply(task: StagePartition, records: Iterable[Object]) -> float:

@@ -10,7 +10,7 @@ from processors.matching.clustering.grouping import Pair, group, ordered
 from processors.matching.clustering.merging import merge
 from processors.matching.clustering.pairs import Pairs
 from processors.rules import RuleSet
-from processors.sources.rules import Rules as SourceRules
+from processors.sources.rules import SourceRules
 from processors.state.table import Tables
 from topics.internal.identity import UncertainPair
 from topics.objects import Cluster, Object

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from processors.matching.matcher import CONFLICT
-from processors.matching.rules import Rules
+from processors.matching.rules import MatchingRules
 
 Pair = tuple[str, str]  # in order
 Score = Callable[[Sequence[Pair]], list[float]]
@@ -20,7 +20,7 @@ def group(
     members: Iterable[str],
     matches: Mapping[Pair, float],
     score: Score,
-    rules: Rules,
+    rules: MatchingRules,
     must: Collection[Pair] = (),
     cannot: Collection[Pair] = (),
     representatives: Mapping[str, Collection[str]] | None = None,

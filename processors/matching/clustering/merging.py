@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
-from processors.sources.rules import Rules
+from processors.sources.rules import SourceRules
 from topics.objects import Cluster, Mention, Object, Origin
 
 _FIELDS = [name for name in Mention.__struct_fields__ if name not in ("id", "kind")]
 _WARNINGS = 20
 
 
-def by_priority(records: Iterable[Object], sources: Rules) -> list[Object]:
+def by_priority(records: Iterable[Object], sources: SourceRules) -> list[Object]:
     """The head comes first."""
     return sorted(records, key=lambda record: (sources.rank(record.source), record.id))
 
 
-def merge(records: Iterable[Object], sources: Rules) -> Cluster:
+def merge(records: Iterable[Object], sources: SourceRules) -> Cluster:
     """Each field comes whole from the first member that gives it."""
     members = by_priority(records, sources)
     fields: dict[str, Any] = {}

@@ -9,7 +9,7 @@ import msgspec
 
 from processors.matching.latin import latin
 from processors.matching.matcher import CONFLICT, Comparison, Matcher
-from processors.matching.rules import Rules
+from processors.matching.rules import MatchingRules
 from processors.text.words import HAN
 from topics.objects import Mention
 
@@ -87,7 +87,7 @@ class Cars(Matcher[Car]):
     scheme = "car"
     shortlist = 300
 
-    def __init__(self, catalog: str, rules: Rules) -> None:
+    def __init__(self, catalog: str, rules: MatchingRules) -> None:
         super().__init__(catalog, rules)
         self.settings = rules.car
 

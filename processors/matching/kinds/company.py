@@ -8,7 +8,7 @@ from processors.matching.features import COMPANY
 from processors.matching.matcher import CONFLICT, Comparison, FieldScore, Matcher
 from processors.matching.places import Place, read_place
 from processors.matching.profiles import profile_of, profiles
-from processors.matching.rules import CompanyRules, Rules, Statistics
+from processors.matching.rules import CompanyRules, MatchingRules, Statistics
 from processors.matching.scoring.evidence import RARE, Evidence
 from processors.matching.scoring.model import Row, Scorer, bundled_model
 from processors.matching.scoring.statistics import frequent_words, widespread
@@ -26,7 +26,7 @@ _SAME_NAME, _CLOSE_NAME = 0.95, 0.7  # the fit of a mention that gives nothing e
 class Companies(Matcher[Place]):
     settings: CompanyRules
 
-    def __init__(self, catalog: str, rules: Rules) -> None:
+    def __init__(self, catalog: str, rules: MatchingRules) -> None:
         super().__init__(catalog, rules)
         self._country, self.settings = catalog.partition("/")[2], rules.company
         self._profile = profile_of(self._country)

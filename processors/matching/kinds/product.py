@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel, Prefix
 from processors.matching.features import PRODUCT
 from processors.matching.goods import Product, read_product
 from processors.matching.matcher import CONFLICT, Comparison, Matcher
-from processors.matching.rules import ModelRules, Rules, Statistics
+from processors.matching.rules import MatchingRules, ModelRules, Statistics
 from processors.matching.scoring.model import Scorer, bundled_model
 from processors.matching.scoring.statistics import frequent_words, word_weights
 from topics.objects import Mention
@@ -24,7 +24,7 @@ class Products(Matcher[Product]):
     shortlist = 40
     settings: ModelRules
 
-    def __init__(self, catalog: str, rules: Rules) -> None:
+    def __init__(self, catalog: str, rules: MatchingRules) -> None:
         super().__init__(catalog, rules)
         self.settings = rules.product
         statistics = rules.statistics.get(catalog, Statistics())

@@ -14,7 +14,7 @@ from sinks.api.service import Service
 from sinks.api.visibility import sees_everything
 from sinks.documents.ratings import Rating
 from sinks.documents.sink import Documents, DocumentSink
-from sinks.search.index.inverting import readings_of, texts_of
+from sinks.search.index.inverting import analyzer_ids_of, texts_of
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, condition, point, written
 from sinks.search.query.scoring import Reason
@@ -146,13 +146,13 @@ def _hits(schema: Schema, found: Found, documents: Documents, deadline: Deadline
     records, highlighter = found.records, Highlighter(found.clauses)
     returned = {name: schema.values(name, records) for name in schema.named("return")}
     texts = {name: texts_of(schema, name, records) for name in schema.named("snippet")}
-    readings = readings_of(records, [texts_of(schema, name, records) for name in schema.searched])
+    analyzer_ids = analyzer_ids_of(records, [texts_of(schema, name, records) for name in schema.searched])
     for n, record in enumerate(records):
         deadline.check()
         yield Hit(
             record.id,
             found.scores[n],
-            highlighter.snippet({name: values[n] for name, values in texts.items()}, readings[n]),
+            highlighter.snippet({name: values[n] for name, values in texts.items()}, analyzer_ids[n]),
             {name: values[n] for name, values in returned.items()},
             documents.ratings.of(record.id) if schema.type == "object" else None,
             found.distances[n] if found.distances else None,

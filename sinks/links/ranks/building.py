@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from processors.rank.pages import levels, rank_pages
-from processors.rank.rules import Rules
+from processors.rank.rules import RankRules
 from processors.rank.sites import SiteRanks, best_first, rank_sites
 from processors.rank.walk import Array, Walker
 from sinks.links.ranks import generation as files
@@ -24,7 +24,7 @@ _WARNINGS = 1000
 
 
 def build(view: LinkView, folder: Path, last: Generation | None, tick: Tick) -> None:
-    began, rules, seeds = time.monotonic(), view.rules().get(Rules), view.seeds()
+    began, rules, seeds = time.monotonic(), view.rules().get(RankRules), view.seeds()
     graph, urls, homes = read_graphs(view, tick)
     names, walks = pa.array(graph.names, pa.large_binary()), dict[str, Array]()
     walker = Walker(rules, keep=lambda name, ranks: walks.update({name: ranks.astype(np.float32)}), tick=tick)

@@ -9,14 +9,14 @@ import msgspec
 
 from processors.state.table import Table, Tables
 from processors.text.tokens import Tokenizer
+from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert
-from sinks.search.index.lists import LongLists
+from sinks.search.index.lists import PostingsCache
 from sinks.search.index.merging import BACKLOG_FAN_IN, FAN_IN, Merge, choose
-from sinks.search.index.room import Room
 from sinks.search.index.segment import Segment
 from sinks.search.records import Type
-from sinks.search.rules import Rules
+from sinks.search.rules import IndexRules
 
 QUIET_SECONDS = 2.0
 """After this long without a change, an index is merged into fewer segments than it is under load."""
@@ -29,7 +29,7 @@ class Manifest(msgspec.Struct):
     """What is stored of a generation, beside its segments."""
 
     number: int
-    rules: Rules
+    rules: IndexRules
     segments: dict[Type, list[int]] = {}
     next_segment: int = 0
     unfinished: list[int] = []  # outputs of merges, whose rows a restart must sweep away
@@ -42,11 +42,11 @@ def postings_table(tables: Tables, generation: int) -> Table:
 class Generation:
     """For the writer alone. Readers get its `indexes`, which is replaced and never changed."""
 
-    def __init__(self, tables: Tables, manifest: Manifest, room: Room) -> None:
+    def __init__(self, tables: Tables, manifest: Manifest, budget: MemoryBudget) -> None:
         self.number, self.rules, self._next_segment = manifest.number, manifest.rules, manifest.next_segment
-        self._table, long_lists = postings_table(tables, self.number), LongLists(room.for_lists)
+        self._table, cache = postings_table(tables, self.number), PostingsCache(budget.cache_bytes)
         self.indexes = {
-            kind: Index.load(schema, self._table, manifest.segments.get(kind, []), room, long_lists)
+            kind: Index.load(schema, self._table, manifest.segments.get(kind, []), budget, cache)
             for kind, schema in self.rules.schemas.items()
         }
         self._replace("review", self.indexes["review"])
@@ -57,7 +57,7 @@ class Generation:
 
     @property
     def manifest(self) -> Manifest:
-        segments = {kind: [placed.segment.number for placed in index.segments] for kind, index in self.indexes.items()}
+        segments = {kind: [leaf.segment.number for leaf in index.segments] for kind, index in self.indexes.items()}
         unfinished = [merge.output.number for merge in self._merges]
         return Manifest(self.number, self.rules, segments, self._next_segment, unfinished)
 
@@ -65,13 +65,13 @@ class Generation:
         """Delete the documents with some keys, then add records."""
         index = self.indexes[kind].delete(self._table, gone)
         if records := index.schema.complete(records):
-            made = invert(index.schema, records, tokenizer, index.labels)
+            made = invert(index.schema, records, tokenizer, index.ordinals)
             size = int(made.stops[-1]) if len(made.stops) else 0
-            segment = Segment.sized(self._take_number(), len(records), size // 2, made.readings)
+            segment = Segment.sized(self._take_number(), len(records), size // 2, made.analyzer_ids)
             segment.write(self._table, made.terms, made.stream, made.stops)
             for number, piece in enumerate(segment.pieces):
-                segment.store_columns(self._table, number, made.columns.take(piece).packed(index.labels))
-            index = index.add(self._table, segment, [made.columns], made.states)
+                segment.store_doc_values(self._table, number, made.doc_values.take(piece).packed(index.ordinals))
+            index = index.add(self._table, segment, [made.doc_values], made.states)
         self._replace(kind, index)
         self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 

@@ -10,11 +10,11 @@ from numba import njit
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.columns import DELETED, LISTED, Columns, Labels
-from sinks.search.index.lists import LongLists, PostingList
-from sinks.search.index.outlines import WINDOW, bits_of, lenient
-from sinks.search.index.room import Room
-from sinks.search.index.segment import Placed, Segment
+from sinks.search.index.budget import MemoryBudget
+from sinks.search.index.doc_values import DELETED, LISTED, DocValues, Ordinals
+from sinks.search.index.impacts import WINDOW, bits_of, bounding_norms
+from sinks.search.index.lists import PostingList, PostingsCache
+from sinks.search.index.segment import Leaf, Segment
 from sinks.search.index.tallies import tally
 from sinks.search.records import TALLIES
 from sinks.search.rules import Schema
@@ -27,36 +27,38 @@ _STATES, _SEGMENT, _DELETIONS = b"d", b"s", b"x"
 
 @dataclass(frozen=True)
 class Index:
-    """Columns are only appended to, past the end that earlier readers know. `states` is copied on every change."""
+    """DocValues are only appended to, past the end that earlier readers know. `states` is copied on every change."""
 
     schema: Schema
-    room: Room
-    long_lists: LongLists
-    labels: list[Labels]
-    columns: Columns
+    budget: MemoryBudget
+    cache: PostingsCache
+    ordinals: list[Ordinals]
+    doc_values: DocValues
     states: Array
-    segments: tuple[Placed, ...]
+    segments: tuple[Leaf, ...]
     listed: int  # documents
     words: Array  # for each searched field, its words in all listed documents, and how many of those have any
     reviews: "Index | None" = None  # in an index of objects, for their ratings
     numbering: object = field(default_factory=object)  # the same for as long as the documents keep their numbers
 
     @classmethod
-    def load(cls, schema: Schema, table: Table, numbers: Sequence[int], room: Room, long_lists: LongLists) -> "Index":
-        labels, words = [Labels() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
+    def load(
+        cls, schema: Schema, table: Table, numbers: Sequence[int], budget: MemoryBudget, cache: PostingsCache
+    ) -> "Index":
+        ordinals, words = [Ordinals() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
         segments = [unpack(table.get(Segment(n, 0, 0).row(_SEGMENT)) or b"", Segment) for n in numbers]
-        columns = Columns.empty(schema, sum(segment.documents for segment in segments), room.zeros)
-        index = cls(schema, room, long_lists, labels, columns, np.zeros(0, np.uint8), (), 0, words)
+        doc_values = DocValues.empty(schema, sum(segment.documents for segment in segments), budget.zeros)
+        index = cls(schema, budget, cache, ordinals, doc_values, np.zeros(0, np.uint8), (), 0, words)
         for segment in segments:
-            pieces = (Columns.unpacked(row, schema, labels) for row in segment.stored_columns(table))
+            pieces = (DocValues.unpacked(row, schema, ordinals) for row in segment.stored_doc_values(table))
             states = np.frombuffer(table.get(segment.row(_STATES)) or b"", np.uint8).copy()
             states[segment.places(table, _DELETIONS)] = DELETED
             index = index._with(segment, pieces, states)
         return index
 
     @cached_property
-    def readings(self) -> list[int]:
-        return sorted({reading for placed in self.segments for reading in placed.segment.readings})
+    def analyzer_ids(self) -> list[int]:
+        return sorted({analyzer_id for leaf in self.segments for analyzer_id in leaf.segment.analyzer_ids})
 
     @cached_property
     def norms(self) -> Array:
@@ -66,8 +68,8 @@ class Index:
         return np.column_stack([(1 - B) / weights, B / averages / weights])
 
     @cached_property
-    def lenient_norms(self) -> Array:
-        return lenient(self.norms)
+    def bounding_norms(self) -> Array:
+        return bounding_norms(self.norms)
 
     @cached_property
     def listed_bits(self) -> Array:
@@ -76,7 +78,7 @@ class Index:
     def column(self, name: str) -> Array:
         if name in self.schema.tallies:
             return self._tallies[TALLIES.index(self.schema.fields[name].source)]
-        values: Array = self.columns.numbers[self.schema.numbers.index(name)]
+        values: Array = self.doc_values.numbers[self.schema.numbers.index(name)]
         return values
 
     def by_window(self, name: str, key: Hashable, summary: Callable[[slice], Array]) -> Array:
@@ -85,7 +87,7 @@ class Index:
         settled = 0 if name in self.schema.tallies else size - size % (SETTLED_WINDOWS * WINDOW)
         if not settled:
             return summary(slice(0, size))
-        kept = self.long_lists.get((self.numbering, settled, name, key), partial(summary, slice(0, settled)))
+        kept = self.cache.get((self.numbering, settled, name, key), partial(summary, slice(0, settled)))
         return np.concatenate([kept, summary(slice(settled, size))])
 
     def highest(self, name: str, sign: int = 1) -> Array:
@@ -102,16 +104,16 @@ class Index:
     @cached_property
     def _tallies(self) -> tuple[Array, Array]:
         assert self.reviews
-        return tally(self.columns.keys, self.states, self.reviews.columns.ratings, self.reviews.states)
+        return tally(self.doc_values.keys, self.states, self.reviews.doc_values.ratings, self.reviews.states)
 
     def postings(self, table: Table, term: int) -> PostingList:
-        return PostingList(table, self.segments, self.long_lists, term)
+        return PostingList(table, self.segments, self.cache, term)
 
-    def add(self, table: Table, segment: Segment, columns: Iterable[Columns], states: Array) -> "Index":
-        """Take in a segment whose postings and columns are written."""
+    def add(self, table: Table, segment: Segment, doc_values: Iterable[DocValues], states: Array) -> "Index":
+        """Take in a segment whose postings and doc values are written."""
         table.put(segment.row(_SEGMENT), msgspec.msgpack.encode(segment))
         table.put(segment.row(_STATES), states.tobytes())
-        return self._with(segment, columns, states)
+        return self._with(segment, doc_values, states)
 
     def delete(self, table: Table, keys: Sequence[int]) -> "Index":
         """Mark documents as deleted. Their postings stay until their segment is merged."""
@@ -120,20 +122,20 @@ class Index:
         wanted, sieve = np.array(keys, np.int64), np.zeros(1 << 16, np.bool_)
         sieve[wanted & 0xFFFF] = True
         suspects = np.empty(len(self.states), np.int64)
-        suspects = suspects[: _sift(self.columns.keys, self.states, sieve, suspects)]
-        index, segments = self._without(gone := suspects[np.isin(self.columns.keys[suspects], wanted)]), []
-        for placed in self.segments:
-            own = gone[gone.searchsorted(placed.base) : gone.searchsorted(placed.span.stop)].tolist()
+        suspects = suspects[: _sift(self.doc_values.keys, self.states, sieve, suspects)]
+        index, segments = self._without(gone := suspects[np.isin(self.doc_values.keys[suspects], wanted)]), []
+        for leaf in self.segments:
+            own = gone[gone.searchsorted(leaf.base) : gone.searchsorted(leaf.span.stop)].tolist()
             for document in own:
-                table.put(placed.segment.row(_DELETIONS, document - placed.base), b"")
-            segments.append(replace(placed, deleted=placed.deleted + len(own)) if own else placed)
+                table.put(leaf.segment.row(_DELETIONS, document - leaf.base), b"")
+            segments.append(replace(leaf, deleted=leaf.deleted + len(own)) if own else leaf)
         return replace(index, segments=tuple(segments))
 
     def drop(self, table: Table, numbers: Sequence[int]) -> "Index":
         """Remove whole segments, and all their rows."""
-        dropped = [placed for placed in self.segments if placed.segment.number in numbers]
-        for placed in dropped:
-            segment, deleted = placed.segment, np.flatnonzero(self.states[placed.span] == DELETED).tolist()
+        dropped = [leaf for leaf in self.segments if leaf.segment.number in numbers]
+        for leaf in dropped:
+            segment, deleted = leaf.segment, np.flatnonzero(self.states[leaf.span] == DELETED).tolist()
             deletions = (segment.row(_DELETIONS, document) for document in deleted)
             for row in (*segment.rows(), *deletions, segment.row(_STATES), segment.row(_SEGMENT)):
                 table.delete(row)
@@ -143,35 +145,35 @@ class Index:
     def _without(self, documents: Array) -> "Index":
         counted, states = documents[self.states[documents] == LISTED], self.states.copy()
         states[documents] = DELETED
-        words = self.words - _totals(self.columns.lengths[:, counted])
+        words = self.words - _totals(self.doc_values.lengths[:, counted])
         return replace(self, states=states, listed=self.listed - len(counted), words=words)
 
-    def _with(self, segment: Segment, columns: Iterable[Columns], states: Array) -> "Index":
-        fits = len(self.states) + len(states) <= len(self.columns.keys)
+    def _with(self, segment: Segment, doc_values: Iterable[DocValues], states: Array) -> "Index":
+        fits = len(self.states) + len(states) <= len(self.doc_values.keys)
         index, counted = self if fits else self._repacked(len(states)), states == LISTED
         words, done = index.words, 0
-        for piece in columns:
-            index.columns.put(len(index.states) + done, piece)
+        for piece in doc_values:
+            index.doc_values.put(len(index.states) + done, piece)
             words = words + _totals(piece.lengths * counted[done : done + len(piece.keys)])
             done += len(piece.keys)
         return replace(
             index,
             states=np.concatenate([index.states, states]),
-            segments=(*index.segments, Placed(segment, len(index.states), int((states == DELETED).sum()))),
+            segments=(*index.segments, Leaf(segment, len(index.states), int((states == DELETED).sum()))),
             listed=index.listed + int(counted.sum()),
             words=words,
         )
 
     def _repacked(self, more: int) -> "Index":
         """In new arrays, without the gaps that merged segments left."""
-        size = sum(placed.segment.documents for placed in self.segments)
-        columns = Columns.empty(self.schema, (size + more) * 5 // 4 + 64, self.room.zeros)
+        size = sum(leaf.segment.documents for leaf in self.segments)
+        doc_values = DocValues.empty(self.schema, (size + more) * 5 // 4 + 64, self.budget.zeros)
         states, segments, base = np.empty(size, np.uint8), [], 0
-        for placed in self.segments:
-            segments.append(moved := replace(placed, base=base))
-            columns.put(base, self.columns.take(placed.span))
-            states[moved.span], base = self.states[placed.span], moved.span.stop
-        return replace(self, columns=columns, states=states, segments=tuple(segments), numbering=object())
+        for leaf in self.segments:
+            segments.append(moved := replace(leaf, base=base))
+            doc_values.put(base, self.doc_values.take(leaf.span))
+            states[moved.span], base = self.states[leaf.span], moved.span.stop
+        return replace(self, doc_values=doc_values, states=states, segments=tuple(segments), numbering=object())
 
 
 def _totals(lengths: Array) -> Array:

@@ -1,4 +1,4 @@
-"""From a batch of records to the postings and columns of a new segment."""
+"""From a batch of records to the postings and doc values of a new segment."""
 
 from collections.abc import Sequence
 from types import NoneType
@@ -7,23 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from processors.text.terms import keyword, reading_of, term_id
+from processors.text.terms import analyzer_id_of, keyword, term_id
 from processors.text.tokens import VALUE_GAP, Array, Tokenizer
 from sinks.search.extractors import listed, number, seconds
-from sinks.search.index.columns import LISTED, UNLISTED, Columns, Label, Labels
+from sinks.search.index.doc_values import LISTED, UNLISTED, DocValues, Ordinals, ValueSet
 from sinks.search.index.postings import FIELD_BITS, encode
 from sinks.search.records import keys_of
 from sinks.search.rules import Schema
 
-MAX_LABEL, MAX_LABELS = 200, 32
+MAX_FACET_CHARS, MAX_FACET_VALUES = 200, 32
 
 
 class Inverted(NamedTuple):
     terms: Array
     stream: Array
     stops: Array
-    readings: list[int]
-    columns: Columns
+    analyzer_ids: list[int]
+    doc_values: DocValues
     states: Array
 
 
@@ -41,21 +41,21 @@ def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
     return [v if type(v) is str else "" if v is None else VALUE_GAP.join(_scalars(v)) for v in values]
 
 
-def readings_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
+def analyzer_ids_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
     """Objects have a country in place of a language, and for Turkish the two codes are the same."""
     declared = [getattr(record, "lang", None) or getattr(record, "country", None) for record in records]
-    if all(all(map(str.isascii, texts)) for texts in fields):  # such a text says nothing of its reading
-        return list(map({language: reading_of(language, "") for language in set(declared)}.__getitem__, declared))
-    return list(map(reading_of, declared, map("".join, zip(*fields, strict=True))))
+    if all(all(map(str.isascii, texts)) for texts in fields):  # such a text has no telltale letter
+        return list(map({language: analyzer_id_of(language, "") for language in set(declared)}.__getitem__, declared))
+    return list(map(analyzer_id_of, declared, map("".join, zip(*fields, strict=True))))
 
 
-def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels: list[Labels]) -> Inverted:
+def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, ordinals: list[Ordinals]) -> Inverted:
     size, width = len(records), len(schema.searched)
     fields = [texts_of(schema, name, records) for name in schema.searched]
-    texts, readings = [""] * (size * width), readings_of(records, fields)
+    texts, analyzer_ids = [""] * (size * width), analyzer_ids_of(records, fields)
     for field, values in enumerate(fields):
         texts[field::width] = values
-    tokens = tokenizer(texts, np.repeat(np.array(readings, np.int64), width))
+    tokens = tokenizer(texts, np.repeat(np.array(analyzer_ids, np.int64), width))
     text_slots = ((np.arange(size) << FIELD_BITS)[:, None] + np.arange(width)).ravel()
 
     # Each keyword is one more word, which has no prefix.
@@ -68,24 +68,24 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, labels:
     terms, found = np.unique(pairs[pairs != 0], return_inverse=True)
     rows = np.full(pairs.shape, -1, np.int32)
     rows[pairs != 0] = found
-    ends, room = np.zeros(len(terms), np.int64), len(words) * (2 if pairs[:, 1].any() else 1)
-    sorted_slots, sorted_positions = np.empty(room, np.int64), np.empty(room, np.int32)
+    ends, capacity = np.zeros(len(terms), np.int64), len(words) * (2 if pairs[:, 1].any() else 1)
+    sorted_slots, sorted_positions = np.empty(capacity, np.int64), np.empty(capacity, np.int32)
     _sort_by_term(rows, words, slots, positions, ends, sorted_slots, sorted_positions)
 
-    columns = Columns.empty(schema, size)
-    columns.keys[:] = keys_of([record.id for record in records])
-    columns.lengths[:] = tokens.lengths.reshape(size, width).T
+    doc_values = DocValues.empty(schema, size)
+    doc_values.keys[:] = keys_of([record.id for record in records])
+    doc_values.lengths[:] = tokens.lengths.reshape(size, width).T
     for row, name in enumerate(schema.numbers):
-        columns.numbers[row] = _numbers(schema, name, records)
+        doc_values.numbers[row] = _numbers(schema, name, records)
     for row, name in enumerate(schema.facets):
-        columns.codes[row] = _codes(schema.values(name, records), labels[row])
+        doc_values.codes[row] = _codes(schema.values(name, records), ordinals[row])
     if schema.type == "review":
-        columns.ratings[1] = np.rint(np.nan_to_num(stars := np.array([r.stars for r in records], np.float64)) * 1e6)
+        doc_values.ratings[1] = np.rint(np.nan_to_num(stars := np.array([r.stars for r in records], np.float64)) * 1e6)
         objects = [record.object_id or "" for record in records]
-        columns.ratings[0] = keys_of(objects) * (np.fromiter(map(bool, objects), np.bool_) & ~np.isnan(stars))
+        doc_values.ratings[0] = keys_of(objects) * (np.fromiter(map(bool, objects), np.bool_) & ~np.isnan(stars))
     states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
     stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
-    return Inverted(terms, stream, stops, sorted(set(readings)), columns, np.array(states, np.uint8))
+    return Inverted(terms, stream, stops, sorted(set(analyzer_ids)), doc_values, np.array(states, np.uint8))
 
 
 def _scalars(value: Any) -> list[str]:
@@ -113,16 +113,16 @@ def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> Array:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _codes(values: list[Any], labels: Labels) -> list[int]:
+def _codes(values: list[Any], ordinals: Ordinals) -> list[int]:
     if not set(map(type, values)) <= {str, NoneType}:
         values = [value if value is None or type(value) is str else tuple(_scalars(value)) for value in values]
-    codes = {value: labels.code(_label(value)) for value in set(values)}
+    codes = {value: ordinals.code(_value_set(value)) for value in set(values)}
     return list(map(codes.__getitem__, values))
 
 
-def _label(value: str | tuple[str, ...] | None) -> Label:
+def _value_set(value: str | tuple[str, ...] | None) -> ValueSet:
     values = (value,) if isinstance(value, str) else value or ()
-    return tuple(sorted({one[:MAX_LABEL] for one in values if one})[:MAX_LABELS])
+    return tuple(sorted({one[:MAX_FACET_CHARS] for one in values if one})[:MAX_FACET_VALUES])
 
 
 @njit(cache=True, nogil=True)

@@ -10,18 +10,18 @@ import numpy as np
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.outlines import WINDOW, Outline, include, read_windows, trace
+from sinks.search.index.impacts import WINDOW, Impacts, add_impacts, merge_impacts, read_windows
 from sinks.search.index.postings import Blocks, as_stream, follow, read
-from sinks.search.index.segment import Placed, Segment
+from sinks.search.index.segment import Leaf, Segment
 
-T = TypeVar("T", Blocks, Outline, Array)
+T = TypeVar("T", Blocks, Impacts, Array)
 
 _KEPT_FROM = 16 * 2**10
-_OUTLINED_FROM = 1 / 8  # bytes of a list for each document of its segment; an outline takes 3/16
+_IMPACTS_CACHED_FROM = 1 / 8  # bytes of a list for each document of its segment; an impacts takes 3/16
 _FIRST = np.zeros(1, np.int64)
 
 
-class LongLists:
+class PostingsCache:
     """RocksDB would copy a common word's megabytes for every query. Segments never change, so nothing goes stale."""
 
     def __init__(self, most_bytes: float) -> None:
@@ -47,21 +47,21 @@ class LongLists:
 class PostingList:
     """Of one term, in the order of the documents' numbers."""
 
-    def __init__(self, table: Table, segments: Sequence[Placed], long_lists: LongLists, term: int) -> None:
+    def __init__(self, table: Table, segments: Sequence[Leaf], cache: PostingsCache, term: int) -> None:
         self._runs: list[tuple[Blocks, int]] = []  # each with the number to add to its documents
         self._long: dict[int, Segment] = {}  # of the runs that are kept in memory, by their places
-        self._term, self._long_lists, self.postings = term, long_lists, 0
+        self._term, self._cache, self.postings = term, cache, 0
         short: list[tuple[bytes, int]] = []
         wanted = [p.segment.row_of(term) for p in segments if p.segment.long.get(term, 0) < _KEPT_FROM]
         rows = iter(table.get_many(wanted))
-        for placed in segments:
-            if (segment := placed.segment).long.get(term, 0) >= _KEPT_FROM:
+        for leaf in segments:
+            if (segment := leaf.segment).long.get(term, 0) >= _KEPT_FROM:
                 if short:
                     self._join(short)
                 self._long[len(self._runs)] = segment
-                self._add(long_lists.get((segment.number, term), partial(_load, table, segment, term)), placed.base)
+                self._add(cache.get((segment.number, term), partial(_load, table, segment, term)), leaf.base)
             elif entry := segment.entry_in(next(rows), term):
-                short.append((entry, placed.base))
+                short.append((entry, leaf.base))
         if short:
             self._join(short)
 
@@ -75,21 +75,21 @@ class PostingList:
                 found = read_windows(blocks.stream, blocks.rows, base, slots, counts, found, windows)
         return slots[:found], counts[:found]
 
-    def outline(self, whole: Outline, lengths: Array, norms: Array) -> None:
-        """Fill an empty outline of the whole index."""
+    def impacts(self, whole: Impacts, lengths: Array, norms: Array) -> None:
+        """Fill an empty impacts of the whole index."""
 
-        def traced(blocks: Blocks, base: int, size: int) -> Outline:
-            own = Outline.empty(base % WINDOW + size)
-            trace(blocks.stream, blocks.rows, base, lengths, norms, base // WINDOW, *own)
+        def traced(blocks: Blocks, base: int, size: int) -> Impacts:
+            own = Impacts.empty(base % WINDOW + size)
+            add_impacts(blocks.stream, blocks.rows, base, lengths, norms, base // WINDOW, *own)
             return own
 
         for place, (blocks, base) in enumerate(self._runs):
-            if (segment := self._long.get(place)) and len(blocks.stream) >= _OUTLINED_FROM * segment.documents:
+            if (segment := self._long.get(place)) and len(blocks.stream) >= _IMPACTS_CACHED_FROM * segment.documents:
                 key = segment.number, self._term, base % WINDOW, norms.tobytes()
-                own = self._long_lists.get(key, partial(traced, blocks, base, segment.documents))
-                include(*whole, *own, base // WINDOW)
+                own = self._cache.get(key, partial(traced, blocks, base, segment.documents))
+                merge_impacts(*whole, *own, base // WINDOW)
             else:
-                trace(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
+                add_impacts(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
 
     def tokens(self) -> tuple[Array, Array]:
         """The slot and the position of each use of the term, of which there must be some."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.columns import DELETED
+from sinks.search.index.doc_values import DELETED
 from sinks.search.index.index import Index
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
-from sinks.search.index.segment import TERM_BITS, Placed, Segment
+from sinks.search.index.segment import TERM_BITS, Leaf, Segment
 
 FAN_IN, BACKLOG_FAN_IN = 8, 32
 SLICE_BYTES = 2 * 2**20
@@ -19,42 +19,42 @@ _LAST_TIER = (_LARGEST // BACKLOG_FAN_IN).bit_length() // 3  # a backlog's numbe
 _WASTE, _GROWTH = 0.2, 4
 
 
-def choose(segments: Sequence[Placed], overdue: Collection[int], quiet: bool, fan_in: int) -> list[Placed]:
+def choose(segments: Sequence[Leaf], overdue: Collection[int], quiet: bool, fan_in: int) -> list[Leaf]:
     """The next segments to merge: enough of one size, or one that holds too much, or for too long, what is deleted."""
     if quiet and (tail := _tail(segments)):
         return tail
     tiers = defaultdict(list)
-    for placed in segments:
-        if (live := placed.segment.documents - placed.deleted) * FAN_IN <= _LARGEST:
-            tiers[live.bit_length() // 3].append(placed)
+    for leaf in segments:
+        if (live := leaf.segment.documents - leaf.deleted) * FAN_IN <= _LARGEST:
+            tiers[live.bit_length() // 3].append(leaf)
     if full := [tier for tier, members in tiers.items() if len(members) >= (fan_in if tier < _LAST_TIER else FAN_IN)]:
         return tiers[min(full)][:BACKLOG_FAN_IN]
     wasteful = (p for p in segments if p.deleted > _WASTE * p.segment.documents or p.segment.number in overdue)
-    return sorted(wasteful, key=lambda placed: placed.segment.documents)[:1]
+    return sorted(wasteful, key=lambda leaf: leaf.segment.documents)[:1]
 
 
-def _tail(segments: Sequence[Placed]) -> list[Placed]:
+def _tail(segments: Sequence[Leaf]) -> list[Leaf]:
     """With time to spare, the smaller segments, up to the last that is not far larger than all below it together."""
-    ordered, below, count = sorted(segments, key=lambda placed: placed.segment.documents), 0, 0
-    for n, placed in enumerate(ordered, 1):
-        if placed.segment.documents <= min(_GROWTH * below, _LARGEST - below):
+    ordered, below, count = sorted(segments, key=lambda leaf: leaf.segment.documents), 0, 0
+    for n, leaf in enumerate(ordered, 1):
+        if leaf.segment.documents <= min(_GROWTH * below, _LARGEST - below):
             count = n
-        below += placed.segment.documents
+        below += leaf.segment.documents
     return ordered[:count]
 
 
 class Merge:
     """Until its last step it writes only rows that nothing refers to, so it can be abandoned at any time."""
 
-    def __init__(self, index: Index, inputs: Sequence[Placed], number: int) -> None:
-        self.inputs = [placed.segment for placed in inputs]
-        self._kept = np.concatenate([index.states[placed.span] != DELETED for placed in inputs])
+    def __init__(self, index: Index, inputs: Sequence[Leaf], number: int) -> None:
+        self.inputs = [leaf.segment for leaf in inputs]
+        self._kept = np.concatenate([index.states[leaf.span] != DELETED for leaf in inputs])
         self._numbers = np.cumsum(self._kept) - 1
         self._bases = np.cumsum([0, *(segment.documents for segment in self.inputs[:-1])])
-        readings = sorted({reading for segment in self.inputs for reading in segment.readings})
+        analyzer_ids = sorted({analyzer_id for segment in self.inputs for analyzer_id in segment.analyzer_ids})
         # Most of the bytes in pages are of terms that the inputs share, or that outgrow a page now.
         paged = sum(segment.paged_bytes for segment in self.inputs) // 2
-        self.output = Segment.sized(number, int(self._kept.sum()), paged, readings)
+        self.output = Segment.sized(number, int(self._kept.sum()), paged, analyzer_ids)
         self.size = sum(segment.size for segment in self.inputs)
         self._slice_bits = min(self.output.page_bits, (self.size // SLICE_BYTES).bit_length())
         self._slices = deque(range(1 << self._slice_bits if self.output.documents else 0))
@@ -65,25 +65,25 @@ class Merge:
         return not self._slices and not self._pieces
 
     def step(self, table: Table, index: Index) -> None:
-        """Write a slice of the postings, and a piece of the columns."""
+        """Write a slice of the postings, and a piece of the doc values."""
         if self._slices:
             self._write_postings(table, self._slices.popleft())
         if self._pieces:
             number, piece = self._pieces.popleft()
-            columns = index.columns.take(self._documents(index)[piece])
-            self.output.store_columns(table, number, columns.packed(index.labels))
+            doc_values = index.doc_values.take(self._documents(index)[piece])
+            self.output.store_doc_values(table, number, doc_values.packed(index.ordinals))
 
     def finish(self, table: Table, index: Index) -> Index:
         """Put the output in the place of the inputs. What was deleted meanwhile is deleted in it too."""
         rest = index.drop(table, [segment.number for segment in self.inputs])
         if not len(documents := self._documents(index)):
             return rest
-        columns = (index.columns.take(documents[piece]) for piece in self.output.pieces)
-        return rest.add(table, self.output, columns, index.states[documents])
+        doc_values = (index.doc_values.take(documents[piece]) for piece in self.output.pieces)
+        return rest.add(table, self.output, doc_values, index.states[documents])
 
     def _documents(self, index: Index) -> Array:
         """The numbers that the output's documents have now."""
-        spans = {placed.segment.number: placed.span for placed in index.segments}
+        spans = {leaf.segment.number: leaf.span for leaf in index.segments}
         documents: Array = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
         return documents
 

@@ -13,7 +13,7 @@ from processors.text.tokens import Array
 
 TERM_BITS = 63
 PAGE_BYTES = 2048  # also the longest entry in a page; a longer one has a row of its own
-PIECE = 2**16  # documents in one row of columns, which is copied several times on its way to the disk
+PIECE = 2**16  # documents in one row of doc values, which is copied several times on its way to the disk
 
 _ROW = struct.Struct(">IcQ").pack
 _SIZE = struct.Struct("<I").unpack_from
@@ -27,11 +27,11 @@ class Segment(msgspec.Struct, dict=True):
     page_bits: int
     paged_bytes: int = 0
     long: dict[int, int] = {}  # the sizes of the entries that have their own rows, by term
-    readings: list[int] = []  # in which its documents were read
+    analyzer_ids: list[int] = msgspec.field(default_factory=list, name="readings")  # those that its documents used
 
     @classmethod
-    def sized(cls, number: int, documents: int, paged_bytes: int, readings: list[int]) -> "Segment":
-        return cls(number, documents, (paged_bytes // PAGE_BYTES).bit_length(), readings=readings)
+    def sized(cls, number: int, documents: int, paged_bytes: int, analyzer_ids: list[int]) -> "Segment":
+        return cls(number, documents, (paged_bytes // PAGE_BYTES).bit_length(), analyzer_ids=analyzer_ids)
 
     @cached_property
     def size(self) -> int:
@@ -48,10 +48,10 @@ class Segment(msgspec.Struct, dict=True):
     def pieces(self) -> list[slice]:
         return [slice(start, start + PIECE) for start in range(0, self.documents, PIECE)]
 
-    def store_columns(self, table: Table, piece: int, packed: bytes) -> None:
+    def store_doc_values(self, table: Table, piece: int, packed: bytes) -> None:
         table.put(self.row(b"c", piece), packed)
 
-    def stored_columns(self, table: Table) -> Iterator[bytes]:
+    def stored_doc_values(self, table: Table) -> Iterator[bytes]:
         return (table.get(self.row(b"c", piece)) or b"" for piece in range(len(self.pieces)))
 
     def row_of(self, term: int) -> bytes:
@@ -89,14 +89,14 @@ class Segment(msgspec.Struct, dict=True):
         return list(filter(None, table.get_many(rows)))
 
     def rows(self) -> Iterator[bytes]:
-        """The keys of its postings and columns."""
+        """The keys of its postings and doc values."""
         yield from (self.row(b"c", piece) for piece in range(len(self.pieces)))
         yield from (self.row(b"p", page) for page in range(1 << self.page_bits))
         yield from (self.row(b"l", term) for term in self.long)
 
 
 @dataclass(frozen=True)
-class Placed:
+class Leaf:
     """A segment's documents are numbered from `base` in memory. The numbers are not stored."""
 
     segment: Segment

@@ -1,10 +1,10 @@
-"""Objects' ratings from the columns of reviews, so that a new review does not index its object again."""
+"""Objects' ratings from the doc values of reviews, so that a new review does not index its object again."""
 
 import numpy as np
 from numba import njit
 
 from processors.text.tokens import Array
-from sinks.search.index.columns import DELETED, LISTED
+from sinks.search.index.doc_values import DELETED, LISTED
 
 
 def tally(keys: Array, states: Array, ratings: Array, review_states: Array) -> tuple[Array, Array]:

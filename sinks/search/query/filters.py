@@ -14,10 +14,10 @@ import numpy as np
 from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.extractors import number, seconds
-from sinks.search.index.columns import LISTED
+from sinks.search.index.doc_values import LISTED
+from sinks.search.index.impacts import bits_of
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import keyword_term
-from sinks.search.index.outlines import bits_of
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import BadParameter
 from sinks.search.rules import Schema
@@ -126,7 +126,10 @@ class Filter:
             return flags[documents]
         if field in schema.facets:
             row = schema.facets.index(field)
-            codes, holding = index.columns.codes[row][documents], index.labels[row].holding(c.value for c in conditions)
+            codes, holding = (
+                index.doc_values.codes[row][documents],
+                index.ordinals[row].holding(c.value for c in conditions),
+            )
             wanted = np.flatnonzero(holding).tolist()
             met: Array = codes == wanted[0] if len(wanted) == 1 else holding.take(codes)
             return met

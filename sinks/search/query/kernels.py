@@ -5,7 +5,7 @@ from numba import njit
 
 from processors.text.tokens import Array, signed
 from sinks.search.gil import let_go, take_back
-from sinks.search.index.columns import LISTED
+from sinks.search.index.doc_values import LISTED
 from sinks.search.index.postings import FIELD_BITS
 
 _FIELD = (1 << FIELD_BITS) - 1
@@ -79,7 +79,7 @@ def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: f
 
 
 @njit(cache=True)
-def raise_scores(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> None:
+def add_to_scores(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> None:
     """Add factor * value to the scores of those documents that are hits."""
     held = let_go((len(hits) + len(documents)) // 2)
     at = 0

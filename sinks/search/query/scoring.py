@@ -13,7 +13,7 @@ from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import count_runs, raise_scores, scale, unite, weigh
+from sinks.search.query.kernels import add_to_scores, count_runs, scale, unite, weigh
 from sinks.search.query.syntax import Clause, Role
 
 K1 = 1.2
@@ -51,13 +51,13 @@ class Scorer:
 
     def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
         """The hits in order, and their scores. Sums are taken in a fixed order, so they never vary."""
-        roles: dict[Role, list[Clause]] = {"must": [], "may": [], "raises": [], "not": []}
+        roles: dict[Role, list[Clause]] = {"must": [], "may": [], "boost": [], "not": []}
         for clause in clauses:
             roles[clause.role].append(clause)
-        must, may, raises, _ = roles.values()
-        makers, raisers = (must[:1], must[1:] + may + raises) if must else (may, raises)
+        must, may, boost, _ = roles.values()
+        leading, boosting = (must[:1], must[1:] + may + boost) if must else (may, boost)
         hits, scores, prefixes = NO_HITS, NO_SCORES, []
-        for clause in makers:
+        for clause in leading:
             for part, holding in self._parts(clause):
                 addend = (part.documents, part.values, part.weight * self._idf(holding))
                 if part.kind == "prefix":
@@ -65,8 +65,8 @@ class Scorer:
                 else:
                     hits, scores = _united(hits, scores, *addend)
         for addend in prefixes:
-            raise_scores(hits, scores, *addend)
-        for clause in raisers:
+            add_to_scores(hits, scores, *addend)
+        for clause in boosting:
             if not len(hits):
                 break
             parts = self._parts(clause)
@@ -74,7 +74,7 @@ class Scorer:
                 kept = self._flags([part.documents for part, _ in parts if part.kind != "prefix"])[hits]
                 hits, scores = hits[kept], scores[kept]
             for part, holding in parts:
-                raise_scores(hits, scores, part.documents, part.values, part.weight * self._idf(holding))
+                add_to_scores(hits, scores, part.documents, part.values, part.weight * self._idf(holding))
         for _, factors in self._boosts(hits):
             scores *= factors
         return hits, scores
@@ -110,7 +110,7 @@ class Scorer:
         That number spans the languages, so a word is not taken for rare because few Turkish texts have it.
         """
         stems, prefixes, holding = [], [], 0
-        for terms in {tuple([terms_of(word, n) for word in clause.words]): None for n in self._index.readings}:
+        for terms in {tuple([terms_of(word, n) for word in clause.words]): None for n in self._index.analyzer_ids}:
             first, *others = terms
             weight = clause.weight * (COMMON_WEIGHT if first.common and not others else 1)
             share = 0 if others else first.prefix_share
@@ -130,7 +130,7 @@ class Scorer:
             np.empty(len(slots)),
             index.norms if field is None else index.norms * [[f == field] for f in index.schema.searched],
         )
-        found, listed = weigh(slots, counts, index.states, self._least, index.columns.lengths, norms, K1, values)
+        found, listed = weigh(slots, counts, index.states, self._least, index.doc_values.lengths, norms, K1, values)
         return Part(kind, terms, slots[:found], values[:found], listed, weight)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:

@@ -9,14 +9,14 @@ import numpy as np
 
 from processors.text.terms import keyword
 from processors.text.tokens import Array
-from sinks.search.index.columns import LISTED, UNLISTED
+from sinks.search.index.doc_values import LISTED, UNLISTED
 from sinks.search.index.index import Index
 from sinks.search.query.cursors import START, read_cursor, write_cursor
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, Filter, kilometres
 from sinks.search.query.kernels import best
+from sinks.search.query.pruning import PruningScorer, worth_pruning
 from sinks.search.query.scoring import NO_HITS, Reason, Scorer
-from sinks.search.query.skimming import Skimmer, worth_skimming
 from sinks.search.query.syntax import Clause, parse
 from sinks.search.query.windows import contenders, count_shared, members
 from sinks.search.records import Type
@@ -84,9 +84,9 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
 
     scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
     total, first_suffice = None, not (request.facets or request.near)
-    if first_suffice and scored and sort == "score" and worth_skimming(index, clauses):
-        skimmer = Skimmer(index, snapshot.postings, least, deadline, clauses)
-        total, documents, scores = skimmer.top(wanted.bits(least), after, request.limit + 1)
+    if first_suffice and scored and sort == "score" and worth_pruning(index, clauses):
+        pruning = PruningScorer(index, snapshot.postings, least, deadline, clauses)
+        total, documents, scores = pruning.top(wanted.bits(least), after, request.limit + 1)
     elif first_suffice and sort != "score" and not (clauses or wordless or wanted.narrowing):
         total, documents = _leading(index, wanted.bits(least), sort, after[0], request.limit + 1)
         scores = np.zeros(len(documents))
@@ -111,9 +111,9 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
 
     values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
     heap = np.empty(request.limit + 1, np.int64)
-    places = heap[: best(values, documents, index.columns.keys, *after, heap)].tolist()
+    places = heap[: best(values, documents, index.doc_values.keys, *after, heap)].tolist()
     more, places = len(places) > request.limit, places[: request.limit]
-    keys = list(map(index.columns.keys.item, map(documents.item, places)))
+    keys = list(map(index.doc_values.keys.item, map(documents.item, places)))
     return Found(
         len(documents) if total is None else total,
         snapshot.stored.get(request.type, keys),
@@ -181,10 +181,10 @@ def _sort_values(index: Index, sort: str, documents: Array, distances: Array | N
 def _facet(index: Index, name: str, documents: Array) -> list[FacetValue]:
     """Spellings that a filter takes for one value count as one, under the most common of them."""
     row = index.schema.facets.index(name)
-    counts = np.bincount(index.columns.codes[row][documents])
+    counts = np.bincount(index.doc_values.codes[row][documents])
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for code in np.flatnonzero(counts).tolist():
-        for same, value in {keyword(value): value for value in index.labels[row].sets[code]}.items():
+        for same, value in {keyword(value): value for value in index.ordinals[row].sets[code]}.items():
             spellings[same][value] += int(counts[code])
     values = [FacetValue(min(s, key=lambda value: (-s[value], value)), s.total()) for s in spellings.values()]
     return sorted(values, key=lambda one: (-one.count, one.value))[:FACET_VALUES]

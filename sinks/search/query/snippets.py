@@ -21,13 +21,13 @@ class Highlighter:
         telling = [c for c in wanted if len(c.words) > 1 or not terms_of(c.words[0], 0).common]
         self._clauses = [(c.field, tuple(c.words[0]) if _is_pair(c) else c.words) for c in telling or wanted]
 
-    def snippet(self, texts: dict[str, str], reading: int) -> str | None:
+    def snippet(self, texts: dict[str, str], analyzer_id: int) -> str | None:
         """From the field that shows most of the query. Only <mark> is markup."""
-        passages = [self._passage(name, compose(text[:_SCANNED]), reading) for name, text in texts.items() if text]
+        passages = [self._passage(name, compose(text[:_SCANNED]), analyzer_id) for name, text in texts.items() if text]
         return max(passages, key=lambda passage: passage[0])[1] if passages else None
 
-    def _passage(self, field: str, text: str, reading: int) -> tuple[int, str]:
-        marks = self._marks(field, text, reading) if self._clauses else []
+    def _passage(self, field: str, text: str, analyzer_id: int) -> tuple[int, str]:
+        marks = self._marks(field, text, analyzer_id) if self._clauses else []
         shown, start = 0, 0
         for n, (first, _, _) in enumerate(marks):
             within = marks[n : bisect_left(marks, (first + WIDTH - _LEAD,))]
@@ -48,14 +48,14 @@ class Highlighter:
         html = "".join([*pieces, escape(text[at:end]), "…" if end < len(text) else ""])
         return shown, html.replace("</mark><mark>", "").replace(VALUE_GAP, ", ")
 
-    def _marks(self, field: str, text: str, reading: int) -> list[_Mark]:
+    def _marks(self, field: str, text: str, analyzer_id: int) -> list[_Mark]:
         """Stemming keeps a word's first letter and all but always its second, so only such words are analysed."""
         folded = text.translate(LETTERS)
         marks: list[_Mark] = []
         for which, (only, words) in enumerate(self._clauses):
             if only not in (None, field):
                 continue
-            stems, lead, at = [terms_of(word, reading).stem for word in words], words[0][:2], -1
+            stems, lead, at = [terms_of(word, analyzer_id).stem for word in words], words[0][:2], -1
             enough = len(marks) + _MARKS // len(self._clauses) + 1
             while len(marks) < enough and (at := folded.find(lead, at + 1)) >= 0:
                 if at and folded[at - 1] != " " and not IS_HAN(lead) and not IS_HAN(folded[at - 1]):
@@ -64,7 +64,7 @@ class Highlighter:
                 for stem in stems:
                     if (
                         not (word := next_word(folded, end))
-                        or terms_of(word[0].replace(ACCENT, ""), reading).stem != stem
+                        or terms_of(word[0].replace(ACCENT, ""), analyzer_id).stem != stem
                     ):
                         break
                     end = word.end()

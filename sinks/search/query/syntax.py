@@ -13,8 +13,8 @@ from sinks.search.query.errors import BadParameter
 from sinks.search.query.filters import Condition, condition
 from sinks.search.rules import Schema
 
-Role = Literal["must", "may", "raises", "not"]
-"""A clause that `raises` adds to the score of a hit that others made."""
+Role = Literal["must", "may", "boost", "not"]
+"""A clause that `boost` adds to the score of a hit that others made."""
 
 # Quotes open only before a word and close only after one, so inches and other strays pair with nothing.
 _PIECE = re.compile(
@@ -75,7 +75,7 @@ def _chinese(run: str, role: Role, field: str | None) -> Iterator[Clause]:
             matching.update(_pairs(word) or [word])
     for parts, weight in ((run, _CHARACTER_WEIGHT), (_pairs(run), _PAIR_WEIGHT)):
         for part in parts:
-            yield Clause((part,), role if part in matching else "raises", field, weight)
+            yield Clause((part,), role if part in matching else "boost", field, weight)
 
 
 def _pairs(run: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The inner loops of skimming. Each array has a place for every window of 64 documents."""
+"""The inner loops of pruning. Each array has a place for every window of 64 documents."""
 
 import heapq
 from collections.abc import Callable
@@ -41,13 +41,13 @@ def restrict(hits: Array, bits: Array, words: Array, wanted: bool) -> None:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def bound(hits: Array, bits: Array, tops: Array, words: Array, factors: Array, k1: float) -> Array:
+def bound(hits: Array, bits: Array, max_freqs: Array, words: Array, factors: Array, k1: float) -> Array:
     """A score that no hit exceeds, or -1 where there is none. The words come from the weightiest down."""
     size, together = len(hits), min(TOGETHER, len(words))
     shares, most = np.empty((len(words), size), np.float32), np.zeros(size, np.float32)
     for n in range(len(words)):
         for window in range(size):
-            top = tops[words[n], window]
+            top = max_freqs[words[n], window]
             shares[n, window] = top / (top + np.float32(k1)) * np.float32(factors[n])
     held, sums = np.empty(size, np.uint64), np.empty(size, np.float32)
     for subset in range(1, 1 << together):

@@ -1,4 +1,4 @@
-"""A term's outline: for each *window* of 64 documents, which of them hold the term, and the most that it weighs."""
+"""A term's impacts: for each *window* of 64 documents, which of them hold the term, and the most that it weighs."""
 
 from typing import NamedTuple
 
@@ -16,20 +16,20 @@ _SLOT_BITS, _FIELD = WINDOW_BITS + FIELD_BITS, (1 << FIELD_BITS) - 1
 _STEP = 1.02
 
 
-class Outline(NamedTuple):
+class Impacts(NamedTuple):
     """Deleted documents stay in it, so it changes no more than its segment does."""
 
     bits: Array
-    tops: Array  # BM25F's frequency, before it saturates
+    max_freqs: Array  # BM25F's frequency, before it saturates
 
     @classmethod
-    def empty(cls, documents: int, *rows: int) -> "Outline":
+    def empty(cls, documents: int, *rows: int) -> "Impacts":
         shape = (*rows, -(-documents // WINDOW))
         return cls(np.zeros(shape, np.uint64), np.zeros(shape, np.float32))
 
     @property
     def nbytes(self) -> int:
-        return self.bits.nbytes + self.tops.nbytes
+        return self.bits.nbytes + self.max_freqs.nbytes
 
 
 def bits_of(flags: Array) -> Array:
@@ -38,7 +38,7 @@ def bits_of(flags: Array) -> Array:
     return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view(np.uint64)
 
 
-def lenient(norms: Array) -> Array:
+def bounding_norms(norms: Array) -> Array:
     """Norms under which every count weighs a little more. They stay the same while the average lengths drift."""
     steady: Array = norms.copy()
     steady[:, 1] = _STEP ** np.floor(np.log(norms[:, 1]) / np.log(_STEP))
@@ -46,19 +46,19 @@ def lenient(norms: Array) -> Array:
 
 
 @njit(cache=True)
-def include(bits: Array, tops: Array, other_bits: Array, other_tops: Array, first: int) -> None:
-    """Add to an outline another that starts at the window `first`."""
-    bits, tops = bits[first:], tops[first:]
+def merge_impacts(bits: Array, max_freqs: Array, other_bits: Array, other_freqs: Array, first: int) -> None:
+    """Add to an impacts another that starts at the window `first`."""
+    bits, max_freqs = bits[first:], max_freqs[first:]
     for window in range(len(other_bits)):
         bits[window] |= other_bits[window]
-        tops[window] = max(tops[window], other_tops[window])
+        max_freqs[window] = max(max_freqs[window], other_freqs[window])
 
 
 @njit(cache=True, error_model="numpy")
-def trace(
-    stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, tops: Array
+def add_impacts(
+    stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, max_freqs: Array
 ) -> None:
-    """Add some blocks to an outline that starts at the window `first`."""
+    """Add some blocks to an impacts that starts at the window `first`."""
     slots, counts = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
     held = let_go(BLOCK * len(rows))
     last, weighed = -1, 0.0
@@ -69,7 +69,7 @@ def trace(
             weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, np.uint64(document)])
             window, last = np.uint64((document >> WINDOW_BITS) - first), document
             bits[window] |= np.uint64(1) << np.uint64(document & (WINDOW - 1))
-            tops[window] = max(tops[window], weighed)
+            max_freqs[window] = max(max_freqs[window], weighed)
     take_back(held)
 
 

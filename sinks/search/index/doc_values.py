@@ -14,26 +14,26 @@ from topics.packing import pack, unpack
 DELETED, UNLISTED, LISTED = 0, 1, 2
 """A document's state. An unlisted one is found only on request, and counts in no statistic."""
 
-Label = tuple[str, ...]
+ValueSet = tuple[str, ...]
 
 
-class Labels:
+class Ordinals:
     """Numbers for the sets of values that one facet has taken. It only grows, so readers share it with the writer."""
 
     def __init__(self) -> None:
-        self.sets: list[Label] = [()]
-        self._codes: dict[Label, int] = {(): 0}
+        self.sets: list[ValueSet] = [()]
+        self._codes: dict[ValueSet, int] = {(): 0}
         self._holders: dict[str, list[int]] = {}
         self._lock = threading.Lock()
 
-    def code(self, label: Label) -> int:
-        if label not in self._codes:
+    def code(self, value_set: ValueSet) -> int:
+        if value_set not in self._codes:
             with self._lock:
-                self._codes[label] = len(self.sets)
-                self.sets.append(label)
-                for value in label:
-                    self._holders.setdefault(keyword(value), []).append(self._codes[label])
-        return self._codes[label]
+                self._codes[value_set] = len(self.sets)
+                self.sets.append(value_set)
+                for value in value_set:
+                    self._holders.setdefault(keyword(value), []).append(self._codes[value_set])
+        return self._codes[value_set]
 
     def holding(self, values: Iterable[str]) -> Array:
         """For each code, whether its set has one of the values."""
@@ -44,17 +44,17 @@ class Labels:
         return found
 
 
-class Columns(NamedTuple):
+class DocValues(NamedTuple):
     """The last axis of each array is the document."""
 
     keys: Array
     lengths: Array  # in words, of each searched field
     numbers: Array  # NaN where there is none
-    codes: Array  # of each facet, into its Labels
+    codes: Array  # of each facet, into its Ordinals
     ratings: Array  # of a review: the key of its object, or 0 if it gives none a rating, and millionths of a star
 
     @classmethod
-    def empty(cls, schema: Schema, size: int, zeros: Callable[..., Array] = np.zeros) -> "Columns":
+    def empty(cls, schema: Schema, size: int, zeros: Callable[..., Array] = np.zeros) -> "DocValues":
         return cls(
             zeros((size,), np.int64),
             zeros((len(schema.searched), size), np.int32),
@@ -63,28 +63,30 @@ class Columns(NamedTuple):
             zeros((2 if schema.type == "review" else 0, size), np.int64),
         )
 
-    def take(self, documents: Array | slice) -> "Columns":
-        return Columns(*(column[..., documents] for column in self))
+    def take(self, documents: Array | slice) -> "DocValues":
+        return DocValues(*(column[..., documents] for column in self))
 
-    def put(self, start: int, other: "Columns") -> None:
+    def put(self, start: int, other: "DocValues") -> None:
         for mine, theirs in zip(self, other, strict=True):
             mine[..., start : start + len(other.keys)] = theirs
 
-    def packed(self, labels: list[Labels]) -> bytes:
-        """With the labels that it uses and no others, so that a deleted value leaves the disk with its segment."""
+    def packed(self, ordinals: list[Ordinals]) -> bytes:
+        """With the ordinals that it uses and no others, so that a deleted value leaves the disk with its segment."""
         codes, used = np.empty_like(self.codes), []
-        for row, known in enumerate(labels):
+        for row, known in enumerate(ordinals):
             present = np.bincount(self.codes[row]) > 0
             codes[row] = (np.cumsum(present) - 1)[self.codes[row]]
             used.append([known.sets[code] for code in np.flatnonzero(present).tolist()])
         return pack(([column.tobytes() for column in self._replace(codes=codes)], used))
 
     @classmethod
-    def unpacked(cls, data: bytes, schema: Schema, labels: list[Labels]) -> "Columns":
-        arrays, used = unpack(data, tuple[list[bytes], list[list[Label]]])
-        columns = cls.empty(schema, len(arrays[0]) // 8)
-        for column, raw in zip(columns, arrays, strict=True):
+    def unpacked(cls, data: bytes, schema: Schema, ordinals: list[Ordinals]) -> "DocValues":
+        arrays, used = unpack(data, tuple[list[bytes], list[list[ValueSet]]])
+        doc_values = cls.empty(schema, len(arrays[0]) // 8)
+        for column, raw in zip(doc_values, arrays, strict=True):
             column[:] = np.frombuffer(raw, column.dtype).reshape(column.shape)
-        for row, known in enumerate(labels):
-            columns.codes[row] = np.array([known.code(label) for label in used[row]], np.int32)[columns.codes[row]]
-        return columns
+        for row, known in enumerate(ordinals):
+            doc_values.codes[row] = np.array([known.code(value_set) for value_set in used[row]], np.int32)[
+                doc_values.codes[row]
+            ]
+        return doc_values

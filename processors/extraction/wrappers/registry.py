@@ -9,7 +9,7 @@ from processors.extraction.wrappers.model import Wrapper, listed
 from processors.state.table import Tables
 
 
-class Shelf:
+class WrapperRegistry:
     def __init__(self, tables: Tables) -> None:
         self._stored = tables.records("wrappers", dict[str, Any])
 

@@ -1,6 +1,6 @@
 """The best hits for common words, and their exact number, without scoring them all.
 
-The words' outlines say which documents are hits, and the most that any in a window can score. Only the windows that can
+The words' impacts say which documents are hits, and the most that any in a window can score. Only the windows that can
 hold one of the best are then read. Their scores are those that a full search gives, to the last bit.
 """
 
@@ -13,51 +13,54 @@ from msgspec.structs import replace
 from processors.state.table import Table
 from processors.text.terms import terms_of
 from processors.text.tokens import Array
+from sinks.search.index.impacts import Impacts
 from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
-from sinks.search.index.outlines import Outline
 from sinks.search.query.errors import Deadline
 from sinks.search.query.kernels import best
 from sinks.search.query.scoring import K1, NO_HITS, NO_SCORES, Part, Scorer
 from sinks.search.query.syntax import Clause
 from sinks.search.query.windows import bound, count_shared, keep_members, restrict, take_promising
 
-LEAST_BYTES, LEAST_SHARE = 2**18, 0.25  # of postings, in all and for each document, below which reading all is cheaper
+LEAST_BYTES, LEAST_SHARE = (
+    2**18,
+    0.25,
+)  # of postings, in all and for each document, below which reading all is cheaper
 FIRST_WINDOWS = 4  # for each hit that is wanted
 _MOST_CLAUSES = 8  # with more, nearly every window seems as if it could hold the best
 _GROWTH, _ROUNDING = 8, 1.0001
 
 
-def worth_skimming(index: Index, clauses: Sequence[Clause]) -> bool:
+def worth_pruning(index: Index, clauses: Sequence[Clause]) -> bool:
     if len(clauses) > _MOST_CLAUSES:
         return False
     for clause in clauses:
         if len(clause.words) > 1 or clause.field:
             return False
-    stems = {terms_of(clause.words[0], reading).stem for clause in clauses for reading in index.readings}
-    size = sum(placed.segment.long.get(stem, 0) for placed in index.segments for stem in stems)
+    stems = {terms_of(clause.words[0], analyzer_id).stem for clause in clauses for analyzer_id in index.analyzer_ids}
+    size = sum(leaf.segment.long.get(stem, 0) for leaf in index.segments for stem in stems)
     return size > max(LEAST_BYTES, LEAST_SHARE * len(index.states))
 
 
 class _Word(NamedTuple):
     postings: PostingList
-    row: int  # of the outlines
+    row: int  # of the impacts
     listed: int
 
 
-class Skimmer(Scorer):
+class PruningScorer(Scorer):
     """A scorer that sees only some windows, but the whole index's statistics."""
 
     def __init__(self, index: Index, table: Table, least: int, deadline: Deadline, clauses: Sequence[Clause]) -> None:
         super().__init__(index, table, least, deadline)
         self._clauses, self._windows, self._words = clauses, NO_HITS, dict[int, _Word]()
-        found = (terms_of(clause.words[0], reading) for clause in clauses for reading in index.readings)
+        found = (terms_of(clause.words[0], analyzer_id) for clause in clauses for analyzer_id in index.analyzer_ids)
         terms = {term for own in found for term in (own.stem, own.prefix) if term}
-        self._outlines = Outline.empty(len(index.states), len(terms))
+        self._impacts = Impacts.empty(len(index.states), len(terms))
         for row, term in enumerate(terms):
             deadline.check()
-            postings, own = index.postings(table, term), Outline(self._outlines.bits[row], self._outlines.tops[row])
-            postings.outline(own, index.columns.lengths, index.lenient_norms)
+            postings, own = index.postings(table, term), Impacts(self._impacts.bits[row], self._impacts.max_freqs[row])
+            postings.impacts(own, index.doc_values.lengths, index.bounding_norms)
             self._words[term] = _Word(postings, row, count_shared(own.bits, index.listed_bits))
 
     def top(self, allowed: Array, after: tuple[float, int], count: int) -> tuple[int, Array, Array]:
@@ -70,7 +73,7 @@ class Skimmer(Scorer):
             documents, values = self.match(self._clauses)
             kept = keep_members(documents, values, bits)
             hits, scores = np.concatenate([hits, documents[:kept]]), np.concatenate([scores, values[:kept]])
-            places = heap[: best(scores, hits, self._index.columns.keys, *after, heap)]
+            places = heap[: best(scores, hits, self._index.doc_values.keys, *after, heap)]
             hits, scores = hits[places], scores[places]
             floor, size = scores.item(-1) if len(scores) == count else 0.0, size * _GROWTH
         return count_shared(bits, bits), hits, scores
@@ -83,14 +86,14 @@ class Skimmer(Scorer):
             rows = [row for part, _, row in parts if part.kind != "prefix"]
             if clause.role == "may":
                 optional += rows
-            elif clause.role != "raises":
-                restrict(bits, self._outlines.bits, np.array(rows, np.int64), clause.role == "must")
+            elif clause.role != "boost":
+                restrict(bits, self._impacts.bits, np.array(rows, np.int64), clause.role == "must")
             if clause.role != "not":
                 addends += [((K1 + 1) * _ROUNDING * part.weight * self._idf(n), row) for part, n, row in parts]
         if not any(clause.role == "must" for clause in self._clauses):
-            restrict(bits, self._outlines.bits, np.array(optional, np.int64), True)
+            restrict(bits, self._impacts.bits, np.array(optional, np.int64), True)
         factors, words = map(np.array, zip(*sorted(addends, reverse=True), strict=True))
-        most = bound(bits, *self._outlines, words, factors, K1)
+        most = bound(bits, *self._impacts, words, factors, K1)
         for name, boost in self._index.schema.boosts.items():
             most *= 1 + boost * np.fmax(self._index.highest(name), 0)
         return bits, most

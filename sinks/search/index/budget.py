@@ -14,14 +14,14 @@ from processors.text.tokens import Array
 _ZEROS = memoryview(bytes(2**20))
 
 
-class Room(NamedTuple):
+class MemoryBudget(NamedTuple):
     """The index's shares of the memory budget, in proportion to that of the tables."""
 
     tables_mb: float = 512
     folder: Path | None = None  # for what does not fit; the system's own by default
 
     @property
-    def for_lists(self) -> float:
+    def cache_bytes(self) -> float:
         return self.tables_mb * 2**20 / 4
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
