@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from processors.rules import RuleSet
 from processors.state.table import Tables
@@ -13,6 +13,9 @@ from topics.kafka.clients import partition_of
 from topics.packing import pack
 from topics.settings import Settings
 from topics.topic import Form, Message, Topic
+
+if TYPE_CHECKING:
+    from streams.fetcher.fetcher import Fetcher
 
 T = TypeVar("T")
 
@@ -33,6 +36,7 @@ class Context:
     partitions: int
     tables: Tables
     settings: Settings = field(default_factory=Settings)
+    fetcher: "Fetcher | None" = None  # the worker's; there is none while state is only recomputed
     rules: RuleSet = field(default_factory=RuleSet)
     outputs: list[Message] = field(default_factory=list)  # a message each
     shuffled: dict[tuple[str, int], list[bytes]] = field(default_factory=lambda: defaultdict(list))  # to be bundled

@@ -1,14 +1,17 @@
 """The worker role: the stages."""
 
 import importlib
+from functools import cache, partial
 
 from processors.discovery import modules
 from streams.app import App
+from streams.fetcher.fetcher import Fetcher
 from streams.runtime.stage_loop import StageLoop
 from streams.settings import WorkerSettings
 from topics.errors import MolvaError
 from topics.graph import STAGES, Node
 from topics.kafka.provision import ensure_topics
+from topics.kafka.publisher import Publisher
 from topics.settings import KafkaSettings, Settings
 
 
@@ -27,8 +30,9 @@ def load_stages(settings: Settings) -> list[Node]:
 
 async def run_worker(settings: Settings) -> None:
     nodes, topic_ids = load_stages(settings), ensure_topics(settings.get(KafkaSettings))
-    app = App("molva-worker")
+    publisher = cache(partial(Publisher, settings.get(KafkaSettings)))  # a worker that never crawls needs none
+    app, fetcher = App("molva-worker"), Fetcher(settings, lambda messages: publisher().send(messages))
     for node in nodes:
-        app.host(StageLoop(node, settings, topic_ids))
+        app.host(StageLoop(node, settings, topic_ids, fetcher))
     app.install_jobs("worker", settings)
     await app.run_until_stopped()

@@ -9,7 +9,6 @@ from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from processors.urls import authority_of
 from streams.fetcher.download import Downloader
@@ -27,18 +26,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_fetchers: "WeakKeyDictionary[Settings, Fetcher]" = WeakKeyDictionary()
-
 
 class Job(NamedTuple):
     partition: int
     fetch: Fetch
     wanted: Callable[[], bool]
-
-
-def fetcher_of(settings: Settings) -> "Fetcher | None":
-    """The fetcher of the worker that runs on these settings. A stage that only recomputes has none."""
-    return _fetchers.get(settings)
 
 
 class Fetcher:
@@ -64,7 +56,6 @@ class Fetcher:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._starting = threading.Lock()
         self._senders = ThreadPoolExecutor(16, "frontier")  # apart from the loop's own, which slow DNS can fill
-        _fetchers[settings] = self
 
     def submit(self, job: Job) -> None:
         self._call(self._enqueue, job)

@@ -8,6 +8,7 @@ from typing import Any
 from processors.rules import RuleSet
 from processors.state.store import Store
 from processors.state.table import Tables
+from streams.fetcher.fetcher import Fetcher
 from streams.monitoring import metrics
 from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, Bisection
 from streams.runtime.error_limit import ErrorLimit
@@ -24,11 +25,13 @@ _ACTIVE = b"active"
 
 
 class StagePartition:
-    def __init__(self, node: Node, partition: int, store: Store, settings: Settings) -> None:
+    def __init__(
+        self, node: Node, partition: int, store: Store, settings: Settings, fetcher: Fetcher | None = None
+    ) -> None:
         kafka = settings.get(KafkaSettings)
         self.node, self.store, self.tables = node, store, Tables(store)
         self._limit = kafka.record_bytes
-        self._context = Context(partition, kafka.partitions, self.tables, settings)
+        self._context = Context(partition, kafka.partitions, self.tables, settings, fetcher)
         self._rules = self.tables.table("rules")
         self._bisection = Bisection(node)
         self._build()

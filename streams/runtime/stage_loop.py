@@ -10,6 +10,7 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from processors.state.settings import StorageSettings
+from streams.fetcher.fetcher import Fetcher
 from streams.monitoring import metrics
 from streams.monitoring.stage_health import StageHealth
 from streams.runtime.backlogs import backlogs
@@ -32,8 +33,10 @@ _BLOCKED_SECONDS, _REJOIN_SECONDS = 10, 30
 class StageLoop:
     """All calls come from one thread."""
 
-    def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str]) -> None:
-        self.node, self._settings, self._topic_ids = node, settings, topic_ids
+    def __init__(
+        self, node: Node, settings: Settings, topic_ids: dict[str, str], fetcher: Fetcher | None = None
+    ) -> None:
+        self.node, self._settings, self._topic_ids, self._fetcher = node, settings, topic_ids, fetcher
         self._kafka, self._about = settings.get(KafkaSettings), {"stage": node.name}
         self._blocked_until, self._replaced_at = 0.0, -math.inf
         self._health = StageHealth(node.name, self._kafka)
@@ -122,7 +125,8 @@ class StageLoop:
             )
         with ThreadPoolExecutor(8) as pool:
             opening = {
-                p: pool.submit(StreamTask, self.node, p, self._settings, self._topic_ids) for p in self._assigned
+                p: pool.submit(StreamTask, self.node, p, self._settings, self._topic_ids, self._fetcher)
+                for p in self._assigned
             }
         self._tasks = {p: future.result() for p, future in opening.items() if not future.exception()}
         for future in opening.values():

@@ -12,6 +12,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from processors.state.settings import StorageSettings
 from processors.state.store import Store
+from streams.fetcher.fetcher import Fetcher
 from streams.recovery.truncation import Fingerprint, fingerprints_after
 from streams.runtime import changelog
 from streams.runtime.calls import TIMEOUT, Calls
@@ -40,7 +41,9 @@ _IDLE_SECONDS = 24 * 3600  # an idle store commits this often, or the next start
 class StreamTask:
     """The one writer of a stage partition. After any failure it is closed, and a new one restores."""
 
-    def __init__(self, node: Node, partition: int, settings: Settings, topic_ids: dict[str, str]) -> None:
+    def __init__(
+        self, node: Node, partition: int, settings: Settings, topic_ids: dict[str, str], fetcher: Fetcher | None
+    ) -> None:
         self._node, self._partition, self._kafka = node, partition, settings.get(KafkaSettings)
         self._log = catalogue.changelog(node.name).name
         storage = settings.get(StorageSettings)
@@ -48,7 +51,7 @@ class StreamTask:
         try:
             with closing(Reader(self._kafka)) as reader:
                 self._fence(reader)
-                self._restore(reader, settings, topic_ids[self._log])
+                self._restore(reader, settings, topic_ids[self._log], fetcher)
         except BaseException:
             self.close()
             raise
@@ -66,10 +69,10 @@ class StreamTask:
             self._producer.produce(kafka.name(self._log), None, PADDING_KEY, partition)
             Calls(self._flush, partial(self._producer.abort_transaction, TIMEOUT)).finish()
 
-    def _restore(self, reader: Reader, settings: Settings, identity: str) -> None:
+    def _restore(self, reader: Reader, settings: Settings, identity: str, fetcher: Fetcher | None) -> None:
         node, partition, tp = self._node, self._partition, (self._log, self._partition)
         checkpoint = check_store(reader, node, partition, self._store, identity)
-        self._stage = StagePartition(node, partition, self._store, settings)
+        self._stage = StagePartition(node, partition, self._store, settings, fetcher)
         self._checkpoint, strays = changelog.restore(
             self._stage, settings, tp, checkpoint, reader.spans([self._log])[tp].stop
         )

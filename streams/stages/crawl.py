@@ -17,7 +17,7 @@ from processors.crawl.frontier import Crawl
 from processors.crawl.visit import Visit, visit
 from processors.extraction.wrappers.registry import WrapperRegistry
 from processors.urls import authority_of
-from streams.fetcher.fetcher import Fetcher, Job, fetcher_of
+from streams.fetcher.fetcher import Job
 from streams.fetcher.settings import CrawlSettings
 from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT
 from streams.stage import Context, Stage
@@ -40,12 +40,8 @@ class Crawler(Stage):
         self._alarms = context.tables.records("alarms", float)  # when each crawl is to be woken
         self._wrappers, self._agent = WrapperRegistry(context.tables), context.settings.get(CrawlSettings).agent
         self._owner = uuid.uuid4().hex
-        if self._fetcher and (next(self._pending.scan(), None) or next(self._alarms.scan(), None)):
-            self._fetcher.post(context.partition, Resume(self._owner))
-
-    @property
-    def _fetcher(self) -> Fetcher | None:
-        return fetcher_of(self.context.settings)
+        if context.fetcher and (next(self._pending.scan(), None) or next(self._alarms.scan(), None)):
+            context.fetcher.post(context.partition, Resume(self._owner))
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:
@@ -128,13 +124,13 @@ class Crawler(Stage):
             context.on_commit.append(FAILURES.labels(seen.failure.reason).inc)
 
     def _hand_over(self, fetch: Fetch) -> None:
-        if self._fetcher:
+        if fetcher := self.context.fetcher:
             job = Job(self.context.partition, fetch, partial(self._is_pending, _key(fetch)))
-            self.context.on_commit.append(partial(self._fetcher.submit, job))
+            self.context.on_commit.append(partial(fetcher.submit, job))
 
     def _set_alarm(self, crawl: str, due: float) -> None:
-        if self._fetcher:
-            self.context.on_commit.append(partial(self._fetcher.wake, self.context.partition, crawl, due))
+        if fetcher := self.context.fetcher:
+            self.context.on_commit.append(partial(fetcher.wake, self.context.partition, crawl, due))
 
     def _is_pending(self, key: str) -> bool:
         """Asked from the fetcher's thread. A store that is closed belongs to another worker by now."""

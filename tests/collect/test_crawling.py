@@ -251,7 +251,7 @@ def test_a_restart_refetches_only_what_was_in_flight(tmp_path):
         release.set()
         with LocalSystem(tmp_path, partitions=2, crawl=crawl) as system, fetching(system):
             for task in system.runner.tasks.values():
-                task.restore([], task.store.checkpoint)  # as a worker does, once it has its fetcher
+                task.restore([], task.store.checkpoint)  # builds the stage again, now with a fetcher
             finish(system, key)
             assert paths(system, site) == set(pages)
     assert {path for path, count in site.requests.items() if count > 1} == {"/5", "/robots.txt"}

@@ -58,6 +58,8 @@ def linking(*paths, head=""):
 @contextmanager
 def fetching(system, resolver=None):
     fetcher = Fetcher(system.settings, system.runner.send, resolver)
+    for task in system.runner.tasks.values():
+        task._context.fetcher = fetcher
     try:
         yield fetcher
     finally:
