@@ -51,8 +51,7 @@ class Route:
     """A handler takes `service` and `query`, and may take `body`, parsed as annotated, and the aiohttp `request`.
 
     It returns a value to encode, or a ready response. A plain function runs in a thread, so that it holds up no other
-    request; a coroutine runs on the event loop and must be quick. A much-used GET with no parameter in its path
-    may also name a function that answers a `short` query at once, for `express.py`.
+    request; a coroutine runs on the event loop and must be quick.
     """
 
     method: Literal["GET", "POST", "PUT", "DELETE"]
@@ -60,7 +59,6 @@ class Route:
     handler: Callable[..., Any]
     status: int = 200
     scope: Literal["open"] | Scope = "read"  # who may call it
-    short: Callable[[Any, Any], object] | None = None
 
     @cached_property
     def types(self) -> dict[str, Any]:

@@ -1,24 +1,21 @@
-"""The HTTP application: every route, behind the handling that they share."""
+"""The HTTP application: all routes, with the access checks, metrics and error answers that they share."""
 
 import asyncio
 import inspect
 import logging
 import socket
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
 
-import msgspec
 from aiohttp import web
 from prometheus_client import Counter, Histogram
-from yarl import URL
 
 from processors.discovery import modules
 from sinks.api.access import Gate, caller
-from sinks.api.http.express import Express
 from sinks.api.http.parameters import read_body, read_query
-from sinks.api.http.responses import VARY, respond, respond_with_problem, wants_xml
+from sinks.api.http.responses import respond, respond_with_problem
 from sinks.api.http.uploads import Uploads
 from sinks.api.route import Problem, Route
 from sinks.api.service import Service
@@ -30,7 +27,6 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
-_SHORT = 200  # characters of a query string: some twenty ids
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30)
 REQUESTS = Counter("molva_requests", "HTTP requests.", ["route", "status"])
 REQUEST_SECONDS = Histogram("molva_request_seconds", "Time to answer a request.", ["route"], buckets=_BUCKETS)
@@ -42,7 +38,7 @@ def all_routes() -> list[Route]:
 
 class Server:
     def __init__(self, service: Service) -> None:
-        self._endpoints = endpoints = _Endpoints(service)
+        endpoints = _Endpoints(service)
         app = web.Application(
             middlewares=[endpoints.measured],
             client_max_size=service.settings.get(ServiceSettings).body_bytes,
@@ -58,13 +54,9 @@ class Server:
 
     async def start(self, listener: socket.socket) -> None:
         await self._runner.setup()
-        ordinary, answer = self._runner.server, self._endpoints.answer_short
-        assert ordinary
-        loop = asyncio.get_running_loop()
-        self._listening = await loop.create_server(lambda: Express(ordinary(), answer), sock=listener, backlog=128)
+        await web.SockSite(self._runner, listener).start()
 
     async def stop(self) -> None:
-        self._listening.close()
         await self._runner.cleanup()
 
 
@@ -73,36 +65,17 @@ class _Endpoints:
         self._service, self._settings = service, service.settings.get(ServiceSettings)
         self._gate = Gate(service.settings)
         self._uploads = Uploads(self._settings.pending_bytes)
-        self._short = {route.path: route for route in all_routes() if route.short}
 
     @web.middleware
     async def measured(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         began = time.perf_counter()
-        Express.watch(request)
         response = await _with_problems(request, handler)
         if request.method == "GET" and not response.prepared and request.path.startswith("/v1/"):
-            response.headers.update(self._age())
-        _count(_route_name(request), response.status, began)
+            response.headers["Molva-Age"] = str(int(self._service.monitor.age))
+        seconds, count = _series(_route_name(request), response.status)
+        seconds.observe(time.perf_counter() - began)
+        count.inc()
         return response
-
-    def answer_short(self, target: str, headers: Mapping[str, str]) -> tuple[bytes, Mapping[str, str]] | None:
-        began, (path, _, given) = time.perf_counter(), target.partition("?")
-        route = self._short.get(path)
-        if not (route and route.short) or len(given) > _SHORT or wants_xml(headers.get("Accept", "")):
-            return None
-        try:
-            query = read_query(URL.build(query_string=given, encoded=True).query, {}, route.types["query"])
-            if query.after:
-                return None
-            caller.set(self._gate.admit(headers, route))
-            body = msgspec.json.encode(route.short(self._service, query))
-        except Exception:  # the ordinary way meets it again, and reports it
-            return None
-        _count(f"GET {path}", 200, began)
-        return body, {"Content-Type": "application/json", **VARY, **self._age()}
-
-    def _age(self) -> dict[str, str]:
-        return {"Molva-Age": str(int(self._service.monitor.age))}
 
     def make(self, route: Route) -> Handler:
         service, types, on_loop = self._service, route.types, inspect.iscoroutinefunction(route.handler)
@@ -135,12 +108,6 @@ def _route_name(request: web.Request) -> str:
     """The route's pattern, never the path, which holds users' ids and has no bound."""
     resource = request.match_info.route.resource
     return f"{request.method} {resource.canonical}" if resource else "unknown"
-
-
-def _count(route: str, status: int, began: float) -> None:
-    seconds, count = _series(route, status)
-    seconds.observe(time.perf_counter() - began)
-    count.inc()
 
 
 @cache

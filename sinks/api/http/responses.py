@@ -11,13 +11,13 @@ from sinks.api.http.xml import to_xml
 from sinks.api.route import Problem
 
 _QUALITY = re.compile(r";\s*q=([01](?:\.\d*)?)")
-VARY = {"Vary": "Accept"}
+_VARY = {"Vary": "Accept"}
 
 
 def respond(request: web.Request, result: object, status: int) -> web.Response:
-    if wants_xml(request.headers.get("Accept", "")):
-        return web.Response(body=to_xml("answer", result), status=status, content_type="application/xml", headers=VARY)
-    return web.Response(body=msgspec.json.encode(result), status=status, content_type="application/json", headers=VARY)
+    if _wants_xml(request.headers.get("Accept", "")):
+        return web.Response(body=to_xml("answer", result), status=status, content_type="application/xml", headers=_VARY)
+    return web.Response(body=msgspec.json.encode(result), status=status, content_type="application/json", headers=_VARY)
 
 
 def respond_with_problem(request: web.Request, problem: Problem) -> web.Response:
@@ -31,15 +31,15 @@ def respond_with_problem(request: web.Request, problem: Problem) -> web.Response
     }
     # What a request got wrong is quoted back, and may not be valid Unicode.
     document = {name: v.encode(errors="replace").decode() if isinstance(v, str) else v for name, v in fields.items()}
-    if wants_xml(request.headers.get("Accept", "")):
+    if _wants_xml(request.headers.get("Accept", "")):
         body, form = to_xml("problem", document, "urn:ietf:rfc:7807"), "xml"
     else:
         body, form = msgspec.json.encode(document), "json"
-    return web.Response(body=body, status=problem.status, content_type=f"application/problem+{form}", headers=VARY)
+    return web.Response(body=body, status=problem.status, content_type=f"application/problem+{form}", headers=_VARY)
 
 
 @lru_cache(maxsize=64)
-def wants_xml(accept: str) -> bool:
+def _wants_xml(accept: str) -> bool:
     """JSON wins a tie. A browser, which asks for HTML and names XML in passing, gets JSON too."""
     quality = {}
     for item in accept.lower().split(","):

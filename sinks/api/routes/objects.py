@@ -73,5 +73,5 @@ def breakdown(service: Service, query: ById) -> Breakdown:
 ROUTES = [
     Route("GET", "/v1/objects/{id}", one_object),
     Route("GET", "/v1/objects/{id}/ratings", breakdown),
-    Route("GET", "/v1/ratings", ratings, short=_look_up),
+    Route("GET", "/v1/ratings", ratings),
 ]
