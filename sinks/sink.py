@@ -19,6 +19,8 @@ class Sink(ABC):
     After a crash a sink may be given records that it has already applied, in their old order.
     """
 
+    parts: tuple[object, ...] = ()  # what routes may ask `Service.sink` for, besides the sink itself
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
         self.tables = Tables(store)

@@ -9,7 +9,6 @@ from pathlib import Path
 from processors.state.settings import StorageSettings
 from streams.monitoring.loss_watch import LossWatch
 from streams.monitoring.monitor import KafkaMonitor
-from streams.runtime.decoding import SharedDecoding
 from streams.runtime.sink_loop import SinkLoop
 from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
@@ -28,8 +27,7 @@ class KafkaGateway:
         kafka = settings.get(KafkaSettings)
         self._publisher = Publisher(kafka)
         self.progress = Progress(kafka, timeout=3)
-        decode = SharedDecoding(SINKS)
-        self.loops = {node.name: SinkLoop(node, settings, topic_ids, self._publisher, decode) for node in SINKS}
+        self.loops = {node.name: SinkLoop(node, settings, topic_ids, self._publisher) for node in SINKS}
         marks = Path(settings.get(StorageSettings).data) / "log-ends.json"
         self._watch = LossWatch(kafka, self.progress, marks, topic_ids)
         self.monitor = KafkaMonitor(kafka, self.loops, self._publisher, self.progress, self._watch)

@@ -1,14 +1,19 @@
 """The serve role: the sinks, and the query service that reads them."""
 
+import shutil
 import socket
+from pathlib import Path
 
 from processors.discovery import modules
+from processors.state.settings import StorageSettings
 from sinks.api.server import Server, all_routes
 from sinks.api.service import Service
 from streams.app import App
 from streams.gateway import KafkaGateway
 from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
+
+_FORMAT_1_STORES = ("search", "reviews")  # nothing follows them any more, so no erasure would reach their texts
 
 
 def load_sinks() -> None:
@@ -19,6 +24,8 @@ def load_sinks() -> None:
 
 async def run_service(settings: Settings, listener: socket.socket) -> None:
     gateway = KafkaGateway(settings, ensure_topics(settings.get(KafkaSettings)))
+    for name in _FORMAT_1_STORES:
+        shutil.rmtree(Path(settings.get(StorageSettings).data, "sinks", name), ignore_errors=True)
     service = Service(settings, gateway, {name: loop.sink for name, loop in gateway.loops.items()}, gateway.monitor)
     app = App("molva-serve")
     for loop in gateway.loops.values():

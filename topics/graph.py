@@ -41,12 +41,10 @@ STAGES = [
 
 # PAGE_SIGNALS comes from the timer that ranks links, which is outside the graph.
 SINKS = [
-    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS)),
-    Node("search", reads=(t.DOCUMENTS, t.CLUSTERS, t.PAGE_SIGNALS)),
+    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.PAGE_SIGNALS)),
     Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.PAGE_SIGNALS)),
     Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
     Node("identity", reads=(t.IDENTITY,)),
-    Node("reviews", reads=(t.DOCUMENTS, t.POSTS)),
 ]
 
 

@@ -149,12 +149,6 @@ class Store:
         except Exception as error:
             raise rocksdb_failure(error, self) from error
 
-    def write_without_log(self) -> None:
-        """A crash then takes rows and checkpoint back to the last flush together, and Kafka supplies the rest again."""
-        options: Any = rocksdict.WriteOptions()
-        options.disable_wal = True
-        self.db.set_write_options(options)
-
     def view(self, *, scans: bool = True) -> Tables:
         """The tables as they are now, for one reading thread beside the writer. Threads may share one without scans."""
         with self._writing:

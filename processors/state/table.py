@@ -97,15 +97,15 @@ class Records(Generic[T]):
     def __init__(self, table: Table, model: type[T]) -> None:
         self.table = table
         model_key: Any = model
-        self._decode = decoder(model_key).decode
+        self.decode = decoder(model_key).decode
 
     def get(self, key: str) -> T | None:
         data = self.table.get(key.encode())
-        return None if data is None else self._decode(data)
+        return None if data is None else self.decode(data)
 
     def get_many(self, keys: Iterable[str]) -> list[T | None]:
         found = self.table.get_many([key.encode() for key in keys])
-        return [None if data is None else self._decode(data) for data in found]
+        return [None if data is None else self.decode(data) for data in found]
 
     def put(self, key: str, value: T | None) -> None:
         """None deletes."""
@@ -113,7 +113,7 @@ class Records(Generic[T]):
 
     def scan(self, prefix: str = "", after: str | None = None) -> Iterator[tuple[str, T]]:
         rows = self.table.scan(prefix.encode(), None if after is None else after.encode())
-        return ((key.decode(), self._decode(data)) for key, data in rows)
+        return ((key.decode(), self.decode(data)) for key, data in rows)
 
 
 class Sets:

@@ -19,7 +19,7 @@ from topics.kafka.settling import token_of
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
 
-S = TypeVar("S", bound=Sink)
+S = TypeVar("S")
 
 
 class Gateway(Protocol):
@@ -53,8 +53,9 @@ class Service:
 
     def sink(self, model: type[S]) -> S:
         for sink in self.sinks.values():
-            if type(sink) is model:
-                return sink
+            for part in (sink, *sink.parts):
+                if type(part) is model:
+                    return part
         raise LookupError(f"The service has no {model.__name__}.")
 
     async def publish(self, kind: Kind, events: Iterable[tuple[int, object]], rejected: RejectedLines) -> Receipt:

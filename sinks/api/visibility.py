@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sinks.api.access import caller
 from sinks.api.route import Problem
-from sinks.documents.sink import Documents
+from sinks.documents.tables import Documents
 from topics.reviews import ReviewDocument
 
 

@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from sinks.documents.ratings import AspectCount, Rating
-from sinks.documents.sink import Documents
+from sinks.documents.tables import Documents
 from topics.objects import Cluster
 
 

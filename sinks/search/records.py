@@ -31,7 +31,7 @@ TALLIES = ("rating.count", "rating.average")
 """Sources of an object's numbers that are in no record: they are counted from the index of reviews."""
 
 key_of = term_id
-"""The number under which a record is stored, from its id. It also orders hits that tie, the same on every replica."""
+"""A record's number in the index, from its id. It also orders hits that tie, the same on every replica."""
 
 
 def keys_of(texts: Iterable[str]) -> Array:
@@ -39,7 +39,3 @@ def keys_of(texts: Iterable[str]) -> Array:
     hashes = np.fromiter(map(xxh3_64_intdigest, [text.encode("utf-8", "replace") for text in texts]), np.uint64)
     keys: Array = np.maximum(hashes >> 1, 1).astype(np.int64)
     return keys
-
-
-def row_of(key: int) -> bytes:
-    return key.to_bytes(8)

@@ -1,9 +1,9 @@
-"""The search sink: it keeps the index in step with the documents, and builds a new one when the rules change."""
+"""Keeps the search index in step with the document store, and builds a new index when the index rules change."""
 
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -13,19 +13,15 @@ from processors.state.settings import StorageSettings
 from processors.state.store import Store
 from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
-from sinks.documents.sink import by_type
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.records import MODELS, Type
+from sinks.search.records import MODELS, Type, keys_of
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
-from sinks.search.stored import Edit, Stored
-from sinks.sink import Sink
-from topics.catalogue import CLUSTERS, PAGE_SIGNALS
+from sinks.search.stored import Stored
 from topics.errors import MolvaError
 from topics.settings import Settings
-from topics.topic import Topic
 
 log = logging.getLogger(__name__)
 
@@ -46,28 +42,31 @@ _ROCKSDB = {
 class _State(msgspec.Struct):
     generations: list[Manifest]  # the one that serves, then any that is being built
     last_generation: int = 0
-    unbuilt: dict[Type, int] = {}  # for each type still to be copied, the last key that was
+    unbuilt: dict[Type, str | None] = {}  # for each type that the new generation lacks, the last id that it has
     garbage: list[tuple[int, bytes, bytes]] = []  # generation, prefix of rows, and the last one swept
 
 
-class SearchSink(Sink):
-    def __init__(self, store: Store, settings: Settings) -> None:
-        super().__init__(store, settings)
+class SearchSink:
+    """A part of the documents sink. It shares that sink's tables, and commits them with its own rows."""
+
+    def __init__(self, store: Store, tables: Tables, settings: Settings) -> None:
+        self.store, self._tables = store, tables
         tables_mb = settings.get(StorageSettings).tables_mb
         store.db.set_options(_ROCKSDB | {"write_buffer_size": str(max(4, tables_mb // 8) * 2**20)})
-        store.write_without_log()  # merges would write every posting to it several times
         self.limits = settings.get(SearchSettings)
         self._budget = MemoryBudget(tables_mb, store.path)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
-        self._stored, self._tokenizer = Stored(self.tables), Tokenizer()
-        self._states = self.tables.records("state", _State)
+        self._stored, self._tokenizer = Stored(tables), Tokenizer()
+        self._states = tables.records("state", _State)
         self._publishing = threading.Lock()
         self._latest: Snapshot | None = None
         self._load()
 
     def read(self) -> Snapshot:
-        """Readers share a snapshot until the next commit."""
+        """The index and the documents as of the last commit. Readers share it until the next."""
+        if latest := self._latest:
+            return latest
         with self._publishing:
             if not self._latest:
                 view: Tables = self.store.view(scans=False)
@@ -76,29 +75,24 @@ class SearchSink(Sink):
                 self._latest = Snapshot(serving.rules, indexes, table, Stored(view), next_name)
             return self._latest
 
-    def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
-        if topic is CLUSTERS:
-            edits = [self._stored.put_clusters(dict(records))]
-        elif topic is PAGE_SIGNALS:
-            edits = [self._stored.put_signals(dict(records))]
-        else:
-            documents = by_type(records)
-            edits = [self._stored.put_reviews(documents["review"]), self._stored.put_pages(documents["page"])]
-        for edit in edits:
-            if edit.gone or edit.added:
-                for generation in self._generations:
-                    generation.update(*edit, self._tokenizer)
+    def update(self, kind: Type, changed: Mapping[str, object | None]) -> None:
+        """Index the documents that the store has just written, by id. None stands for a deleted one."""
+        if changed:
+            gone = self._stored.register(kind, changed)
+            added = self._stored.joined(kind, [document for document in changed.values() if document is not None])
+            for generation in self._generations:
+                generation.update(kind, gone, added, self._tokenizer)
+            self._save()
 
     def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
-        if any(table.writes for table in self.tables.opened.values()):
-            self._save()
         with self._publishing:
-            self._latest = None
-            super().commit(checkpoint)
+            self.store.write(self._tables.rows(), checkpoint)
             self._committed = [(generation, generation.indexes) for generation in self._generations]
+            self._latest = None
+        self._tables.rollback()
 
     def discard(self) -> None:
-        super().discard()
+        self._tables.rollback()
         for generation, indexes in self._committed:
             generation.indexes = indexes
 
@@ -109,20 +103,19 @@ class SearchSink(Sink):
                 self._save()
                 self.commit()
         except BaseException:
-            self.tables.rollback()
+            self._tables.rollback()
             self._load()
             raise
         return worked
 
     def close(self) -> None:
         self._latest = None  # it would keep the database open
-        super().close()
 
     def _load(self) -> None:
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
         for manifest in state.generations:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
-        self._generations = [Generation(self.tables, manifest, self._budget) for manifest in state.generations]
+        self._generations = [Generation(self._tables, manifest, self._budget) for manifest in state.generations]
         self._committed = [(generation, generation.indexes) for generation in self._generations]
 
     def _save(self) -> None:
@@ -147,9 +140,9 @@ class SearchSink(Sink):
         if serving.rules.name != self._wanted.name:
             log.info("Building index generation %s.", self._wanted.name)
             state.last_generation += 1
-            state.unbuilt = dict.fromkeys(MODELS, 0)
+            state.unbuilt = dict.fromkeys(MODELS)
             manifest = Manifest(state.last_generation, self._wanted)
-            self._generations.append(Generation(self.tables, manifest, self._budget))
+            self._generations.append(Generation(self._tables, manifest, self._budget))
         return True
 
     def _build(self) -> bool:
@@ -157,17 +150,17 @@ class SearchSink(Sink):
         if not (unbuilt := self._state.unbuilt):
             return False
         serving, building = self._generations
-        edit, size = Edit(next(iter(unbuilt)), [], []), 0
-        for key, record, row_size in islice(self._stored.scan(edit.type, unbuilt[edit.type]), BUILD_RECORDS):
-            edit.gone.append(key)
-            edit.added.append(record)
+        kind, documents, size = next(iter(unbuilt)), [], 0
+        for document, row_size in islice(self._stored.scan(kind, unbuilt[kind]), BUILD_RECORDS):
+            documents.append(document)
             if (size := size + row_size) > _BUILD_BYTES:
                 break
-        if edit.gone:
-            building.update(*edit, self._tokenizer)
-            unbuilt[edit.type] = edit.gone[-1]
+        if documents:
+            keys = keys_of(document.id for document in documents).tolist()
+            building.update(kind, keys, self._stored.joined(kind, documents), self._tokenizer)
+            unbuilt[kind] = documents[-1].id
         else:
-            del unbuilt[edit.type]
+            del unbuilt[kind]
         if not unbuilt:
             log.info("Index generation %s now serves.", building.rules.name)
             self._generations = [building]
@@ -179,13 +172,10 @@ class SearchSink(Sink):
         if not self._state.garbage:
             return False
         number, prefix, after = self._state.garbage.pop()
-        table = postings_table(self.tables, number)
+        table = postings_table(self._tables, number)
         rows = [row for row, _ in islice(table.scan(prefix, after), _SWEEP_ROWS)]
         for row in rows:
             table.delete(row)
         if rows:
             self._state.garbage.append((number, prefix, rows[-1]))
         return True
-
-
-SINK = SearchSink

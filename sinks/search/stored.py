@@ -1,74 +1,54 @@
-"""The records that the index is made from, kept apart from it: for hits, for snippets and for new generations."""
+"""The index's way into the document store: from the numeric key of a hit to its record."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import asdict
 
 from processors.state.table import Records, Tables
-from sinks.search.records import MODELS, LinkedPage, Type, keys_of, row_of
+from sinks.documents.tables import Documents
+from sinks.search.records import LinkedPage, Type, keys_of
 from topics.internal.links import PageSignals
-from topics.objects import Cluster
-from topics.packing import decoder, pack
 from topics.pages import PageDocument
-from topics.reviews import ReviewDocument
-
-
-class Edit(NamedTuple):
-    """What the index of one type must do."""
-
-    type: Type
-    gone: list[int]  # keys, of records that are replaced as well
-    added: list[Any]
 
 
 class Stored:
-    """A page's signals may come before it, so they are kept whether or not it has come."""
+    """It keeps the id that belongs to each key. The records themselves are the document store's."""
 
     def __init__(self, tables: Tables) -> None:
-        self._tables = tables
-
-    @cached_property
-    def _signals(self) -> Records[PageSignals]:
-        return self._tables.records("signals", PageSignals)
+        self._tables, self.documents = tables, Documents(tables)
 
     def get(self, kind: Type, keys: Sequence[int]) -> list[Any]:
-        decode = decoder(MODELS[kind]).decode
-        return [row and decode(row) for row in self._tables.table(kind).get_many(list(map(row_of, keys)))]
+        """The records behind keys that are in the index."""
+        ids = self._tables.table(f"{kind}-ids").get_many([key.to_bytes(8) for key in keys])
+        return self.joined(kind, self._table(kind).get_many(row.decode() for row in ids if row is not None))
 
-    def scan(self, kind: Type, after: int) -> Iterator[tuple[int, Any, int]]:
-        """Records in the order of their keys, each with its key and its size."""
-        decode = decoder(MODELS[kind]).decode
-        for key, row in self._tables.table(kind).scan(after=row_of(after)):
-            yield int.from_bytes(key), decode(row), len(row)
+    def scan(self, kind: Type, after: str | None) -> Iterator[tuple[Any, int]]:
+        """Documents in the order of their ids, each with its stored size."""
+        records = self._table(kind)
+        for _, row in records.table.scan(after=None if after is None else after.encode()):
+            yield records.decode(row), len(row)
 
-    def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> Edit:
-        return self._put("review", reviews)
+    def joined(self, kind: Type, documents: Collection[Any]) -> list[Any]:
+        """Documents as the index rules read them: a page comes with its rank and anchor texts."""
+        if kind != "page":
+            return list(documents)
+        return list(map(_linked, documents, self.documents.signals.get_many(page.id for page in documents)))
 
-    def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> Edit:
-        return self._put("object", clusters)
-
-    def put_pages(self, pages: Mapping[str, PageDocument | None]) -> Edit:
-        rows = zip(pages.items(), self._signals.get_many(pages), strict=True)
-        return self._put("page", {url: page and _linked(page, signals) for (url, page), signals in rows})
-
-    def put_signals(self, signals: Mapping[str, PageSignals | None]) -> Edit:
-        for url, found in signals.items():
-            self._signals.put(url, found)
-        return self.put_pages({page.id: page for page in self.get("page", keys_of(signals).tolist()) if page})
-
-    def _put(self, kind: Type, records: Mapping[str, Any]) -> Edit:
-        table, keys, edit = self._tables.table(kind), keys_of(records).tolist(), Edit(kind, [], [])
-        rows = list(map(row_of, keys))
-        for key, row, record, old in zip(keys, rows, records.values(), table.get_many(rows), strict=True):
-            if (new := None if record is None else pack(record)) != old:
+    def register(self, kind: Type, changed: Mapping[str, object | None]) -> list[int]:
+        """Note the ids of new documents and forget deleted ones. Returns the keys that the index may hold already."""
+        table, keys, known = self._tables.table(f"{kind}-ids"), keys_of(changed).tolist(), []
+        rows = [key.to_bytes(8) for key in keys]
+        for key, row, old, (record_id, document) in zip(keys, rows, table.get_many(rows), changed.items(), strict=True):
+            if old is not None:
+                known.append(key)
+            if (new := None if document is None else record_id.encode()) != old:
                 table.writes[row] = new
-                if old:
-                    edit.gone.append(key)
-                if new:
-                    edit.added.append(record)
-        return edit
+        return known
+
+    def _table(self, kind: Type) -> Records[Any]:
+        documents = self.documents
+        return documents.reviews if kind == "review" else documents.pages if kind == "page" else documents.clusters
 
 
 def _linked(page: PageDocument, signals: PageSignals | None) -> LinkedPage:

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 
-from sinks.reviews.mappings import all_mappings
+from processors.posts.mapping_folder import all_mappings
 from streams.app import App
 from streams.imports import run_import
 from streams.runtime.error_limit import ErrorLimit

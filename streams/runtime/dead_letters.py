@@ -18,8 +18,6 @@ log = logging.getLogger(__name__)
 
 NOT_THE_EVENTS_FAULT = (Unavailable, MolvaError, MemoryError, OSError, ImportError)
 
-Decode = Callable[[Topic[Any], Message], Sequence[Any]]
-
 
 class Failure(NamedTuple):
     origin: Message
@@ -30,8 +28,8 @@ class Failure(NamedTuple):
 class Bisection:
     """Decodes one batch and finds its bad records by halving."""
 
-    def __init__(self, node: Node, decode: Decode = Topic.decode, limit: ErrorLimit | None = None) -> None:
-        self._node, self._read, self._limit = node, decode, limit
+    def __init__(self, node: Node, limit: ErrorLimit | None = None) -> None:
+        self._node, self._limit = node, limit
         self.letters: list[DeadLetter] = []
         self.count = 0
 
@@ -44,7 +42,7 @@ class Bisection:
             for message in messages:
                 if message.topic == topic.name:
                     try:
-                        decoded = self._read(topic, message)
+                        decoded = topic.decode(message)
                     except NOT_THE_EVENTS_FAULT:
                         raise
                     except Exception as error:

@@ -10,7 +10,6 @@ from streams.monitoring import metrics
 from streams.recovery.truncation import Fingerprint, find_truncation, fingerprints_after
 from streams.runtime import changelog
 from streams.runtime.consumer import IDLE_SECONDS, LINGER_SECONDS, Batch, BatchConsumer, PositionInDoubt
-from streams.runtime.dead_letters import Decode
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
 from streams.runtime.reader import Reader
 from streams.runtime.sink_task import apply_batch
@@ -23,7 +22,6 @@ from topics.kafka.notices import report_losses
 from topics.kafka.publisher import Offsets, Publisher
 from topics.kafka.settling import reached
 from topics.settings import KafkaSettings, Settings
-from topics.topic import Topic
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +33,8 @@ _RETRY_SECONDS = 10
 class SinkLoop:
     """One thread polls and runs; others may read `positions`, `caught_up` and `problem`."""
 
-    def __init__(
-        self,
-        node: Node,
-        settings: Settings,
-        topic_ids: dict[str, str],
-        publisher: Publisher,
-        decode: Decode = Topic.decode,
-    ) -> None:
-        self.node, self._publisher, self._decode = node, publisher, decode
+    def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str], publisher: Publisher) -> None:
+        self.node, self._publisher = node, publisher
         self._kafka, store = settings.get(KafkaSettings), open_store(node.name, settings)
         self._identity = ",".join(topic_ids[topic.name] for topic in node.reads)
         self._limit = ErrorLimit(settings.get(WorkerSettings).max_error_share)
@@ -98,9 +89,7 @@ class SinkLoop:
         checkpoint = self._checkpoint(positions, fingerprints)
         try:
             with turn(batch.messages), metrics.BATCH_SECONDS.labels(self.node.name).time():
-                apply_batch(
-                    self.node, self.sink, batch.messages, checkpoint, self._publisher.send, self._decode, self._limit
-                )
+                apply_batch(self.node, self.sink, batch.messages, checkpoint, self._publisher.send, self._limit)
         except TooManyErrors as error:
             log.error("%s waits. %s", self.node.name, error)
             self._pause(_RETRY_SECONDS)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sinks.sink import Sink
 from streams.monitoring import metrics
-from streams.runtime.dead_letters import Bisection, Decode
+from streams.runtime.dead_letters import Bisection
 from streams.runtime.error_limit import ErrorLimit
 from topics.graph import Node
 from topics.topic import Message, Topic
@@ -17,7 +17,6 @@ def apply_batch(
     messages: Sequence[Message],
     checkpoint: dict[str, Any] | None,
     send_to_dead_letters: Callable[[list[Message]], object],
-    decode: Decode = Topic.decode,
     limit: ErrorLimit | None = None,
 ) -> None:
     """The checkpoint is stored last, so a crash can only make a sink see records again, which does it no harm."""
@@ -30,7 +29,7 @@ def apply_batch(
             sink.discard()
             raise
 
-    bisection = Bisection(node, decode, limit)
+    bisection = Bisection(node, limit)
     bisection.run(messages, attempt)
     if bisection.letters:
         send_to_dead_letters(list(bisection.messages()))

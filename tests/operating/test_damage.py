@@ -101,8 +101,8 @@ def test_a_faulty_release_makes_its_stage_wait_and_the_next_release_loses_nothin
     system.settle()
     assert errors() == ["normalize"]
     publish("breaks-sink", range(120))
-    assert "ZeroDivisionError in faulty_apply" in eventually(lambda: problem("search"))
-    assert 'molva_stage_failing{stage="search"} 1' in system.get("/metrics")
+    assert "ZeroDivisionError in faulty_apply" in eventually(lambda: problem("documents"))
+    assert 'molva_stage_failing{stage="documents"} 1' in system.get("/metrics")
     publish("breaks-stage", range(300))
     assert "worker.max_error_share" in eventually(lambda: problem("normalize"))
     assert run(["status", "--url", system.url]) == 1

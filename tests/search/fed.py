@@ -24,8 +24,12 @@ class FedSystem(LocalSystem):
         super().__init__(folder, partitions=1, **sections)
 
     @property
+    def sink(self):
+        return self.service.sinks["documents"]
+
+    @property
     def index(self):
-        return self.service.sinks["search"]
+        return self.sink.search
 
     def put(self, *documents):
         for model, kind in ((ReviewDocument, "review"), (PageDocument, "page"), (Cluster, "object")):
@@ -35,8 +39,8 @@ class FedSystem(LocalSystem):
         self._apply(kind, dict.fromkeys(keys))
 
     def signal(self, signals):
-        self.index.apply(PAGE_SIGNALS, list(signals.items()))
-        self.index.commit()
+        self.sink.apply(PAGE_SIGNALS, list(signals.items()))
+        self.sink.commit()
 
     def rest(self):
         while self.index.maintain():
@@ -61,6 +65,6 @@ class FedSystem(LocalSystem):
 
     def _apply(self, kind, documents):
         topic, prefix = (CLUSTERS, "") if kind == "object" else (DOCUMENTS, f"{kind}:")
-        for sink in (self.index, self.service.sinks["documents"]) if documents else ():
-            sink.apply(topic, [(prefix + key, document) for key, document in documents.items()])
-            sink.commit()
+        if documents:
+            self.sink.apply(topic, [(prefix + key, document) for key, document in documents.items()])
+            self.sink.commit()

@@ -90,8 +90,8 @@ def test_scores_are_those_of_the_live_reviews(tmp_path, seed, monkeypatch):
                 live = {key: own for key, own in live.items() if key not in keys}
                 system.remove("review", *keys)
             elif fate < 0.97:
-                system.index.apply(DOCUMENTS, [(f"review:{key}", random_review(rng, key)) for key in keys])
-                system.index.discard()
+                system.sink.apply(DOCUMENTS, [(f"review:{key}", random_review(rng, key)) for key in keys])
+                system.sink.discard()
             else:
                 system.restart()
             for _ in range(rng.randrange(3)):
@@ -104,7 +104,8 @@ def test_scores_are_those_of_the_live_reviews(tmp_path, seed, monkeypatch):
 
         system.remove("review", *live)
         system.rest()
-        assert [key for key, _ in system.index.store.scan(b"a", b"z")] == [b"state\0"]
+        tables = {key.partition(b"\0")[0] for key, _ in system.sink.store.scan(b"a", b"z")}
+        assert tables == {b"state", b"changed", b"changes"}  # /v1/changes remembers the deletes
 
 
 def first_pages(snapshot, request):
@@ -203,5 +204,4 @@ def test_one_deleted_review_among_many_is_purged_in_time(tmp_path):
         system.remove("review", "gone")
         system.rest()
         assert system.get("/v1/index")["types"]["review"]["deleted"] == 0
-        for sink in (system.index, system.service.sinks["documents"]):
-            assert not any(b"secret" in row or b"leak" in row for _, row in sink.store.scan(b"a", b"z"))
+        assert not any(b"secret" in row or b"leak" in row for _, row in system.sink.store.scan(b"a", b"z"))

@@ -1,12 +1,12 @@
-"""A role from a release with a fault: normalize fails on the source `breaks-stage`, and search on `breaks-sink`."""
+"""A role from a release with a fault: normalize fails on the source `breaks-stage`, and a sink on `breaks-sink`."""
 
 import sys
 
 from ops.cli import run
-from sinks.search.sink import SearchSink
+from sinks.documents.sink import DocumentSink
 from streams.fanout import review
 
-fan_out, apply = review.fan_out, SearchSink.apply
+fan_out, apply = review.fan_out, DocumentSink.apply
 
 
 def faulty_fan_out(record, context):
@@ -21,5 +21,5 @@ def faulty_apply(sink, topic, records):
     apply(sink, topic, records)
 
 
-review.fan_out, SearchSink.apply = faulty_fan_out, faulty_apply
+review.fan_out, DocumentSink.apply = faulty_fan_out, faulty_apply
 sys.exit(run(sys.argv[1:]))

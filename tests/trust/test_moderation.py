@@ -105,10 +105,10 @@ def test_a_decision_needs_a_review_and_a_reason(local):
 def test_an_erased_author_leaves_no_text_and_a_replay_brings_none_back(local):
     reviews = [{"source": "s", "id": n, "author_id": 7, "text": f"{prose(n)} zanzibar"} for n in range(6)]
     send(local, *reviews, {"source": "t", "id": 1, "author_id": 7, "text": "quince"})
-    assert {"documents", "reviews"} <= holders(local, "zanzibar")
+    assert "documents" in holders(local, "zanzibar")
     post(local, "/v1/authors/s:7/erasure")
     send(local, *reviews)
-    assert (holders(local, "zanzibar") - {"search"}, local.search("zanzibar")) == (set(), [])
+    assert (holders(local, "zanzibar"), local.search("zanzibar")) == (set(), [])
     assert [review["id"] for review in local.items("/v1/reviews")] == ["t:1"]
 
 
@@ -126,7 +126,7 @@ def test_a_recrawl_does_not_bring_an_erased_review_back(local):
     local.publish("pages", pages)
     local.settle()
     assert local.find("reviews", key) is None
-    assert not [name for name in holders(local, "tamarind") if name != "search"]
+    assert not holders(local, "tamarind")
 
 
 @pytest.mark.parametrize("seed", range(4))

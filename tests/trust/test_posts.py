@@ -15,13 +15,11 @@ from ops.client import ServiceError
 from processors.posts.feed import Feed
 from processors.posts.mapping import parse_mapping
 from processors.posts.values import TYPES, convert
-from sinks.api.services.own_reviews import as_author_sees
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
 from topics.errors import Refused
 from topics.events import read_event
 from topics.graph import STAGES
-from topics.reviews import Review, ReviewDocument
 from topics.topic import Message
 
 CARS = """
@@ -102,13 +100,6 @@ def test_an_author_lists_reviews_in_every_status(site):
     site.settle()
     assert [review["status"] for review in own(site)] == ["spam", "published"]
     assert [review["id"] for review in own(site, cursor="cars:1")] == ["cars:2"]
-
-
-def test_an_author_sees_an_edit_and_not_the_verdict_on_the_old_text():
-    judged = ReviewDocument(id="r", text="old", lang="en", status="spam")
-    assert as_author_sees(Review(id="r", text="old"), judged) is judged
-    shown = as_author_sees(Review(id="r", text="new"), judged)
-    assert (shown.text, shown.status, shown.reasons) == ("new", "pending", ["processing"])
 
 
 def test_bad_input_is_refused_under_the_site_s_own_name(site):

@@ -19,11 +19,9 @@ import orjson
 import psutil
 
 from ops.bench.harness.flow import post
-from ops.bench.harness.measure import Cost, agree, isolated
+from ops.bench.harness.measure import Cost, agree
 from ops.bench.harness.system import System, running
-from ops.bench.search.molva import feed, settings_for
 from ops.bench.search.work import Query, batches, milliseconds, objects_for, reviews
-from sinks.sink import make_sink, open_store
 from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, times each step
@@ -41,7 +39,6 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) -> dict[str, float]:
-    isolated(_store_documents, work, folder)
     heads, stop = [f"o{n}" for n in range(objects_for(size))], threading.Event()
     searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
     with running(folder) as system, ThreadPoolExecutor(1) as pool:
@@ -59,14 +56,6 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
         figures["http_events_per_s"] = sent / (time.monotonic() - began)
         agree(system.get("/v1/stats")["reviews"]["total"] == size + sent // 2, "some events did not arrive")
         return figures | {"http_service_peak_mb": system.peak_mb()["serve"]}
-
-
-def _store_documents(work: Path, folder: Path) -> None:
-    settings = settings_for(folder)
-    sink = make_sink("documents", open_store("documents", settings), settings)
-    for batch in batches(work, Cost()):
-        feed(sink, batch)
-    sink.close()
 
 
 def _write(system: System, work: Path, size: int, stop: threading.Event) -> int:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ops.bench.harness.measure import Cost, measure, megabytes
 from ops.bench.search.work import Answers, Query, Turns, ask, batches
+from sinks.documents.sink import DocumentSink
 from sinks.search.index.generation import QUIET_SECONDS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
-from sinks.search.sink import SearchSink
 from sinks.search.warmup import warm_up
 from sinks.sink import Sink, open_store
 from topics.catalogue import DOCUMENTS
@@ -33,7 +33,7 @@ def run(
     work: Path, folder: Path, queries: dict[str, list[Query]], turns: Turns
 ) -> tuple[Cost, float, dict[str, Answers]]:
     settings = settings_for(folder)
-    sink = SearchSink(open_store("search", settings), settings)
+    sink = DocumentSink(open_store("documents", settings), settings)
     warm_up()
     with measure() as cost:
         for batch in batches(work, cost):
@@ -51,7 +51,7 @@ def run(
         ]
         if query.least_rating:
             conditions.append(Condition("rating", False, low=query.least_rating))
-        return search(sink.read(), Request("review", query.text, conditions), Deadline(60)).total
+        return search(sink.search.read(), Request("review", query.text, conditions), Deadline(60)).total
 
     answers = ask(answer, queries, turns)
     sink.close()

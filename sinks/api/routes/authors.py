@@ -9,10 +9,9 @@ import msgspec
 
 from sinks.api.route import Limit, Query, Route
 from sinks.api.service import Service
-from sinks.api.services.own_reviews import as_author_sees, catch_up
+from sinks.api.services.own_reviews import catch_up
 from sinks.api.visibility import visible
 from sinks.documents.sink import DocumentSink
-from sinks.reviews.sink import ReviewSink
 from topics.kafka.settling import read_token
 from topics.reviews import ReviewDocument
 
@@ -46,9 +45,9 @@ async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
 
 
 def _listing(service: Service, query: ByAuthor) -> OwnReviews:
-    documents = service.sink(DocumentSink).read().reviews
-    written = service.sink(ReviewSink).read().written_by(query.id, query.cursor)
-    found = list(islice(visible(as_author_sees(one, documents.get(one.id)) for one in written), query.limit + 1))
+    documents = service.sink(DocumentSink).read()
+    written = map(documents.reviews.get, documents.lists.written_by(query.id, query.cursor))
+    found = list(islice(visible(written), query.limit + 1))
     return OwnReviews(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
 

@@ -21,7 +21,7 @@ class Queue(Read):
 
 def queue(service: Service, query: Queue) -> ReviewList:
     """The reviews that wait for a moderator, oldest first; or those flagged, rejected, found to be copies or hidden."""
-    return listed(service, f"queue/{query.status}", query.limit, query.cursor)
+    return listed(service.sink(DocumentSink).read(), f"queue/{query.status}", query.limit, query.cursor)
 
 
 async def decide(service: Service, query: ById, body: Moderation) -> Receipt:

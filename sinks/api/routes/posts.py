@@ -9,14 +9,13 @@ import msgspec
 from aiohttp import web
 
 from processors.posts.mapping import Mapping
+from processors.posts.mapping_folder import load_mapping
 from sinks.api.http.forms import MULTIPART, URL_ENCODED, read_form
 from sinks.api.http.responses import respond
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Service
 from sinks.api.services.own_reviews import catch_up
 from sinks.documents.sink import DocumentSink
-from sinks.reviews.mappings import load_mapping
-from sinks.reviews.sink import ReviewSink
 from topics.errors import MolvaError, Refused
 from topics.events import parse_json
 from topics.reviews import ReviewFields
@@ -74,7 +73,7 @@ async def _own_review(
     except TimeoutError:
         if must_exist:  # a new post is taken even while the workers are down
             raise
-    old = service.sink(ReviewSink).read().written(key) or service.sink(DocumentSink).read().reviews.get(key)
+    old = service.sink(DocumentSink).read().reviews.get(key)
     if old is None and must_exist:
         raise Problem(404, f"There is no review {key!r}.")
     if old and old.source not in (None, mapping.source):  # as `shop:eu` and `5` spell the same as `shop` and `eu:5`

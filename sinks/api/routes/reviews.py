@@ -9,8 +9,8 @@ from processors.duplicates.passages import common_passages
 from sinks.api.route import ById, Limit, Route
 from sinks.api.service import Service
 from sinks.api.visibility import find_review, sees_everything, visible
-from sinks.documents.sink import Documents, DocumentSink
-from sinks.reviews.sink import ReviewSink
+from sinks.documents.sink import DocumentSink
+from sinks.documents.tables import Documents
 from topics.reviews import Relation, ReviewDocument, Status
 
 _SHOWN = 20
@@ -63,28 +63,29 @@ def review(service: Service, query: ById) -> ExplainedReview:
     documents = service.sink(DocumentSink).read()
     found = find_review(documents, query.id)
     original = next(visible([documents.reviews.get(found.duplicate_of)]), None) if found.duplicate_of else None
-    group = _group(service, documents, found) if sees_everything() else None
+    group = _group(documents, found) if sees_everything() else None
     return ExplainedReview(**asdict(found), group=group, passages=_passages(found, original) if original else [])
 
 
 def copies(service: Service, query: CopiesOf) -> ReviewList:
     """The reviews that are duplicates of this one, oldest first."""
-    find_review(service.sink(DocumentSink).read(), query.id)
-    return listed(service, f"copies/{query.id}", query.limit, query.cursor)
+    documents = service.sink(DocumentSink).read()
+    find_review(documents, query.id)
+    return listed(documents, f"copies/{query.id}", query.limit, query.cursor)
 
 
-def listed(service: Service, name: str, limit: int, cursor: str | None) -> ReviewList:
-    lists = service.sink(ReviewSink).read()
+def listed(documents: Documents, name: str, limit: int, cursor: str | None) -> ReviewList:
+    lists = documents.lists
     rows = list(islice(lists.members(name, cursor), limit + 1))
-    found = service.sink(DocumentSink).read().reviews.get_many(key for _, key in rows[:limit])
+    found = documents.reviews.get_many(key for _, key in rows[:limit])
     return ReviewList(lists.size(name), list(visible(found)), rows[-2][0] if len(rows) > limit else None)
 
 
-def _group(service: Service, documents: Documents, review: ReviewDocument) -> Group | None:
+def _group(documents: Documents, review: ReviewDocument) -> Group | None:
     chain = [review]
     while (earlier := chain[-1].duplicate_of) and len(chain) < _CHAIN and (found := documents.reviews.get(earlier)):
         chain.append(found)
-    copies = listed(service, f"copies/{chain[-1].id}", _SHOWN, None)
+    copies = listed(documents, f"copies/{chain[-1].id}", _SHOWN, None)
     members = {
         r.id: GroupMember(r.id, r.status, r.duplicate_of, r.relation, r.similarity)
         for r in (chain[-1], *copies.items, *reversed(chain))

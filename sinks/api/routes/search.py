@@ -13,7 +13,7 @@ from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.api.visibility import sees_everything
 from sinks.documents.ratings import Rating
-from sinks.documents.sink import Documents, DocumentSink
+from sinks.documents.tables import Documents
 from sinks.search.index.inverting import analyzer_ids_of, texts_of
 from sinks.search.query.errors import BadParameter, Deadline
 from sinks.search.query.filters import Condition, condition, point, written
@@ -110,7 +110,7 @@ def _attempt(service: Service, query: Search, deadline: Deadline, published_only
 def _find(service: Service, query: Search, deadline: Deadline, published_only: bool) -> Hits:
     deadline.check()
     snapshot = service.sink(SearchSink).read()
-    schema, documents = snapshot.rules.schemas[query.type], service.sink(DocumentSink).read(scans=False)
+    schema, documents = snapshot.rules.schemas[query.type], snapshot.stored.documents
     request = Request(
         query.type,
         query.q,

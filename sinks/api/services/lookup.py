@@ -2,7 +2,8 @@
 
 from sinks.api.route import Problem
 from sinks.api.service import Service
-from sinks.documents.sink import Documents, DocumentSink
+from sinks.documents.sink import DocumentSink
+from sinks.documents.tables import Documents
 from sinks.identity.sink import IdentitySink
 from topics.objects import Cluster
 

@@ -1,0 +1,138 @@
+"""The tables of the document store: reviews, pages and clusters by id, and the lists and totals over them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import TypeVar
+
+from processors.state.table import Records, Tables
+from sinks.documents.changes import Changes
+from sinks.documents.leaders import Leaders, Listing
+from sinks.documents.lists import ReviewLists
+from sinks.documents.names import Names
+from sinks.documents.ratings import Ratings
+from topics.internal.links import PageSignals
+from topics.objects import Cluster
+from topics.packing import pack
+from topics.pages import PageDocument
+from topics.reviews import ReviewDocument
+
+T = TypeVar("T")
+
+
+class Documents:
+    """For the writer or for a reader.
+
+    Each `put_` method takes new versions by id, with None for a delete, and returns the documents to index again.
+    """
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self.clusters = tables.records("clusters", Cluster)
+        # A list, since the news of a member's old and new cluster may come in either order.
+        self._heads = tables.records("heads", list[str])
+        self.ratings = Ratings(tables)
+
+    # Many requests make their own Documents, so the tables that few of them need are opened on demand.
+
+    @property
+    def reviews(self) -> Records[ReviewDocument]:
+        return self._tables.records("reviews", ReviewDocument)
+
+    @property
+    def pages(self) -> Records[PageDocument]:
+        return self._tables.records("pages", PageDocument)
+
+    @property
+    def signals(self) -> Records[PageSignals]:
+        return self._tables.records("signals", PageSignals)
+
+    @property
+    def lists(self) -> ReviewLists:
+        return ReviewLists(self._tables)
+
+    @property
+    def changes(self) -> Changes:
+        return Changes(self._tables)
+
+    @property
+    def leaders(self) -> Leaders:
+        return Leaders(self._tables)
+
+    @property
+    def names(self) -> Names:
+        return Names(self._tables)
+
+    def head_of(self, member: str) -> str | None:
+        return heads[0] if (heads := self._heads.get(member)) else None
+
+    def cluster_of(self, member: str) -> Cluster | None:
+        head = self.head_of(member)
+        return self.clusters.get(head) if head else None
+
+    def totals(self, kind: str) -> dict[str, int]:
+        """Reviews and pages by status. For objects, `clusters` and their `records`."""
+        return self._tables.records("totals", dict[str, int]).get(kind) or {}
+
+    def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> dict[str, ReviewDocument | None]:
+        changed = _replace(self.reviews, reviews)
+        versions = _signed(changed)
+        self._count("review", [(review.status, sign) for review, sign in versions])
+        self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
+        self.lists.update(versions)
+        moved, leaders = self.ratings.count(versions), self.leaders
+        listings = self._tables.records("clusters", Listing).get_many(moved)
+        for listing, (before, after) in zip(listings, moved.values(), strict=True):
+            if listing:
+                leaders.move(listing, before, after)
+        return {key: new for key, _, new in changed}
+
+    def put_pages(self, pages: Mapping[str, PageDocument | None]) -> dict[str, PageDocument | None]:
+        changed = _replace(self.pages, pages)
+        self._count("page", [("duplicate" if p.duplicate_of else "published", sign) for p, sign in _signed(changed)])
+        self.changes.note("page", [(key, new is None, {}) for key, _, new in changed])
+        return {key: new for key, _, new in changed}
+
+    def put_signals(self, signals: Mapping[str, PageSignals | None]) -> dict[str, PageDocument]:
+        """A page's signals may come before the page, so they are kept whether or not it has come."""
+        pages = self.pages.get_many(url for url, _, _ in _replace(self.signals, signals))
+        return {page.id: page for page in pages if page}
+
+    def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> dict[str, Cluster | None]:
+        changed, notes = _replace(self.clusters, clusters), []
+        for head, old, new in changed:
+            before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
+            moved = {member: member in after for member in sorted(before ^ after)}
+            for member, joined in moved.items():
+                others = [other for other in self._heads.get(member) or () if other != head]
+                self._heads.put(member, sorted([*others, head] if joined else others) or None)
+            if (score := self.ratings.of(head).score) is not None:
+                for cluster, scores in ((old, (score, None)), (new, (None, score))):
+                    if cluster:
+                        self.leaders.move(cluster, *scores)
+            self.names.move(old, new)
+            notes.append((head, new is None, moved))
+        amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
+        self._count("object", [amount for both in amounts for amount in both])
+        self.changes.note("object", notes)
+        return {key: new for key, _, new in changed}
+
+    def _count(self, kind: str, amounts: list[tuple[str, int]]) -> None:
+        if amounts:
+            totals = Counter(self.totals(kind))
+            for name, amount in amounts:
+                totals[name] += amount
+            self._tables.records("totals", dict[str, int]).put(kind, dict(+totals) or None)
+
+
+def _replace(table: Records[T], records: Mapping[str, T | None]) -> list[tuple[str, T | None, T | None]]:
+    """Store records, and return the old and the new version of those that differ."""
+    changed, rows = [], [key.encode() for key in records]
+    for (key, new), row, old in zip(records.items(), rows, table.table.get_many(rows), strict=True):
+        if (packed := None if new is None else pack(new)) != old:
+            table.table.writes[row] = packed
+            changed.append((key, None if old is None else table.decode(old), new))
+    return changed
+
+
+def _signed(changed: list[tuple[str, T | None, T | None]]) -> list[tuple[T, int]]:
+    return [(one, sign) for _, old, new in changed for one, sign in ((old, -1), (new, 1)) if one is not None]

@@ -1,1 +1,0 @@
-"""Moderation queues, groups of duplicates, and authors' own reviews."""
