@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from processors.text import tokens
 from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_words, spans
 from sinks.search.index.impacts import Impacts, add_impacts, bits_of, bounding_norms, read_windows
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
-from sinks.search.query.kernels import add_to_scores, best
+from sinks.search.query.kernels import best
 from sinks.search.query.windows import TOGETHER, bound, count_shared, keep_members, members, restrict, take_promising
 from sinks.search.records import key_of, keys_of
 
@@ -170,14 +169,3 @@ def test_keys_are_the_same_one_at_a_time_and_many_at_once():
     texts = ["", "a:1", "çay 茶", "\ud800", *map(str, range(100))]
     assert keys_of(texts).tolist() == list(map(key_of, texts))
     assert keys_of([]).tolist() == []
-
-
-def test_long_kernels_let_go_of_the_gil_and_take_it_back():
-    def double(seed):
-        values = np.random.default_rng(seed).random(200_000)
-        hits, scores = np.arange(len(values)), values.copy()
-        add_to_scores(hits, scores, hits, values, 1.0)
-        return (scores == 2 * values).all()
-
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(double, range(40)))

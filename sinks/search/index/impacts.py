@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 
 from processors.text.tokens import Array, signed
-from sinks.search.gil import let_go, take_back
-from sinks.search.index.postings import BLOCK, FIELD_BITS, decode
+from sinks.search.index.postings import BLOCK, FIELD_BITS, read
 
 WINDOW_BITS = 6
 WINDOW = 1 << WINDOW_BITS
@@ -54,40 +53,36 @@ def merge_impacts(bits: Array, max_freqs: Array, other_bits: Array, other_freqs:
         max_freqs[window] = max(max_freqs[window], other_freqs[window])
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def add_impacts(
     stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, max_freqs: Array
 ) -> None:
     """Add some blocks to an impacts that starts at the window `first`."""
     slots, counts = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
-    held = let_go(BLOCK * len(rows))
     last, weighed = -1, 0.0
     for row in range(len(rows)):
-        for n in range(decode(stream, rows[row : row + 1], base, slots, counts, signed(0))):
+        for n in range(read(stream, rows[row : row + 1], base, slots, counts, signed(0))):
             document, field = slots[n] >> FIELD_BITS, np.uint64(slots[n] & _FIELD)
             weighed *= document == last
             weighed += counts[n] / (norms[field, 0] + norms[field, 1] * lengths[field, np.uint64(document)])
             window, last = np.uint64((document >> WINDOW_BITS) - first), document
             bits[window] |= np.uint64(1) << np.uint64(document & (WINDOW - 1))
             max_freqs[window] = max(max_freqs[window], weighed)
-    take_back(held)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def read_windows(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int, windows: Array) -> int:
     """As read(), but only the postings in some windows, which are given in order."""
-    held = let_go(BLOCK * min(len(rows), len(windows)))
     at, offset = 0, base << FIELD_BITS
     for row in range(len(rows)):
         while at < len(windows) and windows[at] < (rows[row, 1] + offset) >> _SLOT_BITS:
             at += 1
         if at == len(windows) or windows[at] > (rows[row, 2] + offset) >> _SLOT_BITS:
             continue
-        for n in range(found, decode(stream, rows[row : row + 1], base, slots, counts, found)):
+        for n in range(found, read(stream, rows[row : row + 1], base, slots, counts, found)):
             window = slots[np.uint64(n)] >> _SLOT_BITS
             while at + 1 < len(windows) and windows[np.uint64(at)] < window:
                 at += 1
             slots[np.uint64(found)], counts[np.uint64(found)] = slots[np.uint64(n)], counts[np.uint64(n)]
             found += windows[np.uint64(at)] == window
-    take_back(held)
     return found

@@ -9,17 +9,11 @@ A *slot* is a document's number times 16 plus the number of a field. A stream is
 A block holds up to 128 postings, so a phrase skips most of a common word's list.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
-
 import msgspec
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
 from processors.text.tokens import Array, signed
-from sinks.search.gil import let_go, take_back
 
 FIELD_BITS = 4
 HEADER, BLOCK = 12, 128
@@ -27,47 +21,22 @@ PADDING = bytes(8)
 """Every read takes eight bytes, so a stream must end with this."""
 
 _U32 = 0xFFFFFFFF
-_AHEAD = 4  # tokens
 _NARROW = 14  # bits, of which four values come in one load
 
 
-def _word_at(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(64).as_pointer())
+@njit(cache=True)
+def _load(data: Array, at: int) -> int:
+    """Eight bytes as a little-endian number. With unsigned indexes LLVM compiles this to one unaligned load."""
+    word = 0
+    for n in range(8):
+        word |= signed(data[np.uint64(at + n)]) << 8 * n
+    return word
 
 
-def _loading(_: Any, data: Any, at: Any) -> Any:
-    """Eight bytes from any place, as one machine instruction."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_word_at(context, builder, signature, arguments), align=1)
-
-    return types.int64(data, types.int64), generate
-
-
-def _storing(_: Any, data: Any, at: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _word_at(context, builder, signature, arguments), align=1)
-
-    return types.void(data, types.int64, types.int64), generate
-
-
-def _prefetching(_: Any, data: Any, at: Any) -> Any:
-    """Ask the processor for an item that will soon be read. A place outside the array does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        place, flag = _word_at(context, builder, signature, arguments), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [place.type, flag, flag, flag])
-        builder.call(
-            builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind), [place, *map(flag, (0, 3, 1))]
-        )
-
-    return types.void(data, types.int64), generate
-
-
-_prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetching))
-_load = cast(Callable[[Array, int], int], intrinsic(_loading))
-_store = cast(Callable[[Array, int, int], None], intrinsic(_storing))
+@njit(cache=True)
+def _store(data: Array, at: int, word: int) -> None:
+    for n in range(8):
+        data[np.uint64(at + n)] = word >> 8 * n & 255
 
 
 @njit(cache=True)
@@ -206,18 +175,9 @@ def _list(stream: Array, starts: Array, bases: Array, rows: Array, ends: Array) 
     return count, postings, tokens
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def read(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int) -> int:
-    """Append the postings of some blocks to the `found` that there are. Returns their new number."""
-    held = let_go(BLOCK * len(rows) // 3)
-    found = decode(stream, rows, base, slots, counts, found)
-    take_back(held)
-    return found
-
-
-@njit(cache=True)
-def decode(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int) -> int:
-    """read(), for other kernels."""
+    """Decode blocks into `slots` and `counts`, after the `found` postings that they hold. Returns the new total."""
     for row in range(len(rows)):
         _, _, size, step_bits, count_bits, _ = _header(stream, rows[row, 0])
         bit, slot = (rows[row, 0] + HEADER) * 8, rows[row, 1] + (base << FIELD_BITS)
@@ -230,9 +190,8 @@ def decode(stream: Array, rows: Array, base: int, slots: Array, counts: Array, f
     return found
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Array, ends: Array) -> int:
-    held = let_go(BLOCK * len(rows))
     found = 0
     for row in range(len(rows)):
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
@@ -244,20 +203,13 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
                 slots[np.uint64(found)], positions[np.uint64(found)] = slot, _bits(stream, bit, position_bits)
                 bit, found = bit + position_bits, found + 1
         ends[row] = found
-    take_back(held)
     return found
-
-
-@njit(inline="always")
-def _guess(rows: Array, row: int, slot: int, density: float) -> int:
-    """About a slot's block, if the term were spread evenly from `row` on."""
-    return max(row, min(row + int((slot - rows[row, 2]) * density), len(rows) - 1))
 
 
 @njit(inline="always")
 def _reaching(rows: Array, row: int, slot: int, density: float) -> int:
     """The first block from `row` on that ends at or past a slot: from a guess, by leaps that double and then halve."""
-    guess, leap = _guess(rows, row, slot, density), 1
+    guess, leap = max(row, min(row + int((slot - rows[row, 2]) * density), len(rows) - 1)), 1
     while guess > row and rows[guess - 1, 2] >= slot:
         guess, leap = max(row, guess - leap), leap * 2
     row, leap = guess, 1
@@ -270,23 +222,14 @@ def _reaching(rows: Array, row: int, slot: int, density: float) -> int:
     return row
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def follow(
     stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
 ) -> tuple[int, int]:
     """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
-    held = let_go(8 * min(len(slots) - token, BLOCK * len(rows)))
     row, offset = signed(0), base << FIELD_BITS
-    ahead, sparse = signed(0), len(slots) - token < len(rows)
     density = len(rows) / (rows[len(rows) - 1, 2] - rows[0, 1] + 1)  # blocks to a slot
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
-        if sparse and token + _AHEAD < len(slots):  # each token has a block of its own, far from the last
-            ahead = _reaching(rows, ahead, slots[token + _AHEAD] - offset, density)
-            later = _guess(rows, ahead, slots[min(token + 2 * _AHEAD, len(slots) - 1)] - offset, density)
-            for at in range(3 * later - 4, 3 * later + 13, 8):
-                _prefetch(rows, at)
-            for at in range(rows[ahead, 0], rows[min(ahead + 1, len(rows) - 1), 0], 64):
-                _prefetch(stream, at)
         row = _reaching(rows, row, slots[token] - offset, density)
         slot, last = rows[row, 1] + offset, rows[row, 2] + offset
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
@@ -318,5 +261,4 @@ def follow(
                     slots[kept], positions[kept] = wanted, positions[token]
                     kept += 1
             token += 1
-    take_back(held)
     return token, kept

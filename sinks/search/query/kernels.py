@@ -4,14 +4,13 @@ import numpy as np
 from numba import njit
 
 from processors.text.tokens import Array, signed
-from sinks.search.gil import let_go, take_back
 from sinks.search.index.doc_values import LISTED
 from sinks.search.index.postings import FIELD_BITS
 
 _FIELD = (1 << FIELD_BITS) - 1
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def weigh(
     slots: Array, counts: Array, states: Array, least: int, lengths: Array, norms: Array, k1: float, values: Array
 ) -> tuple[int, int]:
@@ -20,7 +19,6 @@ def weigh(
     A count is divided by norms[field, 0] + norms[field, 1] * length, and left out if the first of those is 0.
     Returns how many documents there are, and how many of them are listed.
     """
-    held = let_go(len(slots))
     found = listed = 0
     last, weighed = -1, 0.0
     for n in range(len(slots)):
@@ -34,7 +32,6 @@ def weigh(
             slots[np.uint64(found - 1)], values[np.uint64(found - 1)] = last, weighed
     for n in range(found):
         values[np.uint64(n)] *= (k1 + 1) / (values[np.uint64(n)] + k1)
-    take_back(held)
     return found, listed
 
 
@@ -51,10 +48,9 @@ def count_runs(slots: Array, counts: Array) -> int:
     return found
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: float, out: Array, sums: Array) -> int:
     """Merge hits with more documents, both in order, adding factor * value to their scores. Returns how many."""
-    held = let_go((len(hits) + len(documents)) // 2)
     at = first = count = 0
     if len(hits) < 6 * len(documents) and len(documents) < 6 * len(hits):
         # Lists of like length interleave at random, where arithmetic is cheaper than mispredicted branches.
@@ -74,21 +70,18 @@ def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: f
         out[np.uint64(count)], sums[np.uint64(count)], count = document, score, count + 1
     for n in range(at, len(hits)):
         out[np.uint64(count)], sums[np.uint64(count)], count = hits[np.uint64(n)], scores[np.uint64(n)], count + 1
-    take_back(held)
     return count
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def add_to_scores(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> None:
     """Add factor * value to the scores of those documents that are hits."""
-    held = let_go((len(hits) + len(documents)) // 2)
     at = 0
     for n in range(len(documents)):
         while at < len(hits) and hits[np.uint64(at)] < documents[np.uint64(n)]:
             at += 1
         if at < len(hits) and hits[np.uint64(at)] == documents[np.uint64(n)]:
             scores[at] += factor * values[n]
-    take_back(held)
 
 
 @njit(cache=True)
@@ -97,10 +90,9 @@ def scale(values: Array, factor: float) -> None:
         values[n] *= factor
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, heap: Array) -> int:
     """Fill `heap` with the places of the first hits past a cursor, in order: by value from the highest, then by key."""
-    held = let_go(len(values) // 3)
     size, floor = signed(0), -np.inf
     for n in range(len(values) - 1, -1, -1):  # the later a document came, the likelier it is among the newest
         value = values[np.uint64(n)]
@@ -122,7 +114,6 @@ def best(values: Array, documents: Array, keys: Array, after_value: float, after
         worst = heap[0]
         _replace_worst(values, documents, keys, heap, end, heap[end])
         heap[end] = worst
-    take_back(held)
     return int(size)
 
 

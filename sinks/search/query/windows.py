@@ -1,31 +1,36 @@
 """The inner loops of pruning. Each array has a place for every window of 64 documents."""
 
 import heapq
-from collections.abc import Callable
-from typing import cast
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe import numbers
 
 from processors.text.tokens import Array, signed
-from sinks.search.gil import let_go, take_back
 
 TOGETHER = 4
 """For this many of the weightiest words, a bound takes into account whether one document holds them together."""
 
 _BINS = 1024
-_trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
+
+
+@njit(cache=True)
+def _popcount(word: int) -> int:
+    word -= word >> 1 & 0x5555555555555555
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
+    return ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+
+
+@njit(cache=True)
+def _trailing_zeros(word: int) -> int:
+    return _popcount(~word & (word - 1))
 
 
 @njit(cache=True)
 def count_shared(bits: Array, others: Array) -> int:
+    """The size of the intersection of two bit sets."""
     count = 0
     for window in range(len(bits)):
-        word = signed(bits[window] & others[window])
-        word -= word >> 1 & 0x5555555555555555
-        word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
-        count += ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+        count += _popcount(signed(bits[window] & others[window]))
     return count
 
 
@@ -69,11 +74,10 @@ def bound(hits: Array, bits: Array, max_freqs: Array, words: Array, factors: Arr
     return most
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
     """Of the windows that reach a floor, list at least the `wanted` highest, in order, and cross them out."""
     counts = np.zeros(_BINS + 1, np.int64)
-    held = let_go(len(bounds))
     found, low, high = 0, np.inf, -np.inf
     for window in range(len(bounds)):
         if bounds[window] >= floor:
@@ -90,7 +94,6 @@ def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
         if (bounds[out[n]] - low) / step >= least:
             bounds[out[n]] = -1
             out[taken], taken = out[n], taken + 1
-    take_back(held)
     return taken
 
 
