@@ -33,7 +33,7 @@ T = TypeVar("T")
 def run_role(role: Coroutine[Any, Any, None]) -> NoReturn:
     """Run a role, and end the process once it has closed its stores and clients.
 
-    Python would first wait for background threads, which may spend a minute compiling or ranking to no purpose.
+    Python would first wait for background threads, which may spend a minute compiling to no purpose.
     If a damaged store ends the role, the process starts afresh in place, and rebuilds the store as it opens it.
     """
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from processors.state.settings import StorageSettings
@@ -12,7 +13,7 @@ from streams.monitoring.monitor import KafkaMonitor
 from streams.runtime.sink_loop import SinkLoop
 from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
-from topics.graph import SINKS
+from topics.graph import SINKS, Job
 from topics.kafka.progress import Progress
 from topics.kafka.publisher import Offsets, Publisher
 from topics.kafka.settling import Settler
@@ -58,6 +59,16 @@ class KafkaGateway:
             await asyncio.wait_for(self._settler.settle_hop(stage, sink), timeout)
         except TimeoutError:
             raise TimeoutError(f"{stage} and {sink} have not caught up after {timeout:g} seconds") from None
+
+    async def request(self, job: Job, request: object, *, wait: bool) -> None:
+        (end,) = (await self.send([Message(job.requests.name, 0, None, job.requests.encode(request))])).values()
+        done, problem, pause = 0, None, 0.05
+        while wait and done < end:
+            await asyncio.sleep(pause := min(1.1 * pause, 2))
+            with suppress(Unavailable):
+                done, problem = await self.progress.outcome(job)
+        if problem:
+            raise Unavailable(problem)
 
     async def check(self, writes: bool) -> None:
         if behind := [name for name, loop in self.loops.items() if not loop.caught_up]:

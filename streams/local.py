@@ -1,23 +1,26 @@
 """The in-process runner: the same stages and sinks, with queues in place of Kafka."""
 
+import asyncio
 import random
 import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from processors.state.settings import StorageSettings
 from processors.state.store import Store
+from sinks.job import Flow, run_job
 from sinks.sink import make_sink, open_store
 from streams.runtime.partition import StagePartition
 from streams.runtime.sink_task import apply_batch
 from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import DeadLetter
 from topics.events import Kind
-from topics.graph import SINKS, STAGES, Node
+from topics.graph import JOBS, SINKS, STAGES, Job, Node
 from topics.kafka.publisher import Offsets, Rejection, prepare
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
@@ -32,6 +35,7 @@ class LocalRunner:
         *,
         stages: Sequence[Node] = STAGES,
         sinks: Sequence[Node] = SINKS,
+        jobs: Sequence[Job] = JOBS,
         batch_messages: int = 5000,
     ) -> None:
         self.settings, self._kafka, self._batch_messages = settings, settings.get(KafkaSettings), batch_messages
@@ -43,8 +47,10 @@ class LocalRunner:
             for p in range(self._kafka.partitions)
         }
         self.sinks = {node.name: make_sink(node.name, open_store(node.name, settings), settings) for node in sinks}
+        self.job_sinks = {job.name: make_sink(job.name, open_store(job.name, settings), settings) for job in jobs}
+        self._job_threads = {job.name: ThreadPoolExecutor(1, job.name) for job in jobs}
         self.dead_letters: list[DeadLetter] = []
-        self._nodes = [*stages, *sinks]
+        self._nodes = [*stages, *sinks, *jobs]
         self._queues: dict[tuple[str, str, int], deque[Message]] = defaultdict(deque)
         self._ends: Offsets = defaultdict(int)
         self._lock = threading.RLock()
@@ -85,9 +91,9 @@ class LocalRunner:
             queue = self._queues[node.name, name, partition]
             size = rng.choice((1, 2, 7, self._batch_messages)) if rng else self._batch_messages
             messages = [queue.popleft() for _ in range(min(size, len(queue)))]
-            if node.name in self.sinks:
-                apply_batch(node, self.sinks[node.name], messages, None, self.send)
-                self.sinks[node.name].maintain()
+            if sink := self.sinks.get(node.name) or self.job_sinks.get(node.name):
+                apply_batch(node, sink, messages, None, self.send)
+                sink.maintain()
             else:
                 task = self.tasks[node.name, partition]
                 self.send(task.compute(messages))
@@ -98,10 +104,17 @@ class LocalRunner:
         while self.step(rng):
             pass
 
+    def submit(self, job: Job, request: object) -> Future[None]:
+        """Run a long job in its own thread, after the requests before this one."""
+        sink, flow = self.job_sinks[job.name], Flow(self.send, self.settle, self.settle)
+        return self._job_threads[job.name].submit(run_job, job.name, sink, request, flow)
+
     def close(self) -> None:
+        for thread in self._job_threads.values():
+            thread.shutdown(cancel_futures=True)
         for task in self.tasks.values():
             task.store.close()
-        for sink in self.sinks.values():
+        for sink in (*self.sinks.values(), *self.job_sinks.values()):
             sink.close()
 
 
@@ -119,6 +132,11 @@ class LocalGateway:
 
     async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
         self._runner.settle()
+
+    async def request(self, job: Job, request: object, *, wait: bool) -> None:
+        done = self._runner.submit(job, request)
+        if wait:
+            await asyncio.wrap_future(done)
 
     async def check(self, writes: bool) -> None:
         """There is nothing that could be down."""

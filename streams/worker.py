@@ -1,4 +1,4 @@
-"""The worker role: the stages."""
+"""The worker role: the stages, and starting the long jobs."""
 
 import importlib
 from functools import cache, partial
@@ -6,10 +6,11 @@ from functools import cache, partial
 from processors.discovery import modules
 from streams.app import App
 from streams.fetcher.fetcher import Fetcher
+from streams.long_jobs.owner import JobOwner
 from streams.runtime.stage_loop import StageLoop
 from streams.settings import WorkerSettings
 from topics.errors import MolvaError
-from topics.graph import STAGES, Node
+from topics.graph import JOBS, STAGES, Node
 from topics.kafka.provision import ensure_topics
 from topics.kafka.publisher import Publisher
 from topics.settings import KafkaSettings, Settings
@@ -34,5 +35,8 @@ async def run_worker(settings: Settings) -> None:
     app, fetcher = App("molva-worker"), Fetcher(settings, lambda messages: publisher().send(messages))
     for node in nodes:
         app.host(StageLoop(node, settings, topic_ids, fetcher))
+    for job in JOBS:
+        if any(node.name == job.stage for node in nodes):
+            app.host(JobOwner(job, settings))
     app.install_jobs("worker", settings)
     await app.run_until_stopped()

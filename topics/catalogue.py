@@ -6,8 +6,9 @@ from topics.dead_letters import DeadLetter
 from topics.events import Change, Kind
 from topics.internal.crawls import CrawlStatus, Step
 from topics.internal.identity import AnyFact
-from topics.internal.links import Link, PageSignals
+from topics.internal.links import GenerationPointer, Link, PageSignals, RankRequest
 from topics.internal.parts import Part
+from topics.internal.runs import Run
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import Review, ReviewDocument
@@ -46,6 +47,11 @@ POSTS: Topic[Review] = Topic("posts", Form.STATE, Review)  # reviews that have a
 CRAWLS: Topic[CrawlStatus] = Topic("crawls", Form.STATE, CrawlStatus)  # by id
 WRAPPERS: Topic[dict[str, Any]] = Topic("wrappers", Form.STATE, dict[str, Any])  # by name
 PAGE_SIGNALS: Topic[PageSignals] = Topic("page-signals", Form.STATE, PageSignals)  # by URL
+RANKS: Topic[bytes | GenerationPointer] = Topic("ranks", Form.STATE, bytes | GenerationPointer)  # on partition 0
+
+# Query services ask the long jobs for work on these, always on partition 0.
+RANK_REQUESTS: Topic[RankRequest] = Topic("rank-requests", Form.LOG, RankRequest)
+RUN_REQUESTS: Topic[Run] = Topic("run-requests", Form.LOG, Run)
 
 DEAD_LETTERS: Topic[DeadLetter] = Topic("dead-letters", Form.LOG, DeadLetter)
 

@@ -1,4 +1,4 @@
-"""The whole flow, as data. Workers run the stages; every query service runs all the sinks."""
+"""The whole flow, as data. Workers run the stages and the long jobs; every query service runs all the sinks."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,15 @@ class Node:
     reads: tuple[Topic[Any], ...]
     writes: tuple[Topic[Any], ...] = ()
     weight: int = 1  # its batches are this many times smaller, since a byte of its input takes that much more memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Node):
+    """Long work that runs once for each request, in a process of its own. It fills a sink from the topics it reads."""
+
+    requests: Topic[Any]
+    stage: str  # one of the workers that run this stage owns the job
+    keeps_store: bool  # between requests, so that the next has only the changes to read
 
 
 # In the order of the flow, as are the topics that each reads: settling walks them in this order. A stage that writes
@@ -39,10 +48,27 @@ STAGES = [
     Node("assemble", reads=(t.RULES, t.PARTS), writes=(t.DOCUMENTS, t.CLUSTERS)),
 ]
 
-# PAGE_SIGNALS comes from the timer that ranks links, which is outside the graph.
+RANK = Job(
+    "rank",
+    reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.RANKS, t.PAGE_SIGNALS),
+    writes=(t.RANKS, t.PAGE_SIGNALS),
+    requests=t.RANK_REQUESTS,
+    stage="extract",
+    keeps_store=True,
+)
+CLUSTERING = Job(
+    "clustering",
+    reads=(t.IDENTITY, t.CLUSTERS),
+    writes=(t.DECISIONS,),
+    requests=t.RUN_REQUESTS,
+    stage="match",
+    keeps_store=False,
+)
+JOBS = [RANK, CLUSTERING]  # settling does not wait for them
+
 SINKS = [
     Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.PAGE_SIGNALS)),
-    Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.PAGE_SIGNALS)),
+    Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.RANKS)),
     Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
     Node("identity", reads=(t.IDENTITY,)),
 ]
@@ -50,5 +76,5 @@ SINKS = [
 
 def all_topics() -> list[Topic[Any]]:
     found = [topic for node in (*STAGES, *SINKS) for topic in (*node.reads, *node.writes)]
-    found += [t.DEAD_LETTERS, *(t.changelog(node.name) for node in STAGES)]
+    found += [t.DEAD_LETTERS, *(job.requests for job in JOBS), *(t.changelog(node.name) for node in STAGES)]
     return list({topic.name: topic for topic in found}.values())

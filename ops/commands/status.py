@@ -1,4 +1,4 @@
-"""Show each stage's lag and owners, and the age of the answers. Exits with 1 if something is wrong.
+"""Show the lag and owners of each stage and job, and the age of the answers. Exits with 1 if something is wrong.
 
 examples:
   molva status
@@ -23,7 +23,7 @@ def run(args: Namespace) -> int:
     from ops.printing import print_table, printable
 
     status = Client(args.url).get("/v1/status")
-    kafka, steps = status["kafka"], status["stages"]
+    kafka, steps = status["kafka"], [*status["stages"], *status["jobs"]]
     stuck, losses = [step for step in steps if step["problem"]], status["losses"]
     if args.json:
         print(json.dumps(status, indent=2))
@@ -45,7 +45,8 @@ def run(args: Namespace) -> int:
 
 def _orphans(step: dict[str, Any], kafka: dict[str, Any]) -> list[int]:
     owned = {partition for owner in step["owners"] for partition in owner["partitions"]}
-    return [p for p in range(kafka["partitions"]) if p not in owned] if step["role"] == "stage" else []
+    needed = {"stage": kafka["partitions"], "job": 1}.get(step["role"], 0)
+    return [p for p in range(needed) if p not in owned]
 
 
 def _owners(step: dict[str, Any], kafka: dict[str, Any]) -> str:

@@ -21,7 +21,7 @@ class Recomputed:
     def __init__(self, settings: Settings, folder: Path) -> None:
         # Results do not depend on the partition count, and one partition is the least work.
         settings = settings.overlay(storage={"data": str(folder)}, kafka={"partitions": 1})
-        self._runner = LocalRunner(settings)
+        self._runner = LocalRunner(settings, jobs=())
         self._service = Service(settings, LocalGateway(self._runner), self._runner.sinks)
         self._routes = {route.path: route for route in all_routes() if route.method == "GET"}
 

@@ -1,6 +1,5 @@
 """Choosing the anchor texts that describe a page: those that the most sites use."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,12 +24,11 @@ class Anchors:
         if sum(map(len, self._fresh)) >= _GATHER_ROWS:
             self._file()
 
-    def best(self, pages: int, limit: int, tick: Callable[[], object]) -> pa.Array:
+    def best(self, pages: int, limit: int) -> pa.Array:
         """A list of texts for each page. A site counts once for a text, however many of its pages use it."""
         self._file()
         counts, texts = np.zeros(pages + 1, np.int64), list[Any]()
         for shard in sorted(self._shards):
-            tick()
             votes = pa.concat_tables(self._shards.pop(shard)).group_by(["page", "text"], use_threads=False)
             votes = votes.aggregate([("site", "count_distinct")])
             votes = votes.sort_by([("page", "ascending"), ("site_count_distinct", "descending"), ("text", "ascending")])

@@ -29,7 +29,6 @@ class Walker:
     rules: RankRules
     recall: Callable[[str], Array | None] = lambda name: None
     keep: Callable[[str, Array], object] = lambda name, ranks: None
-    tick: Callable[[], object] = lambda: None  # called at each step, and may raise to abandon the work
     steps: dict[str, int] = field(default_factory=dict)
 
     def walk(
@@ -52,7 +51,6 @@ class Walker:
         ranks: Array = start / start.sum() if start is not None and start.any() else jump
         moved, self.steps[name] = 1.0, 0
         while moved > self.rules.tolerance:
-            self.tick()
             after = inward @ (ranks * share)
             if alive is not None:
                 after *= alive

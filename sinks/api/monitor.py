@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from topics.dead_letters import DeadLetter
-from topics.graph import SINKS, STAGES
+from topics.graph import JOBS, SINKS, STAGES
 from topics.kafka.notices import Loss
 
 
@@ -17,10 +17,10 @@ class Member(msgspec.Struct):
 
 
 class Step(msgspec.Struct):
-    """A stage, or one of this replica's sinks."""
+    """A stage, a long job, or one of this replica's sinks."""
 
     name: str
-    role: Literal["stage", "sink"]
+    role: Literal["stage", "sink", "job"]
     lag: int = 0  # messages that wait for it
     lag_seconds: float = 0  # for how long the oldest of them has been seen waiting
     rescanning: bool = False
@@ -53,6 +53,10 @@ class Monitor:
 
     async def steps(self) -> list[Step]:
         return [*(Step(node.name, "stage") for node in STAGES), *(Step(node.name, "sink") for node in SINKS)]
+
+    async def jobs(self) -> list[Step]:
+        """The lag of a long job counts the requests that it has yet to finish."""
+        return [Step(job.name, "job") for job in JOBS]
 
     async def losses(self) -> list[Loss]:
         """The logs that have lost their end, until someone accepts that."""

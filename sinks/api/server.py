@@ -122,7 +122,9 @@ async def _with_problems(request: web.Request, handler: Handler) -> web.StreamRe
     except Problem as raised:
         problem = raised
     except Refused as refusal:
-        problem = Problem(403 if refusal.reason == "forbidden" else 400, refusal.detail)
+        problem = Problem(
+            {"forbidden": 403, "not_found": 404, "conflict": 409}.get(refusal.reason, 400), refusal.detail
+        )
     except Unavailable as error:
         problem = Problem(503, str(error))
     except TimeoutError as error:

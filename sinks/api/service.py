@@ -14,6 +14,7 @@ from sinks.api.monitor import Monitor
 from sinks.sink import Sink
 from topics.errors import Refused
 from topics.events import Kind
+from topics.graph import Job
 from topics.kafka.publisher import Offsets, to_message
 from topics.kafka.settling import token_of
 from topics.settings import KafkaSettings, Settings
@@ -32,6 +33,9 @@ class Gateway(Protocol):
 
     async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
         """Wait until all that was accepted has passed one first stage and reached one sink. Raises TimeoutError."""
+
+    async def request(self, job: Job, request: object, *, wait: bool) -> None:
+        """Queue work for a long job. With `wait`, return once it is done, or raise Unavailable if it was given up."""
 
     async def check(self, writes: bool) -> None:
         """Raise Unavailable unless reads work, and writes if asked."""

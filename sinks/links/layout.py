@@ -1,4 +1,4 @@
-"""How links are laid out: by source in rows, and by target as keys of the tally.
+"""The keys of the reverse link table.
 
 A link's key is its target's site, whether it comes from outside that site, and then its target, source, anchor and
 `rel`. So the links to a site lie together, and among them those to a host and to a page. A second kind of key, a site
@@ -6,27 +6,18 @@ and a site that links to it, counts the links between the two.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from processors.urls import site_of
-from sinks.links.compression import zstd
 from sinks.links.packed import SEPARATOR
 from sinks.links.runs import Chunk, chunk_of
 from topics.internal.links import Link, is_followed
 
-CRAWLED, IMPORTED = "crawled", "imported"
-"""The tables by source. A page's own links stand in place of any imported ones."""
-
-INPUTS = "inputs"  # seeds and rules
-
 LINK, PAIR = b"l", b"p"
 OUTSIDE, INSIDE = "e", "i"
 FOLLOWED = 2**32  # a pair's weight is its links, plus this for each that is followed
-
-_CONTROLS = {0: " ", 1: " "}
 
 
 class Backlink(msgspec.Struct, frozen=True, gc=False):
@@ -52,25 +43,6 @@ def backlinks_in(text: bytes) -> list[Backlink]:
     """Out of keys that each follow a separator."""
     fields = text.replace(SEPARATOR, b"\0").decode().split("\0")
     return list(map(Backlink, fields[4::6], fields[3::6], fields[5::6], fields[6::6]))
-
-
-def distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:
-    """A page's links without repeats, and the row that holds them."""
-    kept = list(dict.fromkeys(links))
-    text = "\0".join([f"{link.target}\0{link.anchor}\0{link.rel}" for link in kept])
-    if kept and (text.count("\0") != 3 * len(kept) - 1 or "\x01" in text):
-        return distinct([Link(*(f.translate(_CONTROLS) for f in msgspec.structs.astuple(link))) for link in kept])
-    return kept, zstd.compress(text.encode()) if kept else b""
-
-
-def fields_of(row: bytes) -> list[bytes]:
-    """Target, anchor and `rel` of each link in turn."""
-    return zstd.decompress(row).split(b"\0") if row else []
-
-
-def links_of(row: bytes | None) -> list[Link]:
-    fields = zstd.decompress(row).decode().split("\0") if row else []
-    return list(map(Link, fields[::3], fields[1::3], fields[2::3]))
 
 
 class Sites(dict[str, str]):

@@ -10,7 +10,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 from operator import eq
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -19,6 +18,7 @@ from processors.state.store import check_cursor
 from processors.state.table import Table
 from sinks.links.compression import zstd
 from sinks.links.packed import SEPARATOR, Packed, interleave
+from sinks.links.sources import Cursor
 from topics.errors import Unavailable
 
 TABLE = "~runs"
@@ -34,8 +34,6 @@ _PREFIX = TABLE.encode() + b"\0"
 
 Chunk = tuple[list[bytes], Sequence[int] | None]
 """Keys in order, with their weights unless all are 1."""
-
-Cursor = Any  # a RocksDB iterator
 
 
 class Run(msgspec.Struct, frozen=True, array_like=True):

@@ -21,7 +21,6 @@ from sinks.links.runs import (
     END,
     TABLE,
     Chunk,
-    Cursor,
     Run,
     RunWriter,
     few_keys,
@@ -30,6 +29,7 @@ from sinks.links.runs import (
     run_prefix,
     weight_between,
 )
+from sinks.links.sources import Cursor
 from topics.packing import decoder
 
 _FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
@@ -40,7 +40,6 @@ _FEW_KEYS = 64 * BLOCK_KEYS
 
 class Manifest(msgspec.Struct, array_like=True):
     next_id: int = 0
-    batches: int = 0
     runs: list[Run] = []
 
 
@@ -77,7 +76,6 @@ class Tally:
         if writer.keys:
             manifest.runs.append(writer.finish())
             manifest.next_id += 1
-        manifest.batches += 1
         self._state.put("manifest", manifest)
         self._added += writer.keys
 

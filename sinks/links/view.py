@@ -1,26 +1,19 @@
-"""The link tables at one moment, for one reading thread."""
+"""A replica's link tables at one moment, for one reading thread."""
 
-import heapq
 import os
 from collections.abc import Iterator
-from itertools import groupby, repeat
-from operator import itemgetter
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import NamedTuple
 
 import msgspec
 
-from processors.rules import RuleSet
-from processors.state.store import check_cursor
 from processors.urls import site_of
 from sinks.links import layout
 from sinks.links.layout import FOLLOWED, INSIDE, OUTSIDE, Backlink, link_prefix
-from sinks.links.runs import END, Cursor
+from sinks.links.sources import Cursor, SourceView
 from sinks.links.tally import TallyView
-from topics.internal.links import Link, Seeds
-from topics.packing import digest, pack, unpack
 
 COUNTED_REFERRERS = 1000
-_SCAN_ROWS = 256
 _RESTING_RUNS = 8  # with more, a shortcut that fails would have read too much in vain
 
 
@@ -54,9 +47,10 @@ class Referrer(msgspec.Struct):
     followed: int
 
 
-class LinkView:
+class LinkView(SourceView):
     def __init__(self, cursor: Cursor) -> None:
-        self._cursor, self.tally = cursor, TallyView(cursor)
+        super().__init__(cursor)
+        self.tally = TallyView(cursor)
 
     def total(self, selection: Selection) -> int:
         return sum(map(self.tally.weight, selection.prefixes))
@@ -92,45 +86,6 @@ class LinkView:
             if (count := count + len(keys)) > COUNTED_REFERRERS:
                 return COUNTED_REFERRERS, True
         return count, False
-
-    def pages(self, after: str = "") -> Iterator[tuple[str, list[Link]]]:
-        """Each source with the links that stand for it, by URL."""
-        return ((url.decode(), layout.links_of(row)) for url, row in self.page_rows(after.encode()))
-
-    def seeds(self) -> Seeds:
-        lists = {key: value["sites"] for key, value in self._inputs().items() if key != "rules"}
-        trusted = lists.pop("trusted", [])
-        return Seeds(trusted, {key.removeprefix("topic/"): sites for key, sites in lists.items()})
-
-    def rules(self) -> RuleSet:
-        return RuleSet({"rank": self._inputs().get("rules", {})})
-
-    def _inputs(self) -> dict[str, dict[str, Any]]:
-        return {key.decode(): unpack(value, dict[str, Any]) for key, value in self.rows(layout.INPUTS)}
-
-    def stamp(self) -> str:
-        """It changes whenever the ranks may."""
-        return f"{self.tally.manifest.batches}-{digest(pack(list(self.rows(layout.INPUTS)))):x}"
-
-    def page_rows(self, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        both = heapq.merge(self.rows(layout.CRAWLED, after), self.rows(layout.IMPORTED, after), key=itemgetter(0))
-        return (next(rows) for _, rows in groupby(both, itemgetter(0)))
-
-    def rows(self, table: str, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
-        """A plain table's rows. They are read ahead, since other scans move the one iterator."""
-        cursor, prefix = self._cursor, table.encode() + b"\0"
-        cut, end = len(prefix), prefix + END
-        while True:
-            cursor.seek(prefix + after + b"\0")
-            rows: list[tuple[bytes, bytes]] = []
-            while len(rows) < _SCAN_ROWS and cursor.valid() and (key := cursor.key()) < end:
-                rows.append((key[cut:], cursor.value()))
-                cursor.next()
-            check_cursor(cursor)
-            yield from rows
-            if len(rows) < _SCAN_ROWS:
-                return
-            after = rows[-1][0]
 
     @property
     def _runs(self) -> int:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from sinks.api.service import Service
-from sinks.api.services.rule_sets import settled_identity
-from sinks.api.services.runs import start_run
+from sinks.api.services.runs import settled_identity, start_run
 from sinks.identity.settings import ClusteringSettings
 from sinks.identity.sink import IdentitySink
 from streams.app import App

@@ -1,54 +1,49 @@
-"""Rank generations on a schedule. Each replica builds its own."""
+"""Asking the rank job for a generation when links, seeds or rules have changed."""
 
 import asyncio
 import logging
 import time
+from datetime import datetime
 
 from sinks.api.service import Service
+from sinks.links.generation import Summary
 from sinks.links.metrics import FAILURES
-from sinks.links.ranks.ranking import rank
 from sinks.links.settings import RankSettings
 from sinks.links.sink import LinkSink
 from streams.app import App
 from streams.gateway import KafkaGateway
+from topics.errors import Unavailable
+from topics.graph import RANK
+from topics.internal.links import RankRequest
 
 log = logging.getLogger(__name__)
 
 ROLE = "serve"
 
-_TIMEOUT_SECONDS = 60
+
+def is_due(last: Summary, settings: RankSettings, moment: float) -> bool:
+    """Every replica reckons from the last generation, so more replicas cause no more generations."""
+    built, interval = datetime.fromisoformat(last.built_at).timestamp(), settings.interval_seconds
+    return moment // interval > built // interval and moment >= built + last.seconds * (1 / settings.busy_share - 1)
 
 
-class Schedule:
-    def __init__(self, service: Service) -> None:
-        self._service, self._settings = service, service.settings.get(RankSettings)
-        self._not_before = 0.0
-        # A crash may have come between the last generation and its signals.
-        self._unfinished = service.sink(LinkSink).generations.current is not None
-
-    async def run_if_due(self) -> None:
-        began, generations = time.monotonic(), self._service.sink(LinkSink).generations
-        if began < self._not_before:
-            return
-        try:
-            if self._unfinished or await asyncio.to_thread(generations.is_stale):
-                self._unfinished = True
-                seconds = (await rank(self._service, _TIMEOUT_SECONDS)).summary.seconds
-                self._unfinished, self._not_before = False, began + seconds / self._settings.busy_share
-        except Exception:
-            if generations.closed:
-                return
-            FAILURES.inc()
-            log.exception("Ranking failed. The last generation goes on serving.")
+async def rank_if_due(service: Service, moment: float) -> None:
+    sink = service.sink(LinkSink)
+    last = sink.generations.current
+    if last and not is_due(last.summary, service.settings.get(RankSettings), moment):
+        return
+    try:
+        if await asyncio.to_thread(sink.is_stale):
+            await service.gateway.request(RANK, RankRequest(after=last.summary.generation if last else 0), wait=True)
+    except Unavailable as error:
+        FAILURES.inc()
+        log.error("Ranking failed, and the last generation goes on serving. %s", error)
 
 
 def install(app: App, service: Service, gateway: KafkaGateway) -> None:
-    schedule = Schedule(service)
-
     async def rank_links() -> None:
-        # A replica that is still loading would publish the signals of part of the graph.
         if gateway.loops["links"].caught_up:
-            await schedule.run_if_due()
+            await rank_if_due(service, time.time())
 
     if interval := service.settings.get(RankSettings).interval_seconds:
         app.timer(interval, max_drift_correction=0)(rank_links)

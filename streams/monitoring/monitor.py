@@ -22,7 +22,7 @@ from streams.runtime.sink_loop import SinkLoop
 from topics.catalogue import DEAD_LETTERS, INPUTS
 from topics.dead_letters import DeadLetter
 from topics.errors import Refused, Unavailable
-from topics.graph import SINKS, STAGES
+from topics.graph import JOBS, SINKS, STAGES
 from topics.kafka.notices import Loss, read_problems
 from topics.kafka.progress import Progress
 from topics.kafka.publisher import Offsets, Publisher
@@ -75,7 +75,7 @@ class KafkaMonitor(Monitor):
     ) -> None:
         self._watch = watch
         self._kafka, self._loops, self._publisher = kafka, loops, publisher
-        self._progress, self._membership = progress, Membership(kafka, [stage.name for stage in STAGES])
+        self._progress, self._membership = progress, Membership(kafka, [node.name for node in (*STAGES, *JOBS)])
         # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
         self._settler = Settler(self._progress, lambda name: loops[name].positions, pause=0.04)
         watch.on_truncation.append(self._settler.forget)
@@ -105,6 +105,16 @@ class KafkaMonitor(Monitor):
             replace(step, owners=owners.get(name, []), problem=problems.get(name) or step.problem)
             for name, step in self._steps.items()
         ]
+
+    async def jobs(self) -> list[Step]:
+        steps = await super().jobs()
+        with suppress(Unavailable):
+            for job, step in zip(JOBS, steps, strict=True) if self.connected else ():
+                done, step.problem = await self._progress.outcome(job)
+                step.lag = max(0, self._ends.get((job.requests.name, 0), 0) - done)
+                members = (await self._membership.members())[job.name]
+                step.owners = [Member(name, host, [0]) for name, host, partitions in members if 0 in partitions]
+        return steps
 
     async def losses(self) -> list[Loss]:
         if self.connected:

@@ -14,6 +14,7 @@ from ops.cli import run
 from ops.client import ServiceError
 from processors.matching.batch import Batch
 from processors.rules import RuleSet
+from sinks.identity.rule_sets import now
 from streams.jobs.clustering import start_due_runs
 from tests.support.systems import LocalSystem
 from topics.objects import read_mention, read_object
@@ -169,6 +170,13 @@ def test_a_scheduled_run_starts_once_in_its_period(tmp_path):
             system.settle()
             statuses = [found["status"] for found in system.get("/v1/clustering-runs")["items"]]
         assert statuses == ["done", "done"]
+
+
+def test_a_silent_run_was_interrupted_unless_it_waits_for_an_earlier_one(local):
+    for key, seen in enumerate(("2020-01-01T00:00:00Z", now(), "2020-01-03T00:00:00Z"), 1):
+        local.decide(f"run/{key}", {"id": str(key), "started_at": f"2020-01-0{key}T00:00:00Z", "seen_at": seen})
+    local.settle()
+    assert [run["status"] for run in local.get("/v1/clustering-runs")["items"]] == ["running", "running", "interrupted"]
 
 
 def test_a_snapshot_deletes_what_it_lacks_unless_that_is_much(local, capsys, tmp_path):

@@ -3,18 +3,24 @@
 import asyncio
 import random
 import threading
+import time
 
+import msgspec
 import networkx as nx
 import pytest
 
 from ops.client import ServiceError
 from processors.urls import site_of
-from sinks.links.ranks import building
-from sinks.links.sink import LinkSink
-from streams.jobs.rank import Schedule
+from sinks.links.generation import Summary
+from sinks.links.settings import RankSettings
+from sinks.rank import building
+from streams.jobs.rank import is_due, rank_if_due
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
-from topics.catalogue import PAGE_SIGNALS
+from topics.catalogue import PAGE_SIGNALS, RANKS
+from topics.errors import Unavailable
+from topics.graph import RANK
+from topics.internal.links import RankRequest
 
 
 def page(url, *links):
@@ -201,29 +207,83 @@ def test_the_last_generation_serves_during_a_build_after_its_failure_and_after_a
     def stall(*arguments):
         halfway.set()
         crash.wait()
-        raise OSError(28, "No space left on device")
+        raise Unavailable("No space left on device")
+
+    def timer():
+        asyncio.run(rank_if_due(system.service, time.time() + 600))
+        system.settle()
 
     with LocalSystem(tmp_path) as system:
         import_edges(system, [("a.test", "b.test")])
         rank(system)
-        before, schedule = system.get("/v1/sites"), Schedule(system.service)
+        before = system.get("/v1/sites")
         import_edges(system, [("b.test", "c.test")])
+        system.settle()
         with monkeypatch.context() as patch:
             patch.setattr(building, "read_pages", stall)
-            builder = threading.Thread(target=asyncio.run, args=(schedule.run_if_due(),))
-            builder.start()
+            (builder := threading.Thread(target=timer)).start()
             assert halfway.wait(60)
             during = system.get("/v1/sites")
             crash.set()
             builder.join()
         assert before == during == system.get("/v1/sites")
-        left = system.service.sink(LinkSink).store.path / "generations" / "next"
-    left.mkdir()
-    (left / "sites.arrow").write_bytes(b"as a killed process leaves it")
     with LocalSystem(tmp_path) as system:
         assert system.get("/v1/sites") == before
-        asyncio.run(Schedule(system.service).run_if_due())
+        timer()
         assert (system.get("/v1/ranks")["generation"], system.get("/v1/ranks")["sites"]) == (2, 3)
+
+
+@pytest.mark.parametrize("last_sent", [RANKS.name, PAGE_SIGNALS.name])
+def test_a_job_that_dies_while_it_publishes_shows_no_ranks_and_the_next_cleans_up(local, monkeypatch, last_sent):
+    def die(messages):
+        messages = list(messages)
+        if not any(message.topic == RANKS.name for message in messages):
+            return send(messages)
+        send(messages[: 1 + [message.topic for message in messages].index(last_sent)])
+        raise Unavailable("killed")
+
+    send = local.runner.send
+    local.publish("pages", [page("http://shop.test/")])
+    rank(local)
+    before = local.get("/v1/sites")
+    import_edges(local, [("blog.test", "shop.test", "samovar")])
+    with monkeypatch.context() as patch:
+        patch.setattr(local.runner, "send", die)
+        assert refusal(rank, local)[0] == 503
+    local.publish("links", [{"source": "blog.test", "links": []}])
+    local.settle()
+    assert local.get("/v1/sites") == before
+
+    local.runner.submit(RANK, RankRequest()).result()
+    local.settle()
+    assert (local.get("/v1/sites")["sites"], local.search("samovar", "page")) == (before["sites"], [])
+    assert not local.runner.sinks["links"].generations.has_leftovers()
+
+
+def test_a_generation_travels_in_many_chunks_and_is_skipped_if_one_is_missing(local, monkeypatch):
+    monkeypatch.setattr("sinks.links.generations._CHUNK_BYTES", 100)
+    import_edges(local, [(f"s{n}.test", "b.test") for n in range(30)])
+    assert (rank(local)["sites"], local.get("/v1/sites/b.test")["position"]) == (31, 1)
+    send = local.runner.send
+    monkeypatch.setattr(local.runner, "send", lambda all: send(m for m in all if b"/sites/" not in (m.key or b"")))
+    import_edges(local, [("b.test", "c.test")])
+    assert rank(local)["generation"] == 1
+
+
+def test_the_timers_of_several_replicas_cause_one_generation(local):
+    for source in ("a.test", "c.test"):
+        import_edges(local, [(source, "b.test")])
+        local.runner.submit(RANK, RankRequest(after=0)).result()
+    local.settle()
+    assert (local.get("/v1/ranks")["generation"], local.get("/v1/ranks")["sites"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "moment", "due"), [(1, 119, False), (1, 120, True), (30, 339, False), (30, 341, True)]
+)
+def test_a_generation_is_due_in_the_next_interval_unless_the_last_took_long(local, seconds, moment, due):
+    last = msgspec.convert(rank(local) | {"built_at": "1970-01-01T00:01:10Z", "seconds": seconds}, Summary)
+    assert is_due(last, RankSettings(interval_seconds=60, busy_share=0.1), moment) == due
 
 
 def test_replicas_with_different_histories_give_the_same_ranks(tmp_path):

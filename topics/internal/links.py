@@ -25,6 +25,17 @@ class Seeds(msgspec.Struct):
     topics: dict[str, list[str]] = {}
 
 
+class RankRequest(msgspec.Struct):
+    after: int | None = None  # from a timer: the generation that its replica serves; any later one answers it
+
+
+class GenerationPointer(msgspec.Struct):
+    """Names the generation of ranks that is to serve."""
+
+    id: str  # the keys of its chunks start with it
+    chunks: int
+
+
 def is_followed(rel: str) -> bool:
     """Whether a link passes on rank and anchor text."""
     return not rel or NOFOLLOW.isdisjoint(rel.lower().replace(",", " ").split())

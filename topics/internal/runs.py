@@ -33,7 +33,7 @@ class Run(RunRequest, kw_only=True):
     id: str
     status: Literal["running", "done", "failed", "interrupted"] = "running"
     started_at: str
-    seen_at: str  # when its service last reported on it
+    seen_at: str  # when its job last reported on it
     finished_at: str | None = None
     result: str | None = None  # the name of the rule set with fresh statistics
     counts: Counts | None = None

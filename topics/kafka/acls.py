@@ -8,7 +8,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AclOperation, TopicDescription
 
 from topics.errors import MolvaError
-from topics.graph import STAGES, Node
+from topics.graph import JOBS, STAGES, Node
 from topics.kafka import clients
 from topics.settings import KafkaSettings
 
@@ -54,4 +54,4 @@ def check_groups(kafka: KafkaSettings) -> None:
             raise denied("Read", "group", kafka.name(stage.name))
 
     with ThreadPoolExecutor(len(STAGES)) as pool:
-        list(pool.map(check, STAGES))
+        list(pool.map(check, [*STAGES, *JOBS]))

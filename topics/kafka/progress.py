@@ -10,7 +10,7 @@ from confluent_kafka import Consumer, IsolationLevel, KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient, ListOffsetsResultInfo, OffsetSpec
 
 from topics.errors import Unavailable
-from topics.graph import Node
+from topics.graph import Job, Node
 from topics.kafka import clients
 from topics.kafka.publisher import Offsets
 from topics.settings import KafkaSettings
@@ -53,6 +53,12 @@ class Progress:
         """A stage's committed offsets, and whether it is busy."""
         tps = await asyncio.get_running_loop().run_in_executor(self._threads, self._committed, stage)
         return {self._short(p): max(p.offset, 0) for p in tps}, any(p.metadata == BUSY for p in tps)
+
+    async def outcome(self, job: Job) -> tuple[int, str | None]:
+        """The offset up to which a job's requests are done, and why the last of them was given up, if it was."""
+        group = Node(job.name, (job.requests,))
+        first, *_ = await asyncio.get_running_loop().run_in_executor(self._threads, self._committed, group)
+        return max(first.offset, 0), first.metadata or None
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)

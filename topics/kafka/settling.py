@@ -47,9 +47,15 @@ class Settler:
     Callers share walks, so a thousand waiting readers cost Kafka as much as one.
     """
 
-    def __init__(self, progress: Progress, sink_positions: Callable[[str], Offsets], pause: float = 0.005) -> None:
+    def __init__(
+        self,
+        progress: Progress,
+        sink_positions: Callable[[str], Offsets],
+        pause: float = 0.005,
+        sinks: Collection[Node] = SINKS,
+    ) -> None:
         """`pause` is the first of the growing waits between two questions to Kafka."""
-        self._progress, self._sink_positions, self._pause = progress, sink_positions, pause
+        self._progress, self._sink_positions, self._pause, self._sinks = progress, sink_positions, pause, sinks
         self._settled: Offsets = {}
         self._done: dict[str, Offsets] = {}  # by stage, how far it has been seen to get with no rescan under way
         self._walk: asyncio.Task[None] | None = None
@@ -93,7 +99,7 @@ class Settler:
             ends = await self._ends({*upstream, *(topic for sink in SINKS for topic in sink.reads)})
             if reached(passed, within(ends, upstream)):
                 break
-        for sink in SINKS:
+        for sink in self._sinks:
             self.waiting_for = sink.name
             await self._until(partial(self._sink_reached, sink, ends))
         self._settled = inputs

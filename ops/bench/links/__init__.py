@@ -25,19 +25,23 @@ import msgspec
 import psutil
 
 from ops.bench import Options
-from ops.bench.harness.measure import agree, isolated, measure
+from ops.bench.harness.measure import Cost, agree, isolated, measure
 from ops.bench.links.sqlite_peer import SqliteLinks
 from ops.bench.links.web import BATCH_PAGES, Batch, Web
 from ops.files.edges import read_by_source
 from ops.files.reader import Rejections
 from processors.state.store import Store
 from processors.urls import site_of
+from sinks.job import JOB_STORAGE, Flow
 from sinks.links import layout, runs
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
-from topics.catalogue import LINKS, RANK_INPUTS
+from sinks.rank.sink import RankSink
+from topics.catalogue import LINKS, RANK_INPUTS, RANKS
+from topics.internal.links import RankRequest
 from topics.packing import digest, pack
 from topics.settings import Settings
+from topics.topic import Message
 
 SIZE, QUICK_SIZE = 50_000_000, 30_000
 
@@ -151,7 +155,7 @@ def _side(side: str, options: Options) -> dict[str, Any]:
     if isinstance(table, MolvaLinks):
         figures |= _own_figures(table, sites, sample, links)
         if links <= SIZE:  # larger runs are for the table's rates
-            figures |= _rank_figures(table, sites, sample)
+            figures |= _rank_figures(table, options, sample)
     table.close()
     shutil.rmtree(folder)
     print(f"{side}: {figures}", file=sys.stderr)  # the other sides may take an hour more
@@ -200,24 +204,49 @@ def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: 
     }
 
 
-def _rank_figures(table: MolvaLinks, sites: list[str], sample: list[str]) -> dict[str, Any]:
-    sink = table.sink
-    sink.apply(RANK_INPUTS, [("trusted", {"sites": sites[:50]}), ("topic/sample", {"sites": sample[:50]})])
-    sink.commit()
+def _rank_figures(table: MolvaLinks, options: Options, sample: list[str]) -> dict[str, Any]:
     waits: list[float] = []
-    with measure() as ranking, ThreadPoolExecutor(1) as pool:
-        building = pool.submit(sink.generations.refresh)
-        while not waits or not building.done():
+    with ThreadPoolExecutor(1) as pool:
+        ranking = pool.submit(isolated, _rank_job, options, sample[:50])
+        while not waits or not ranking.done():
             waits.append(table.first_page(sample[len(waits) % len(sample)]))
             time.sleep(0.02)
-    generation = building.result()
+    return ranking.result() | {
+        "query_during_rank_median_ms": statistics.median(waits),
+        "query_during_rank_p99_ms": sorted(waits)[len(waits) * 99 // 100],
+    }
+
+
+def _rank_job(options: Options, seeds: list[str]) -> dict[str, Any]:
+    """Fill the job's own table and compute a first generation, with a list in place of Kafka."""
+    from sinks.rank import job  # the other sides' memory must not include SciPy
+
+    folder, (sites, batches), loading, published = options.scratch / "rank", _input(options), Cost(), list[Message]()
+    sink = RankSink(Store(folder, JOB_STORAGE.tables_mb), Settings())
+    sink.apply(RANK_INPUTS, [("trusted", {"sites": sites[:50]}), ("topic/sample", {"sites": seeds})])
+    for batch in batches:
+        with measure(loading):
+            sink.apply(LINKS, batch)
+            sink.commit()
+
+    def send(messages: Sequence[Message]) -> None:
+        published.extend(message for message in messages if message.topic == RANKS.name)
+
+    with measure() as ranking:
+        job.run(sink, RankRequest(), Flow(send, lambda: None, lambda: None))
+    sink.apply(RANKS, [record for message in published for record in RANKS.decode(message)])
+    sink.generations.load()
+    generation = sink.generations.current
+    assert generation
     agree(abs(generation.sites["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
+    sink.close()
+    shutil.rmtree(folder)
     return {
         "rank_sites": generation.summary.sites,
         "rank_pages": generation.summary.pages,
+        "rank_load_cpu_s": loading.cpu,
         "rank_wall_s": ranking.wall,
         "rank_cpu_s": ranking.cpu,
+        "rank_published_mb": sum(len(message.value or b"") for message in published) / 2**20,
         "peak_with_rank_mb": ranking.peak_mb,
-        "query_during_rank_median_ms": statistics.median(waits),
-        "query_during_rank_p99_ms": sorted(waits)[len(waits) * 99 // 100],
     }

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from sinks.api.route import ById, Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
-from sinks.api.services import rule_sets
-from sinks.api.services.runs import read_run, start_run
+from sinks.api.services.runs import settled_identity, start_run
+from sinks.identity.rule_sets import stored_rules
+from sinks.identity.runs import read_runs
 from sinks.identity.sink import IdentitySink
 from topics.internal.runs import Run, RunRequest
 
@@ -32,21 +33,22 @@ async def add_run(service: Service, query: Query, body: RunRequest) -> Started:
     if body.region and not body.country:
         raise Problem(400, "region: needs a country")
     if body.rule_set:
-        rule_sets.stored_rules(await rule_sets.settled_identity(service), body.rule_set)
-    run, receipt = await start_run(service, body, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}")
-    return Started(run.id, receipt.token)
+        stored_rules(await settled_identity(service), body.rule_set)
+    key = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}"
+    return Started(key, (await start_run(service, body, key)).token)
 
 
 def list_runs(service: Service, query: Latest) -> Runs:
     """The latest clustering runs, without their examples."""
-    runs = [replace(read_run(note), examples=[]) for _, note in service.sink(IdentitySink).read().notes("run")]
-    return Runs(sorted(runs, key=lambda run: run.started_at, reverse=True)[: query.limit])
+    runs = read_runs(service.sink(IdentitySink).read())
+    return Runs([replace(run, examples=[]) for run in reversed(runs[-query.limit :])])
 
 
 def one_run(service: Service, query: ById) -> Run:
     """A clustering run, with its largest merges and splits."""
-    if note := service.sink(IdentitySink).read().note(f"run/{query.id}"):
-        return read_run(note)
+    for run in read_runs(service.sink(IdentitySink).read()):
+        if run.id == query.id:
+            return run
     raise Problem(404, f"There is no clustering run {query.id!r}.")
 
 

@@ -10,9 +10,9 @@ from processors.matching.scoring.explanation import Explanation, explain
 from sinks.api.route import Paging, Problem, Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.api.services.lookup import missing
-from sinks.api.services.rule_sets import active_rules, now
 from sinks.api.visibility import sees_everything
 from sinks.documents.sink import DocumentSink
+from sinks.identity.rule_sets import active_rules, now
 from sinks.identity.sink import IdentitySink
 from topics.internal.identity import pair_name, pair_of
 from topics.objects import Object

@@ -5,10 +5,11 @@ from typing import Any
 
 import msgspec
 
-from processors.rules import parse_rules
+from processors.rules import RuleSet, parse_rules
 from sinks.api.route import ById, Named, Query, Read, Route
 from sinks.api.service import Service
-from sinks.api.services import rule_sets
+from sinks.api.services.runs import settled_identity
+from sinks.identity import rule_sets
 from sinks.identity.sink import IdentitySink
 
 
@@ -57,20 +58,24 @@ def one_rule_set(service: Service, query: ById) -> Content:
 async def add_rule_set(service: Service, query: Query, body: bytes) -> Accepted:
     """Check and store a rule set, given as TOML or JSON. Nothing changes until it is activated."""
     rules = await asyncio.to_thread(parse_rules, body)
-    return Accepted(rules.name, (await rule_sets.store(service, rules)).token)
+    return await _publish(service, rules, rule_sets.storing(rules))
 
 
 async def activate(service: Service, query: Named) -> Accepted:
     """Make a rule set the active one. The stages judge again what they hold, while reads and writes go on."""
-    identity = await rule_sets.settled_identity(service)
+    identity = await settled_identity(service)
     rules = rule_sets.stored_rules(identity, query.id).checked()
-    return Accepted(rules.name, (await rule_sets.activate(service, identity, rules)).token)
+    return await _publish(service, rules, *rule_sets.activation(identity, rules))
 
 
 async def roll_back(service: Service, query: Query) -> Accepted:
     """Go back to the rule set that was active before this one."""
-    rules, receipt = await rule_sets.roll_back(service, await rule_sets.settled_identity(service))
-    return Accepted(rules.name, receipt.token)
+    return await _publish(service, *rule_sets.rollback(await settled_identity(service)))
+
+
+async def _publish(service: Service, rules: RuleSet, *events: rule_sets.Event) -> Accepted:
+    receipts = [await service.publish_one("decision", event) for event in events]
+    return Accepted(rules.name, receipts[-1].token)
 
 
 ROUTES = [

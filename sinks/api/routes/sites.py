@@ -1,5 +1,6 @@
 """Ranks of sites, the evidence on link farms, and generations."""
 
+import asyncio
 from typing import Annotated
 
 import msgspec
@@ -8,10 +9,11 @@ from processors.rank.edges import read_address, read_site
 from processors.rank.results import Farm
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
-from sinks.links.ranks.generation import Generation, RankedSite, Summary
-from sinks.links.ranks.ranking import rank
+from sinks.links.generation import Generation, RankedSite, Summary
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
+from topics.graph import RANK
+from topics.internal.links import RankRequest
 
 _TIMEOUT_SECONDS = 3600
 
@@ -119,9 +121,15 @@ def ranks(service: Service, query: Read) -> Summary:
 async def rank_now(service: Service, query: Query) -> Summary:
     """Rank all that was accepted before this call, and return once that generation serves."""
     await service.gateway.check(writes=False)
-    generation = await rank(service, _TIMEOUT_SECONDS)
     await service.gateway.settle(None, _TIMEOUT_SECONDS)
-    return generation.summary
+    sink = service.sink(LinkSink)
+    if not sink.generations.current or await asyncio.to_thread(sink.is_stale):
+        try:
+            await asyncio.wait_for(service.gateway.request(RANK, RankRequest(), wait=True), _TIMEOUT_SECONDS)
+        except TimeoutError:
+            raise TimeoutError("The rank job has not finished in an hour; `molva status` shows its owner.") from None
+        await service.gateway.settle(None, _TIMEOUT_SECONDS)
+    return _serving(service).summary
 
 
 def _serving(service: Service) -> Generation:

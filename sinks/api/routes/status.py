@@ -31,11 +31,12 @@ class Status(msgspec.Struct):
     age_seconds: float
     kafka: Kafka
     stages: list[Step]
+    jobs: list[Step]
     losses: list[ReportedLoss]
 
 
 async def status(service: Service, query: Read) -> Status:
-    """The lag, owners and problem of every stage and sink, the age of this replica's answers, and truncated logs.
+    """The lag, owners and problem of every stage, sink and job, the age of the answers, and truncated logs.
 
     While Kafka does not answer, the lags are the last that were known.
     """
@@ -47,7 +48,7 @@ async def status(service: Service, query: Read) -> Status:
     steps = await monitor.steps()
     losses = [ReportedLoss(**msgspec.structs.asdict(loss), detail=loss.description) for loss in await monitor.losses()]
     connection = Kafka(monitor.connected, kafka.brokers, kafka.prefix, kafka.partitions)
-    return Status(_VERSION, ready, round(monitor.age, 1), connection, steps, losses)
+    return Status(_VERSION, ready, round(monitor.age, 1), connection, steps, await monitor.jobs(), losses)
 
 
 ROUTES = [Route("GET", "/v1/status", status)]

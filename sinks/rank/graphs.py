@@ -1,7 +1,6 @@
 """From the link tables to the graphs that are ranked. Only numbers are held for each link, and only if it counts."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -12,57 +11,56 @@ from processors.rank.anchors import Anchors
 from processors.rank.pages import PageGraph
 from processors.rank.sites import SiteGraph
 from processors.rank.walk import Array
-from sinks.links import layout
-from sinks.links.view import LinkView
+from processors.urls import site_of
+from sinks.links.sources import SourceView, fields_of
 from topics.internal.links import is_followed
 
 _CHUNK_PAGES, _CHUNK_LINKS = 8192, 65_536
 
-Tick = Callable[[], object]
 
+class _SiteNumbers(dict[bytes, int]):
+    """The number of each URL authority's site. Sites are numbered as they are first seen."""
 
-class _Numbers(dict[bytes, int]):
-    def __missing__(self, name: bytes) -> int:
-        number = self[name] = len(self)
+    def __init__(self) -> None:
+        self.sites: dict[str, int] = {}
+
+    def __missing__(self, authority: bytes) -> int:
+        number = self[authority] = self.sites.setdefault(site_of(f"http://{authority.decode()}/"), len(self.sites))
         return number
 
+    def of(self, urls: list[bytes]) -> Array:
+        return np.array([self[url.split(b"/", 3)[2]] for url in urls], np.int32)
 
-def read_graphs(view: LinkView, tick: Tick) -> tuple[SiteGraph, pa.Array, Array]:
-    """The graph of sites, the URLs of all pages in order, and each page's place among the sites."""
-    numbers, sites = _Numbers(), layout.Sites()
-    urls, homes, rows = [], [], view.page_rows()
-    while chunk := [url for url, _ in islice(rows, _CHUNK_PAGES)]:
-        tick()
-        urls.append(pa.array(chunk, pa.large_binary()))
-        homes.append(np.array([numbers[sites[url.split(b"/", 3)[2].decode()].encode()] for url in chunk], np.int32))
-    sources, targets = [], []
-    for keys, weights in view.tally.scan(layout.PAIR, ahead=1 + 8192 // (len(view.tally.manifest.runs) or 1)):
-        tick()
-        names = (b"\n" + b"\n".join(keys)).replace(b"\n" + layout.PAIR, b"\0").split(b"\0")[1:]
-        ends = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names)).reshape(-1, 2)
-        ends = ends[np.asarray(weights) >= layout.FOLLOWED] if weights else ends[:0]
-        targets.append(ends[:, 0])
-        sources.append(ends[:, 1])
-    graph, places = SiteGraph.of([name.decode() for name in numbers], _joined(sources), _joined(targets))
+
+def read_sites(view: SourceView) -> tuple[SiteGraph, pa.Array, Array]:
+    """The graph of sites, the URLs of all pages in order, and the index of each page's site."""
+    numbers, urls, homes, sources, targets = _SiteNumbers(), [], [], [], []
+    for pages, counts, fields in _chunks(view):
+        urls.append(pa.array(pages, pa.large_binary()))
+        homes.append(numbers.of(pages))
+        starts, ends = np.repeat(homes[-1], counts), numbers.of(fields[::3])
+        counted = _followed(fields) & (starts != ends)
+        sources.append(starts[counted])
+        targets.append(ends[counted])
+    names = list(numbers.sites)
+    del numbers
+    graph, places = SiteGraph.of(names, _joined(sources), _joined(targets))
     return graph, pa.chunked_array(urls, pa.large_binary()).combine_chunks(), places[_joined(homes)]
 
 
-def read_pages(view: LinkView, urls: pa.Array, sites: Array, spam: Array, tick: Tick) -> tuple[PageGraph, Anchors]:
-    """The followed links between pages, and their anchor texts. `sites` and `spam` have a place for each page."""
+def read_pages(view: SourceView, urls: pa.Array, sites: Array, spam: Array) -> tuple[PageGraph, Anchors]:
+    """The followed links between pages, and their anchor texts. `sites` and `spam` have an entry for each page."""
     size, anchors = len(urls), Anchors()
     hashes = hashes_of(urls)
     order = np.argsort(hashes).astype(np.int32)
     known = hashes[order]
     degrees, inside, columns = np.zeros(size, np.int32), np.zeros(size + 1, np.int64), []
     first = 0
-    for counts, fields in _chunks(view):
-        tick()
+    for _, counts, fields in _chunks(view):
         end = first + len(counts)
         sources = np.repeat(np.arange(first, end, dtype=np.int32), counts)
         found = np.fromiter(map(xxh3_64_intdigest, fields[::3]), np.uint64, len(sources))
-        verdicts = {rel: is_followed(rel.decode()) for rel in set(fields[2::3])}
-        counted = np.fromiter(map(verdicts.__getitem__, fields[2::3]), bool, len(sources))
-        counted &= (found != hashes[sources]) & ~spam[sources]
+        counted = _followed(fields) & (found != hashes[sources]) & ~spam[sources]
         by_hash = np.argsort(found, kind="stable")  # sorted look-ups stay in the cache, and repeats become neighbours
         by_hash = by_hash[counted[by_hash]]
         found, sources = found[by_hash], sources[by_hash]
@@ -91,17 +89,24 @@ def hashes_of(texts: pa.Array) -> Array:
     return np.fromiter((xxh3_64_intdigest(text) for part in parts for text in part), np.uint64, len(texts))
 
 
-def _chunks(view: LinkView) -> Iterator[tuple[list[int], list[bytes]]]:
-    counts, fields = list[int](), list[bytes]()
-    for _, row in view.page_rows():
-        own = layout.fields_of(row)
+def _chunks(view: SourceView) -> Iterator[tuple[list[bytes], list[int], list[bytes]]]:
+    """Some pages at a time: their URLs, how many links each has, and the fields of those links."""
+    urls, counts, fields = list[bytes](), list[int](), list[bytes]()
+    for url, row in view.page_rows():
+        own = fields_of(row)
+        urls.append(url)
         counts.append(len(own) // 3)
         fields += own
         if len(fields) >= 3 * _CHUNK_LINKS or len(counts) >= _CHUNK_PAGES:
-            yield counts, fields
-            counts, fields = [], []
+            yield urls, counts, fields
+            urls, counts, fields = [], [], []
     if counts:
-        yield counts, fields
+        yield urls, counts, fields
+
+
+def _followed(fields: list[bytes]) -> Array:
+    verdicts = {rel: is_followed(rel.decode()) for rel in set(fields[2::3])}
+    return np.fromiter(map(verdicts.__getitem__, fields[2::3]), bool, len(fields) // 3)
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -1,18 +1,14 @@
-"""One generation of ranks: a folder of files that never change, read through memory maps."""
+"""One generation of ranks: a few Arrow files that never change, and the queries that they answer."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
 from processors.rank.results import Farm, rounded
-from topics.internal.links import PageSignals
 
-SUMMARY, SITES, PAGES, SITE_WALKS, TOP = "summary.json", "sites.arrow", "pages.arrow", "walks.arrow", "top.arrow"
+SUMMARY, SITES, PAGES, SITE_WALKS, TOP = "summary", "sites", "pages", "walks", "top"
 TOP_SITES = 10_000  # of each topic can be listed
 
 
@@ -34,7 +30,7 @@ class Record(msgspec.Struct):
     """All that a generation keeps beside its tables."""
 
     summary: Summary
-    inputs: str  # a stamp of what it was built from
+    fingerprint: int  # of the links, seeds and rules that it was computed from
     farms: list[Farm]
 
 
@@ -49,13 +45,11 @@ class RankedSite(msgspec.Struct, kw_only=True):
 
 
 class Generation:
-    """It stays readable after its folder is removed."""
-
-    def __init__(self, folder: Path) -> None:
-        record = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=Record)
-        self.summary, self.inputs, self.farms = record.summary, record.inputs, record.farms
+    def __init__(self, files: Mapping[str, pa.Buffer]) -> None:
+        record = msgspec.json.decode(files[SUMMARY], type=Record)
+        self.summary, self.fingerprint, self.farms = record.summary, record.fingerprint, record.farms
         self.sites, self.pages, self.walks, self._top = (
-            pa.ipc.open_file(pa.memory_map(str(folder / name))).get_batch(0) for name in (SITES, PAGES, SITE_WALKS, TOP)
+            pa.ipc.open_file(files[name]).get_batch(0) for name in (SITES, PAGES, SITE_WALKS, TOP)
         )
         self._promoted = {farm.target: farm for farm in self.farms}
 
@@ -72,16 +66,6 @@ class Generation:
         column = self._top["rank" if topic is None else f"topic/{topic}"]
         return [self._site_at(place) for place in column[start : start + limit].to_pylist() if place >= 0]
 
-    def signals(self) -> Iterator[tuple[bytes, PageSignals]]:
-        """By URL, for each page that another links to."""
-        for start in range(0, len(self.pages), 4096):
-            part = self.pages.slice(start, 4096)
-            part = part.filter(part["linked"])
-            for url, level, anchors in zip(
-                *(part[name].to_pylist() for name in ("url", "level", "anchors")), strict=True
-            ):
-                yield url, PageSignals(level / 100, anchors)
-
     def _site_at(self, place: int) -> RankedSite:
         row = self.sites.slice(place, 1).to_pylist()[0]
         site, farm = row["site"].decode(), row["farm"]
@@ -94,12 +78,6 @@ class Generation:
             spam=farm >= 0,
             farm=self.farms[farm] if farm >= 0 else self._promoted.get(site),
         )
-
-
-def write_table(path: Path, columns: dict[str, Any]) -> None:
-    batch = pa.record_batch(columns or {"": np.zeros(0)})
-    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
-        writer.write_batch(batch)
 
 
 def _find(column: pa.Array, wanted: bytes) -> int | None:

@@ -1,1 +1,0 @@
-"""Rank generations: building one from the link tables, and serving it."""
