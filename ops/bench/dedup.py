@@ -7,18 +7,15 @@ similarity of 0.5, and verifies its candidates by their signatures.
 import random
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
 from ops.bench import Options
 from ops.bench.harness.measure import Cost, agree, isolated, measure
 from ops.bench.harness.text import texts
 
 SIZE, QUICK_SIZE = 1_000_000, 2000
-
-_THRESHOLD = 0.5
 
 
 def run(options: Options) -> dict[str, Any]:
@@ -50,19 +47,12 @@ def _molva(path: Path, folder: Path) -> tuple[Cost, set[int]]:
 
 
 def _datasketch(path: Path) -> tuple[Cost, set[int]]:
-    from datasketch import MinHash, MinHashLSH
+    from ops.bench.harness.minhash_peer import MinHashIndex
 
-    index, signatures, found = MinHashLSH(threshold=_THRESHOLD), list[Any](), set[int]()
+    index, lines = MinHashIndex(), _lines(path)
     with measure() as cost:
-        lines = _lines(path)
-        while batch := [line.lower().encode().split() for line in islice(lines, 5000)]:
-            shingles = ([b" ".join(run) for run in zip(w, w[1:], w[2:], strict=False)] for w in batch)
-            for words, signature in zip(batch, MinHash.bulk(shingles, hashfunc=crc32), strict=True):
-                if len(words) >= 10:
-                    if any(signature.jaccard(signatures[other]) >= _THRESHOLD for other in index.query(signature)):
-                        found.add(len(signatures))
-                    index.insert(len(signatures), signature, check_duplication=False)
-                signatures.append(signature)
+        batches = iter(lambda: list(islice(lines, 5000)), [])
+        found = {n for n, is_copy in enumerate(chain.from_iterable(map(index.add, batches))) if is_copy}
     return cost, found
 
 

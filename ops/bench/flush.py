@@ -1,6 +1,6 @@
-"""What flushing every write costs the lone broker's users. The size is the number of reviews in the bulk load.
+"""The cost of having the local broker flush every write. The size is the number of reviews in the bulk load.
 
-Two systems run side by side, and only one's broker flushes. They take turns, so that both meet the same machine.
+Two systems run side by side, and only one's broker flushes. They take turns, so that machine noise affects both.
 """
 
 import statistics
@@ -8,15 +8,12 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from ops.bench import Options
-from ops.bench.harness.flow import chunks, make_work, post
+from ops.bench.harness.flow import chunks, make_work, post, publish
 from ops.bench.harness.measure import agree
-from ops.bench.harness.system import System, running
-from ops.broker.local import NEVER_FLUSH, LocalBroker
-from ops.local.supervisor import stop_children
-from ops.settings import UpSettings, load_settings
+from ops.bench.harness.system import local_broker, running
+from ops.broker.local import NEVER_FLUSH
 
 SIZE, QUICK_SIZE = 40_000, 300
 
@@ -34,11 +31,13 @@ def run(options: Options) -> dict[str, object]:
         seconds[side, what].append(time.perf_counter() - began)
 
     with ExitStack() as stack:
-        systems = {side: stack.enter_context(_system(options.scratch / side, _SIDES[side])) for side in _SIDES}
+        systems = {}
+        for side, properties in _SIDES.items():
+            address = stack.enter_context(local_broker(options.scratch / f"{side}-kafka", properties))
+            systems[side] = stack.enter_context(running(options.scratch / side, "--brokers", address))
         warm_up, *bulk = chunks(work.reviews, max(1, options.size // 10))
         for system in systems.values():
-            for chunk in chunks(work.objects, 2000):
-                post(system, "objects", chunk)
+            publish(system, "objects", work.objects)
             post(system, "reviews", warm_up)
             system.settle()
             system.rest()
@@ -61,15 +60,3 @@ def run(options: Options) -> dict[str, object]:
         figures[f"{side}_visible_ms"] = 1000 * statistics.median(seconds[side, "visible"])
         figures[f"{side}_bulk_reviews_per_s"] = sum(map(len, bulk)) / sum(seconds[side, "bulk"])
     return figures | {"bulk_ratio": sum(seconds["unflushed", "bulk"]) / sum(seconds["flushed", "bulk"])}
-
-
-@contextmanager
-def _system(folder: Path, properties: dict[str, str]) -> Iterator[System]:
-    broker = LocalBroker(folder / "kafka", load_settings().get(UpSettings), properties)
-    broker.child.start()
-    try:
-        broker.wait_until_ready()
-        with running(folder / "data", "--brokers", broker.address) as system:
-            yield system
-    finally:
-        stop_children([broker.child])

@@ -10,10 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 
 import numpy as np
-import orjson
 
 from ops.bench import Options
-from ops.bench.harness.flow import chunks, make_work, post
+from ops.bench.harness.flow import chunks, make_work, ndjson, post, publish
 from ops.bench.harness.measure import agree
 from ops.bench.harness.system import System, running
 from ops.bench.harness.text import texts
@@ -27,9 +26,8 @@ def run(options: Options) -> dict[str, object]:
     work = make_work(options)
     lines = list(chain.from_iterable(chunks(work.reviews, 10_000)))
     burst, steady = lines[: len(lines) // 2], lines[len(lines) // 2 :]
-    with running(options.scratch / "data") as system:
-        for chunk in chunks(work.objects, 2000):
-            post(system, "objects", chunk)
+    with running(options.scratch / "data", "--partitions", options.partitions) as system:
+        publish(system, "objects", work.objects)
         post(system, "reviews", [_probe(len(lines))])  # the top rate does not include loading kernels
         system.settle()
         started = time.perf_counter()
@@ -61,8 +59,7 @@ def _word(n: int) -> str:
 def _probe(n: int) -> bytes:
     """Long enough to pass through dedup, and with a mention, so that it waits for every stage."""
     text = f"{next(texts(1, 1_000_000 + n, median_words=80))} {_word(n)}"
-    event = {"id": n, "source": "probe", "text": text, "object": {"name": "The Probe"}}
-    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
+    return ndjson({"id": n, "source": "probe", "text": text, "object": {"name": "The Probe"}})
 
 
 def _send(system: System, requests: list[list[bytes]], started: float) -> None:

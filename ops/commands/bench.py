@@ -3,6 +3,7 @@
 examples:
   molva bench search --quick
   molva bench dedup --size 200000 --seed 7
+  molva bench pipeline companies.csv reviews.ndjson --partitions 12 --no-peer
 """
 
 import pkgutil
@@ -18,6 +19,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--size", type=int, help="how many items to generate")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-peer", action="store_true", help="measure Molva alone")
+    parser.add_argument(
+        "--partitions", type=int, default=2, metavar="N", help="for pipeline, workers, latency and faults (default: 2)"
+    )
 
 
 def run(args: Namespace) -> None:
@@ -30,6 +34,7 @@ def run(args: Namespace) -> None:
     benchmark = importlib.import_module(f"ops.bench.{args.name}")
     size = args.size or (benchmark.QUICK_SIZE if args.quick else benchmark.SIZE)
     with tempfile.TemporaryDirectory(prefix="molva-bench-") as scratch:
-        figures = benchmark.run(Options(size, args.seed, args.quick, Path(scratch), args.files, not args.no_peer))
+        options = Options(size, args.seed, args.quick, Path(scratch), args.files, not args.no_peer, args.partitions)
+        figures = benchmark.run(options)
     rounded = {name: float(f"{value:.4g}") if isinstance(value, float) else value for name, value in figures.items()}
     print(json.dumps({"benchmark": args.name, "size": size, "seed": args.seed, **rounded}, indent=2))

@@ -22,3 +22,18 @@ from ops.cli import run
 def test_a_quick_run_gives_right_answers_and_its_figure(name, figure, capsys):
     assert run(["bench", name, "--quick", "--no-peer"]) == 0
     assert json.loads(capsys.readouterr().out)[figure] > 0
+
+
+@pytest.mark.kafka
+def test_the_pipeline_takes_a_users_files_and_counts_the_broker(tmp_path, capsys):
+    (objects := tmp_path / "objects.csv").write_text("id,name,city\no1,Lantern Bakery,Salem\n")
+    reviews = [{"id": "a", "rating": 5, "object": {"id": "o1"}}, {"id": "b", "text": "Fine"}, {"id": "c", "rating": -1}]
+    (path := tmp_path / "reviews.ndjson").write_text("\n".join(map(json.dumps, reviews)))
+    assert run(["bench", "pipeline", str(objects), str(path), "--partitions", "3", "--no-peer"]) == 0
+    output = capsys.readouterr()
+    figures = json.loads(output.out)
+    assert (figures["partitions"], figures["events"], figures["clusters"], figures["linked_share"]) == (3, 3, 1, 0.5)
+    assert "reviews.ndjson:3:" in output.err
+    cpu = {name: seconds for name, seconds in figures.items() if name.startswith("cpu_s_")}
+    assert cpu["cpu_s_kafka"] > 0 and figures["events_per_cpu_s"] == pytest.approx(3 / sum(cpu.values()), rel=0.01)
+    assert 0 < figures["disk_mb_kafka"] < figures["disk_mb"]

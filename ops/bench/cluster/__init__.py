@@ -46,9 +46,8 @@ def run(options: Options) -> dict[str, Any]:
             figures[f"{side}_clusters"] = len(set(found.values()))
             if not options.files:
                 both = _pairs((company, found[key]) for key, company in truth.items())
-                figures[f"{side}_f1"] = MatchCounts(both, _pairs(found.values()), _pairs(truth.values())).figures()[
-                    "f1"
-                ]
+                counts = MatchCounts(both, _pairs(found.values()), _pairs(truth.values()))
+                figures[f"{side}_f1"] = counts.figures()["f1"]
     agree(figures.get("molva_f1", 1) > 0.85, "the clusters are far from the generated ones")
     if options.peer:
         figures |= {f"{t}_ratio": figures[f"molva_{t}_s"] / figures[f"splink_{t}_s"] for t in ("wall", "cpu")}
@@ -68,7 +67,7 @@ def _pairs(clusters: Iterable[Hashable]) -> int:
 
 
 def _molva(path: Path, out: Path) -> dict[str, float]:
-    """Its cost includes the processes that it starts."""
+    """Cluster the file with Molva. The cost includes its child processes."""
     own, done, peaks = psutil.Process(), threading.Event(), [0]
 
     def watch() -> None:

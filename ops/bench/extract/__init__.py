@@ -17,7 +17,7 @@ SIZE, QUICK_SIZE = 600, 12
 
 _URL = "https://bench.invalid/page"
 
-Reading = tuple[str, list[str]]
+Extracted = tuple[str, list[str]]
 """A page's main text, and the texts of its reviews."""
 
 
@@ -28,11 +28,11 @@ def run(options: Options) -> dict[str, float]:
     bodies = [page.body for page in pages]
     figures: dict[str, float] = {"pages": len(pages), "mean_page_kb": sum(map(len, bodies)) / len(pages) / 1000}
     for side in ("molva", "peer") if options.peer else ("molva",):
-        cost, readings = isolated(_measure, side, bodies)
+        cost, results = isolated(_measure, side, bodies)
         figures |= cost.figures(side) | {f"{side}_pages_per_cpu_s": len(pages) / cost.cpu}
-        figures[f"{side}_reviews"] = sum(len(reviews) for _, reviews in readings)
+        figures[f"{side}_reviews"] = sum(len(reviews) for _, reviews in results)
         if side == "molva" and not options.files:
-            for page, (text, reviews) in zip(pages, readings, strict=True):
+            for page, (text, reviews) in zip(pages, results, strict=True):
                 agree(page.text in " ".join(text.split()) and len(text) < len(page.text) + 50, "a main text differs")
                 agree(tuple(reviews) == page.reviews, "a page's reviews differ")
     if options.peer:
@@ -49,19 +49,19 @@ def _saved(paths: list[str]) -> list[Sample]:
     raise MolvaError("The files hold no saved HTML page.")
 
 
-def _measure(side: str, bodies: list[bytes]) -> tuple[Cost, list[Reading]]:
+def _measure(side: str, bodies: list[bytes]) -> tuple[Cost, list[Extracted]]:
     read = _molva() if side == "molva" else _peer()
     read(next(samples(1, 0)).body)  # both sides load their word lists on first use
     with measure() as cost:
-        readings = list(map(read, bodies))
-    return cost, readings
+        results = list(map(read, bodies))
+    return cost, results
 
 
-def _molva() -> Callable[[bytes], Reading]:
+def _molva() -> Callable[[bytes], Extracted]:
     from processors.extraction.page import extract
     from topics.pages import Page
 
-    def read(body: bytes) -> Reading:
+    def read(body: bytes) -> Extracted:
         with suppress(Refused):
             content = extract(Page(url=_URL, body_base64=body))
             return content.text.text or "", [review.text or "" for review in content.reviews]
@@ -70,7 +70,7 @@ def _molva() -> Callable[[bytes], Reading]:
     return read
 
 
-def _peer() -> Callable[[bytes], Reading]:
+def _peer() -> Callable[[bytes], Extracted]:
     import extruct
     import trafilatura
 
@@ -80,7 +80,7 @@ def _peer() -> Callable[[bytes], Reading]:
             return own + reviews(list(value.values()))
         return [text for inner in value for text in reviews(inner)] if isinstance(value, list) else []
 
-    def read(body: bytes) -> Reading:
+    def read(body: bytes) -> Extracted:
         markup = {}
         with suppress(ValueError):
             markup = extruct.extract(body, _URL, syntaxes=["json-ld", "microdata"], uniform=True, errors="ignore")

@@ -46,7 +46,7 @@ def schedule(rng: random.Random) -> Iterator[str]:
 
 def run(options: Options) -> dict[str, object]:
     rng, began, recoveries = random.Random(options.seed), time.monotonic(), defaultdict(list)
-    rig = Rig(options.scratch, partitions=2, seed=options.seed)
+    rig = Rig(options.scratch, partitions=options.partitions, seed=options.seed)
     load = Load(rig, options.seed, reviews_per_round=5 if options.quick else 20)
     try:
         rig.start()
@@ -60,7 +60,7 @@ def run(options: Options) -> dict[str, object]:
             rig.until(rig.flowing, f"recovery from {name}")
             recoveries[name].append(seconds := time.monotonic() - ended)
             print(f"{number}/{options.size} {name} ({victim.name}): recovered in {seconds:.1f} s", file=sys.stderr)
-            rig.until(rig.whole, f"full strength after {name}")
+            rig.until(rig.healthy, f"full strength after {name}")
             rig.until(rig.losses_reported, f"a report of {name}")
         load.finish.set()
         load.join(TIMEOUT)
@@ -104,7 +104,7 @@ def _audit(rig: Rig, load: Load, options: Options) -> dict[str, list[Any]]:
         for key, event in events.items()
         if ((kinds, key) in held) == ("deleted" in event) or (key in versions and versions[key] != event["updated_at"])
     ]
-    letters = _letters(rig)
+    letters = _dead_letters(rig)
     reports = [verify(rig.settings, replica, options.scratch, 80) for replica in rig.replicas]
     return {
         "lost": lost + sorted(load.bad_events - letters.keys()),
@@ -115,8 +115,8 @@ def _audit(rig: Rig, load: Load, options: Options) -> dict[str, list[Any]]:
     }
 
 
-def _letters(rig: Rig) -> Counter[bytes]:
+def _dead_letters(rig: Rig) -> Counter[bytes]:
     with closing(Reader(rig.kafka)) as reader:
         spans = reader.spans([DEAD_LETTERS.name]).items()
-        messages = (message for place, span in spans for batch in reader.read(place, span) for message in batch)
+        messages = (message for tp, span in spans for batch in reader.read(tp, span) for message in batch)
         return Counter(letter.payload for message in messages for letter in DEAD_LETTERS.decode(message))

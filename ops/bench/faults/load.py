@@ -29,15 +29,10 @@ class Load(threading.Thread):
 
     def __init__(self, rig: Rig, seed: int, reviews_per_round: int) -> None:
         super().__init__(daemon=True)
-        self._replicas, self._kafka, self._writing, self._reviews = (
-            rig.replicas,
-            rig.kafka,
-            rig.writing,
-            reviews_per_round,
-        )
+        self._replicas, self._kafka, self._writing = rig.replicas, rig.kafka, rig.writing
         self._rng, self._texts, self._clock = random.Random(seed), texts(10**7, seed), count()
         self._publisher = Publisher(rig.kafka, timeout=60)
-        self._made, self._last_text = 0, ""
+        self._reviews, self._made, self._last_text = reviews_per_round, 0, ""
         self.finish, self.abandon = threading.Event(), threading.Event()
         self.newest: dict[str, dict[str, dict[str, Any]]] = {"reviews": {}, "objects": {}, "pages": {}}
         self.bad_events: set[bytes] = set()

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 from confluent_kafka import KafkaException
 
+from ops.bench.harness.system import by_stage
 from ops.broker.cluster import local_cluster
 from ops.broker.segments import batch_offsets
 from ops.client import Client
@@ -73,7 +74,7 @@ class Rig:
         for child in (*self.roles["worker"], *self.roles["replica"]):
             child.start()
         self.until(self.flowing, "the first write")
-        self.until(self.whole, "both workers to get partitions")
+        self.until(self.healthy, "both workers to get partitions")
 
     def stop(self) -> None:
         stop_children([child for children in self.roles.values() for child in children], timeout=0)
@@ -100,13 +101,12 @@ class Rig:
             time.sleep(0.2)
 
     def flowing(self) -> bool:
-        """A new write shows on both replicas."""
+        """Whether a new write shows on both replicas."""
         for replica in self.replicas:
             replica.get("/readyz")
         self._probes += 1
-        token = self.replicas[0].request("POST", "/v1/reviews", {"id": "probe", "rating": 1, "n": self._probes})[
-            "token"
-        ]
+        probe = {"id": "probe", "rating": 1, "n": self._probes}
+        token = self.replicas[0].request("POST", "/v1/reviews", probe)["token"]
         answers = [replica.get("/v1/reviews/probe", after=token) for replica in self.replicas]
         return all(answer["attributes"]["n"] == self._probes for answer in answers)
 
@@ -117,8 +117,8 @@ class Rig:
         self._last_seen = f"{len(cluster.brokers)} brokers, and copies behind in {behind}"
         return len(cluster.brokers) == 3 and not behind
 
-    def whole(self) -> bool:
-        """It could take the next fault: every copy is in step, and every worker has its share."""
+    def healthy(self) -> bool:
+        """Whether all Kafka replicas are in sync and every worker owns partitions, so the next fault may strike."""
         if not self.replicated():
             return False
         names, owners = {child.name for child in self.roles["worker"]}, self._owners()
@@ -178,10 +178,10 @@ class Rig:
     def losses_reported(self) -> bool:
         """Every log that was cut on all brokers has been reported. Any other report is a false alarm."""
         losses = read_losses(self.kafka)
-        places = {(loss.topic, loss.partition) for loss in losses}
-        if places >= self._losses_due:
+        partitions = {(loss.topic, loss.partition) for loss in losses}
+        if partitions >= self._losses_due:
             self.reported_truncations += len(self._losses_due)
-            self.false_alarms += sorted(places - self._losses_due)
+            self.false_alarms += sorted(partitions - self._losses_due)
             self._losses_due = set()
             accept_losses(self.kafka, losses)
         return not self._losses_due
@@ -191,7 +191,7 @@ class Rig:
         return [max(partition.glob("*.log")) for partition in partitions]
 
     def pause(self, child: Child) -> None:
-        """It wakes in the middle of its work, after the other worker has taken its partitions and committed."""
+        """Suspend a worker, and resume it after the other worker has taken its partitions and committed."""
         assert child.process
         child.process.send_signal(signal.SIGSTOP)
         self.until(lambda: all(owners and child.name not in owners for owners in self._owners()), "a take-over")
@@ -216,6 +216,6 @@ class Rig:
 
     def _aborts(self, child: Child) -> float:
         with suppress(MolvaError):
-            lines = Client(f"127.0.0.1:{self._ports[child.name]}", timeout=30).get("/metrics").splitlines()
-            return sum(float(line.split()[-1]) for line in lines if line.startswith("molva_transaction_aborts_total"))
+            client = Client(f"127.0.0.1:{self._ports[child.name]}", timeout=30)
+            return sum(by_stage(client, "molva_transaction_aborts_total").values())
         return 0

@@ -1,17 +1,15 @@
-"""The peer of the whole system: the same steps in one in-memory script that keeps nothing safe and takes no edits."""
+"""The peer of the whole system: the same steps in one in-memory script, with no durability and no edits."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from zlib import crc32
 
-import msgspec
 import tantivy
-from datasketch import MinHash, MinHashLSH
 
 from ops.bench.harness.flow import Work, chunks
 from ops.bench.harness.measure import Cost, measure
+from ops.bench.harness.minhash_peer import MinHashIndex
 from ops.bench.search.tantivy_peer import review_document, review_schema
 from processors.matching.batch import Batch
 from processors.records.analysis import analyze
@@ -20,15 +18,14 @@ from processors.text.arrays import tokenize
 from topics.events import Kind, parse_json, read_event
 from topics.packing import pack
 
-_SIMILARITY = 0.5
 _NOW_MS = 2**42
 
 
 def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cost, Counter[str]]:
-    """`keep_pace` is told how many reviews are done, and may wait."""
+    """`keep_pace` is called with the number of reviews done so far, and may sleep."""
     folder.mkdir()
     rules, totals, stars = RuleSet(), Counter[str](), defaultdict[str, Counter[int]](Counter)
-    lsh, signatures, linked = MinHashLSH(threshold=_SIMILARITY), list[Any](), dict[bytes, str | None]()
+    copies, linked = MinHashIndex(), dict[bytes, str | None]()
     with measure() as cost:
         batch = Batch((record for chunk in chunks(work.objects, 5000) for record in _read("object", chunk)), rules)
         heads = batch.heads()
@@ -36,15 +33,10 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
         for chunk in chunks(work.reviews, 5000):
             keep_pace(totals.total())
             reviews = _read("review", chunk)
-            words = [review.full_text.lower().encode().split() for review in reviews]
-            shingles = ([b" ".join(run) for run in zip(w, w[1:], w[2:], strict=False)] for w in words)
-            for review, own, signature in zip(reviews, words, MinHash.bulk(shingles, hashfunc=crc32), strict=True):
+            for review, is_copy in zip(reviews, copies.add(r.full_text for r in reviews), strict=True):
                 document = analyze(review, tokenize(review.full_text), rules)
-                if len(own) >= 10:
-                    if any(signature.jaccard(signatures[other]) >= _SIMILARITY for other in lsh.query(signature)):
-                        document.status = "duplicate"
-                    lsh.insert(len(signatures), signature, check_duplication=False)
-                    signatures.append(signature)
+                if is_copy:
+                    document.status = "duplicate"
                 if review.object:
                     if (mention := pack(review.object)) not in linked:
                         linked[mention] = batch.link(review.object, heads)[0]
@@ -52,7 +44,7 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
                 if document.status == "published" and document.object_id and document.stars:
                     stars[document.object_id][round(document.stars)] += 1
                 totals[document.status] += 1
-                writer.add_document(review_document(msgspec.structs.replace(document, rating=review.rating or 0)))
+                writer.add_document(review_document(document))
         writer.commit()
         writer.wait_merging_threads()
     totals["clusters"] = len(set(heads.values()))
@@ -60,4 +52,4 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
 
 
 def _read(kind: Kind, lines: list[bytes]) -> list[Any]:
-    return [read_event(kind, parse_json(line), _NOW_MS).record for line in lines]
+    return [record for line in lines if (record := read_event(kind, parse_json(line), _NOW_MS).record)]

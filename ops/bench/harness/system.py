@@ -9,10 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
-from ops.bench.harness.measure import peak_mb
+from ops.bench.harness.measure import megabytes, peak_mb
+from ops.broker.local import LocalBroker
 from ops.client import Client
 from ops.local.claims import free_port
+from ops.local.supervisor import stop_children
+from ops.settings import UpSettings, load_settings
 from topics.errors import MolvaError
 
 
@@ -27,7 +31,13 @@ class System(Client):
         return {name: psutil.Process(pid) for name, (pid, _) in pids.items()}
 
     def cpu(self) -> dict[str, float]:
-        return {name: sum(process.cpu_times()[:4]) for name, process in self.processes().items()}
+        """The CPU-seconds of each process so far, with those of its children."""
+        seconds = dict.fromkeys(processes := self.processes(), 0.0)
+        for name, process in processes.items():
+            for one in (process, *process.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    seconds[name] += sum(one.cpu_times()[:4])
+        return seconds
 
     def cpu_since(self, before: dict[str, float]) -> dict[str, float]:
         return {name: seconds - before[name] for name, seconds in self.cpu().items()}
@@ -40,6 +50,10 @@ class System(Client):
             if sum(self.cpu_since(before).values()) < 0.3:
                 return
 
+    def disk_mb(self) -> dict[str, float]:
+        """The size of each process's data directory."""
+        return {name: megabytes(self._data / name) for name in self.processes()}
+
     def memory_mb(self) -> dict[str, float]:
         return {name: process.memory_info().rss / 2**20 for name, process in self.processes().items()}
 
@@ -50,8 +64,27 @@ class System(Client):
         return {name: peak_mb(process.pid) for name, process in self.processes().items()}
 
 
+def by_stage(client: Client, metric: str) -> dict[str, float]:
+    """The values of a metric that has the label `stage`."""
+    families = text_string_to_metric_families(client.get("/metrics"))
+    return {s.labels["stage"]: s.value for family in families for s in family.samples if s.name == metric}
+
+
+@contextmanager
+def local_broker(folder: Path, properties: dict[str, str] | None = None) -> Iterator[str]:
+    """Run a Kafka broker, and give its address."""
+    broker = LocalBroker(folder, load_settings().get(UpSettings), properties)
+    broker.child.start()
+    try:
+        broker.wait_until_ready()
+        yield broker.address
+    finally:
+        stop_children([broker.child])
+
+
 @contextmanager
 def running(data: Path, *flags: object) -> Iterator[System]:
+    """Run `molva up` with these flags."""
     system, log = System(data, port := free_port()), data.with_suffix(".log")
     command = [sys.executable, "-P", "-m", "ops", "up", "--data", str(data), "--port", str(port), *map(str, flags)]
     started = time.perf_counter()

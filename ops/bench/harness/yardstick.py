@@ -15,7 +15,7 @@ _PERIOD_SECONDS = 0.5
 
 
 class Yardstick:
-    """A few milliseconds of ordinary Python, always the same, twice a second."""
+    """Times a fixed piece of Python, a few milliseconds long, twice a second."""
 
     def __init__(self) -> None:
         self._events = [orjson.dumps({"id": n, "text": text}) for n, text in enumerate(texts(200, 0))]

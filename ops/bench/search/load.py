@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import cast
 from urllib.parse import urlencode, urlsplit
 
-import orjson
 import psutil
 
-from ops.bench.harness.flow import post
+from ops.bench.harness.flow import ndjson, post
 from ops.bench.harness.measure import Cost, agree
 from ops.bench.harness.system import System, running
 from ops.bench.search.work import Query, batches, milliseconds, objects_for, reviews
@@ -27,11 +26,8 @@ from topics.reviews import ReviewDocument
 SEARCHES, RATINGS = 100, 1000  # a second, times each step
 EVENTS = 100  # in one request a second, at every step
 _LOWER, _HIGHER = (0.75, 0.5, 0.25), (1.25, 1.5, 1.75, 2, 3, 4, 6, 8)  # the steps that may follow the first
-_WARM_SECONDS, _SECONDS, _STEP_SECONDS = (
-    30,
-    30,
-    10,
-)  # the warm-up fills the caches, and lets the broker compile its code
+_WARM_SECONDS = 30  # fills the caches, and lets the broker's JIT compile
+_SECONDS, _STEP_SECONDS = 30, 10
 _CONNECTIONS = 32  # for each of the two
 _TICK_SECONDS = 0.004  # requests go out this late at most, which counts in their waits
 _HOLDS_SECONDS = 0.5  # a step holds while 99 in 100 answers of each sort come within this
@@ -42,7 +38,7 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
     heads, stop = [f"o{n}" for n in range(objects_for(size))], threading.Event()
     searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
     with running(folder) as system, ThreadPoolExecutor(1) as pool:
-        post(system, "objects", [orjson.dumps({"id": head, "name": f"Place {head}"}) + b"\n" for head in heads])
+        post(system, "objects", [ndjson({"id": head, "name": f"Place {head}"}) for head in heads])
         post(system, "reviews", [_event(next(batches(work, Cost()))[0])])  # the worker loads its kernels
         system.settle()
         system.rest(0 if quick else 120)
@@ -72,7 +68,7 @@ def _write(system: System, work: Path, size: int, stop: threading.Event) -> int:
 def _event(review: ReviewDocument) -> bytes:
     event = {name: getattr(review, name) for name in ("source", "title", "text", "author_id", "published_at")}
     event |= {"id": review.id.partition(":")[2], "rating": 3, "object": {"id": review.object_id}}
-    return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
+    return ndjson(event)
 
 
 def _path(query: Query) -> str:
@@ -140,7 +136,7 @@ async def _offer(port: int, paths: list[str], rate: float, seconds: float) -> li
 
 
 class _Load:
-    """It shares the cores with the service, so it is made of callbacks, which cost far less than streams."""
+    """The load generator's queue. It shares the cores with the service, so it uses callbacks, not asyncio streams."""
 
     def __init__(self) -> None:
         self.waiting, self.free = deque[tuple[float, bytes]](), deque[_Connection]()

@@ -56,11 +56,14 @@ def review_document(review: Any) -> tantivy.Document:
     for name in ("id", "title", "text", "object_id", "author_id", "source", "lang", "status"):
         if value := getattr(review, name):
             document.add_text(name, value)
-    document.add_text("stars", str(star_of(review.stars)))
-    document.add_text("mood", FUNCTIONS["mood"](review.sentiment))
-    document.add_float("published_at", seconds(review.published_at))
-    document.add_float("rating", review.stars)
-    document.add_float("sentiment", review.sentiment)
+    if review.stars is not None:
+        document.add_text("stars", str(star_of(review.stars)))
+        document.add_float("rating", review.stars)
+    if review.sentiment is not None:
+        document.add_text("mood", FUNCTIONS["mood"](review.sentiment))
+        document.add_float("sentiment", review.sentiment)
+    if review.published_at:
+        document.add_float("published_at", seconds(review.published_at))
     return document
 
 

@@ -77,7 +77,7 @@ def write_work(path: Path, size: int, seed: int, count: int) -> dict[str, list[Q
 
 
 def batches(path: Path, cost: Cost) -> Iterator[list[ReviewDocument]]:
-    """Reading them is no part of indexing, so its time is taken off the cost."""
+    """Read the reviews back. The time that this takes is subtracted from `cost`, as it is not indexing."""
     with path.open("rb") as file:
         while True:
             began = time.thread_time()

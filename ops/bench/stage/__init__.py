@@ -19,10 +19,9 @@ from confluent_kafka.cimpl import NewTopic
 
 from ops.bench import Options
 from ops.bench.harness.measure import Cost, agree
+from ops.bench.harness.system import local_broker
 from ops.bench.stage.molva import NODE
-from ops.broker.local import LocalBroker
 from ops.local.supervisor import Child, stop_children
-from ops.settings import UpSettings, load_settings
 from topics.catalogue import DEAD_LETTERS, changelog
 from topics.errors import MolvaError
 from topics.kafka import clients
@@ -43,21 +42,16 @@ def run(options: Options) -> dict[str, object]:
         here = Path(__file__).parent
         sides["quix"] = ([_quix_python(), "-P", str(here / "quix_peer.py")], options.size)
         sides["faust"] = ([sys.executable, "-P", str(here / "faust_peer.py")], options.size // _FAUST_SHARE)
-    broker = LocalBroker(options.scratch / "kafka", load_settings().get(UpSettings))
-    broker.child.start()
     figures: dict[str, object] = {}
     rates = {}
-    try:
-        broker.wait_until_ready()
+    with local_broker(options.scratch / "kafka") as address:
         for side, (command, count) in sides.items():
-            kafka = KafkaSettings(brokers=broker.address, prefix=side, partitions=1)
+            kafka = KafkaSettings(brokers=address, prefix=side, partitions=1)
             child = Child(side, [*command, kafka.brokers, side, str(options.scratch / side)])
             child.log_file = options.scratch / f"{side}.log"
             cost = _measure(child, kafka, count, Random(options.seed))
             rates[side] = count / cost.cpu
             figures |= {f"{side}_events_per_cpu_s": rates[side], **cost.figures(side)}
-    finally:
-        stop_children([broker.child], timeout=0)
     return figures | {f"ratio_to_{side}": rates["molva"] / rate for side, rate in rates.items() if side != "molva"}
 
 
