@@ -50,6 +50,12 @@ groups:
         annotations:
           summary: A stage or sink waits, since Molva fails on too many of its records.
           runbook: docs/runbook.md#molvastagefailing
+      - alert: MolvaRankingFails
+        expr: sum(increase(molva_rank_failures_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: The rank job was given up, so ranks grow old.
+          runbook: docs/runbook.md#molvarankingfails
       - alert: MolvaTransactionsAborting
         expr: sum by (stage) (increase(molva_transaction_aborts_total[10m])) > 5
         for: 5m

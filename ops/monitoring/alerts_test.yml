@@ -264,3 +264,16 @@ tests:
             exp_annotations:
               summary: A stage or sink waits, since Molva fails on too many of its records.
               runbook: docs/runbook.md#molvastagefailing
+  - interval: 1m
+    input_series:
+      - series: molva_rank_failures_total{instance="a"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaRankingFails }
+      - eval_time: 60m
+        alertname: MolvaRankingFails
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: The rank job was given up, so ranks grow old.
+              runbook: docs/runbook.md#molvarankingfails

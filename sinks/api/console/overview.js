@@ -26,7 +26,7 @@ async function figures() {
   const rated = (object) =>
     [link("objects", object.id, object.name), object.city, stars(object.rating.average), count(object.rating.count)];
   const step = (stage) => [
-    [stage.name, " ", stage.role === "sink" && badge("sink"), stage.rescanning && badge("rescanning", "pending")],
+    [stage.name, " ", stage.role !== "stage" && badge(stage.role), stage.rescanning && badge("rescanning", "pending")],
     count(stage.lag),
     seconds(stage.lag_seconds),
     stage.owners.map((owner) => owner.name).join(", "),
@@ -40,7 +40,7 @@ async function figures() {
     h("div.halves",
       card("Best rated", table(["Object", "City", "Rating", "Reviews"], best.items.map(rated),
         "Nothing is rated yet. Publish a file with `molva publish`.")),
-      card("Flow", table(["Stage", "Waiting", "Behind", "Run by"], status.stages.map(step)))),
+      card("Flow", table(["Stage", "Waiting", "Behind", "Run by"], [...status.stages, ...status.jobs].map(step)))),
     card("Dead letters",
       letters ? letterTable(letters.items) : faint("This key may not read them."),
       letters?.next && h("p", link("dead-letters", null, "All dead letters →"))),
