@@ -10,7 +10,6 @@ from processors.text.tokens import Tokenizer
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.doc_values import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.index.impacts import Impacts, merge_impacts
 from sinks.search.query.cursors import START
 from sinks.search.query.errors import Deadline
 from sinks.search.query.pruning import PruningScorer
@@ -34,7 +33,6 @@ def warm_up() -> None:
     pages = generation.indexes["page"]
     pruning = PruningScorer(pages, snapshot.postings, LISTED, Deadline(np.inf), [Clause(("warm",), "may")])
     pruning.top(pages.listed_bits, START, 1)
-    merge_impacts(*Impacts.empty(1), *Impacts.empty(1), 0)  # only a long list would call for it
 
 
 def prepare_to_serve() -> None:

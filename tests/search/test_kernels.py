@@ -11,7 +11,7 @@ from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_word
 from sinks.search.index.impacts import Impacts, add_impacts, bits_of, bounding_norms, read_windows
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
 from sinks.search.query.kernels import best
-from sinks.search.query.windows import TOGETHER, bound, count_shared, keep_members, members, restrict, take_promising
+from sinks.search.query.windows import TOGETHER, bound, count_bits, has_bits, members, take_promising
 from sinks.search.records import key_of, keys_of
 
 PIECES = [*"ab İıЁё好吃面 ,-_'7Ａé\u0301\u0306й😀\xad", "running ", "kitapları ", "книгами ", "x" * 70]
@@ -113,19 +113,16 @@ def test_impacts_bound_each_window_and_windows_are_read_alone(seed):
 def test_bits_hold_what_flags_would(size):
     flags, out = np.random.default_rng(size).random(size) < 0.6, np.empty(size, np.int64)
     assert out[: members(bits_of(flags), out)].tolist() == np.flatnonzero(flags).tolist()
-    hits, scores = np.arange(size), np.arange(size, dtype=float)
-    kept = keep_members(hits, scores, bits_of(flags))
-    assert hits[:kept].tolist() == scores[:kept].tolist() == np.flatnonzero(flags).tolist()
+    assert has_bits(bits_of(flags), np.arange(size)).tolist() == flags.tolist()
+    assert count_bits(bits_of(flags)) == flags.sum()
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_a_window_is_bounded_by_its_best_hit_and_the_highest_come_first(seed):
     rng, count = np.random.default_rng(seed), 1 + seed % 6
     holds, allowed = rng.random((count, 64 * 50)) < rng.choice((0.005, 0.1, 0.9)), rng.random(64 * 50) < 0.5
-    bits, hits, words = np.array(list(map(bits_of, holds))), bits_of(allowed), np.arange(count)
-    restrict(hits, bits, words[:2], seed % 4 > 0)
     allowed &= holds[:2].any(axis=0) == (seed % 4 > 0)
-    assert (hits.tolist(), count_shared(hits, bits[-1])) == (bits_of(allowed).tolist(), (allowed & holds[-1]).sum())
+    bits, hits, words = np.array(list(map(bits_of, holds))), bits_of(allowed), np.arange(count)
 
     max_freqs, factors = rng.random((count, 50), np.float32) * 9, rng.random(count)
     holds[TOGETHER:] = True
@@ -133,11 +130,11 @@ def test_a_window_is_bounded_by_its_best_hit_and_the_highest_come_first(seed):
     bounds = bound(hits, bits, max_freqs, words, factors, 1.2)
     assert bounds == pytest.approx(np.where(allowed, scores, -1).reshape(50, 64).max(axis=1), rel=1e-5)
 
-    before, floor, out = bounds.copy(), float(rng.choice((0, 0.5))), np.empty(50, np.int64)
-    taken = out[: take_promising(bounds, floor, 5, out)].tolist()
-    assert min(5, (before >= floor).sum()) <= len(taken) <= (before >= floor).sum()
+    before, floor = bounds.copy(), float(rng.choice((0, 0.5)))
+    taken = take_promising(bounds, floor, 5).tolist()
+    assert len(taken) == min(5, (before >= floor).sum())
     assert taken == np.flatnonzero(bounds != before).tolist()
-    assert all(before[window] > bounds.max() for window in taken)
+    assert all(before[window] >= bounds.max() for window in taken)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -145,9 +142,9 @@ def test_the_heap_keeps_what_a_sort_would(seed):
     rng = np.random.default_rng(seed)
     values, keys = rng.choice([-np.inf, 0, 1, 2.5, 7], 200), rng.permutation(200)
     order = sorted(range(200), key=lambda n: (-values[n], keys[n]))
-    last, heap = int(rng.integers(200)), np.empty(rng.integers(1, 60), np.int64)
-    size = best(values, np.arange(200), keys, values[order[last]], keys[order[last]], heap)
-    assert heap[:size].tolist() == order[last + 1 :][: len(heap)]
+    last, count = int(rng.integers(200)), int(rng.integers(1, 60))
+    found = best(values, np.arange(200), keys, values[order[last]], keys[order[last]], count)
+    assert found.tolist() == order[last + 1 :][:count]
 
 
 @pytest.mark.parametrize(

@@ -44,15 +44,6 @@ def bounding_norms(norms: Array) -> Array:
     return steady
 
 
-@njit(cache=True)
-def merge_impacts(bits: Array, max_freqs: Array, other_bits: Array, other_freqs: Array, first: int) -> None:
-    """Add to an impacts another that starts at the window `first`."""
-    bits, max_freqs = bits[first:], max_freqs[first:]
-    for window in range(len(other_bits)):
-        bits[window] |= other_bits[window]
-        max_freqs[window] = max(max_freqs[window], other_freqs[window])
-
-
 @njit(cache=True, nogil=True, error_model="numpy")
 def add_impacts(
     stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, max_freqs: Array

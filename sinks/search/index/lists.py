@@ -10,7 +10,7 @@ import numpy as np
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.impacts import WINDOW, Impacts, add_impacts, merge_impacts, read_windows
+from sinks.search.index.impacts import WINDOW, Impacts, add_impacts, read_windows
 from sinks.search.index.postings import Blocks, as_stream, follow, read
 from sinks.search.index.segment import Leaf, Segment
 
@@ -87,7 +87,9 @@ class PostingList:
             if (segment := self._long.get(place)) and len(blocks.stream) >= _IMPACTS_CACHED_FROM * segment.documents:
                 key = segment.number, self._term, base % WINDOW, norms.tobytes()
                 own = self._cache.get(key, partial(traced, blocks, base, segment.documents))
-                merge_impacts(*whole, *own, base // WINDOW)
+                span = slice(base // WINDOW, base // WINDOW + len(own.bits))
+                whole.bits[span] |= own.bits
+                np.maximum(whole.max_freqs[span], own.max_freqs, out=whole.max_freqs[span])
             else:
                 add_impacts(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
 

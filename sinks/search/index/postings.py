@@ -206,31 +206,14 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
     return found
 
 
-@njit(inline="always")
-def _reaching(rows: Array, row: int, slot: int, density: float) -> int:
-    """The first block from `row` on that ends at or past a slot: from a guess, by leaps that double and then halve."""
-    guess, leap = max(row, min(row + int((slot - rows[row, 2]) * density), len(rows) - 1)), 1
-    while guess > row and rows[guess - 1, 2] >= slot:
-        guess, leap = max(row, guess - leap), leap * 2
-    row, leap = guess, 1
-    while row + leap < len(rows) and rows[row + leap - 1, 2] < slot:
-        row, leap = row + leap, leap * 2
-    while leap:
-        if row + leap < len(rows) and rows[row + leap - 1, 2] < slot:
-            row += leap
-        leap //= 2
-    return row
-
-
 @njit(cache=True, nogil=True)
 def follow(
     stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
 ) -> tuple[int, int]:
     """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
     row, offset = signed(0), base << FIELD_BITS
-    density = len(rows) / (rows[len(rows) - 1, 2] - rows[0, 1] + 1)  # blocks to a slot
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
-        row = _reaching(rows, row, slots[token] - offset, density)
+        row += np.searchsorted(rows[row:, 2], slots[token] - offset)
         slot, last = rows[row, 1] + offset, rows[row, 2] + offset
         _, _, size, step_bits, count_bits, position_bits = _header(stream, rows[row, 0])
         steps, n, summed, count = (rows[row, 0] + HEADER) * 8, 0, 0, 0

@@ -1,5 +1,7 @@
 """The inner loops of scoring and ranking."""
 
+import heapq
+
 import numpy as np
 from numba import njit
 
@@ -84,52 +86,24 @@ def add_to_scores(hits: Array, scores: Array, documents: Array, values: Array, f
             scores[at] += factor * values[n]
 
 
-@njit(cache=True)
-def scale(values: Array, factor: float) -> None:
-    for n in range(len(values)):
-        values[n] *= factor
-
-
 @njit(cache=True, nogil=True)
-def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, heap: Array) -> int:
-    """Fill `heap` with the places of the first hits past a cursor, in order: by value from the highest, then by key."""
-    size, floor = signed(0), -np.inf
-    for n in range(len(values) - 1, -1, -1):  # the later a document came, the likelier it is among the newest
+def best(values: Array, documents: Array, keys: Array, after_value: float, after_key: int, count: int) -> Array:
+    """The positions of the top `count` hits after a cursor, sorted by falling value and then by rising key."""
+    heap, floor = [(0.0, 0, 0) for _ in range(0)], -np.inf  # the comprehension gives Numba the empty list's type
+    for n in range(len(values) - 1, -1, -1):  # backwards, as a sort by date finds its best hits among the last
         value = values[np.uint64(n)]
         if value < floor or value > after_value:
             continue
         key = keys[documents[n]]
         if value == after_value and key <= after_key:
             continue
-        if size < len(heap):
-            at, size = size, size + 1
-            while at and _behind(value, key, values[heap[(at - 1) // 2]], keys[documents[heap[(at - 1) // 2]]]):
-                heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
-            heap[at] = n
-        elif not _behind(value, key, floor, keys[documents[heap[0]]]):
-            _replace_worst(values, documents, keys, heap, size, n)
-        if size == len(heap):
-            floor = values[heap[0]]
-    for end in range(size - 1, 0, -1):
-        worst = heap[0]
-        _replace_worst(values, documents, keys, heap, end, heap[end])
-        heap[end] = worst
-    return int(size)
-
-
-@njit(cache=True)
-def _replace_worst(values: Array, documents: Array, keys: Array, heap: Array, size: int, place: int) -> None:
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        left, right = heap[child], heap[min(child + 1, size - 1)]
-        child += _behind(values[right], keys[documents[right]], values[left], keys[documents[left]])
-        if _behind(values[place], keys[documents[place]], values[heap[child]], keys[documents[heap[child]]]):
-            break
-        heap[at], at = heap[child], child
-    heap[at] = place
-
-
-@njit(cache=True)
-def _behind(value: float, key: int, other_value: float, other_key: int) -> bool:
-    return value < other_value or (value == other_value and key > other_key)
+        if len(heap) < count:
+            heapq.heappush(heap, (value, -key, n))
+        elif (value, -key, n) > heap[0]:
+            heapq.heapreplace(heap, (value, -key, n))
+        if len(heap) == count:
+            floor = heap[0][0]
+    positions = np.empty(len(heap), np.int64)
+    for n in range(len(heap) - 1, -1, -1):
+        positions[n] = heapq.heappop(heap)[2]
+    return positions

@@ -5,6 +5,7 @@ hold one of the best are then read. Their scores are those that a full search gi
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from sinks.search.query.errors import Deadline
 from sinks.search.query.kernels import best
 from sinks.search.query.scoring import K1, NO_HITS, NO_SCORES, Part, Scorer
 from sinks.search.query.syntax import Clause
-from sinks.search.query.windows import bound, count_shared, keep_members, restrict, take_promising
+from sinks.search.query.windows import bound, count_bits, has_bits, take_promising
 
 LEAST_BYTES, LEAST_SHARE = (
     2**18,
@@ -61,22 +62,21 @@ class PruningScorer(Scorer):
             deadline.check()
             postings, own = index.postings(table, term), Impacts(self._impacts.bits[row], self._impacts.max_freqs[row])
             postings.impacts(own, index.doc_values.lengths, index.bounding_norms)
-            self._words[term] = _Word(postings, row, count_shared(own.bits, index.listed_bits))
+            self._words[term] = _Word(postings, row, count_bits(own.bits & index.listed_bits))
 
     def top(self, allowed: Array, after: tuple[float, int], count: int) -> tuple[int, Array, Array]:
         """How many of the allowed documents are hits, and the best past a cursor, with their scores."""
         (bits, bounds), hits, scores = self._survey(allowed), NO_HITS, NO_SCORES
         size, floor = FIRST_WINDOWS * count, 0.0
-        heap, windows = np.empty(count, np.int64), np.empty(len(bits), np.int64)
-        while taken := take_promising(bounds, floor, size, windows):  # what the first few hold rules most others out
-            self._windows = windows[:taken]
+        while len(windows := take_promising(bounds, floor, size)):  # the first few raise the floor above most others
+            self._windows = windows
             documents, values = self.match(self._clauses)
-            kept = keep_members(documents, values, bits)
-            hits, scores = np.concatenate([hits, documents[:kept]]), np.concatenate([scores, values[:kept]])
-            places = heap[: best(scores, hits, self._index.doc_values.keys, *after, heap)]
+            kept = has_bits(bits, documents)
+            hits, scores = np.concatenate([hits, documents[kept]]), np.concatenate([scores, values[kept]])
+            places = best(scores, hits, self._index.doc_values.keys, *after, count)
             hits, scores = hits[places], scores[places]
             floor, size = scores.item(-1) if len(scores) == count else 0.0, size * _GROWTH
-        return count_shared(bits, bits), hits, scores
+        return count_bits(bits), hits, scores
 
     def _survey(self, allowed: Array) -> tuple[Array, Array]:
         """For each window, its hits as bits, and a score that none of them exceeds."""
@@ -87,16 +87,20 @@ class PruningScorer(Scorer):
             if clause.role == "may":
                 optional += rows
             elif clause.role != "boost":
-                restrict(bits, self._impacts.bits, np.array(rows, np.int64), clause.role == "must")
+                bits &= self._union(rows) if clause.role == "must" else ~self._union(rows)
             if clause.role != "not":
                 addends += [((K1 + 1) * _ROUNDING * part.weight * self._idf(n), row) for part, n, row in parts]
         if not any(clause.role == "must" for clause in self._clauses):
-            restrict(bits, self._impacts.bits, np.array(optional, np.int64), True)
+            bits &= self._union(optional)
         factors, words = map(np.array, zip(*sorted(addends, reverse=True), strict=True))
         most = bound(bits, *self._impacts, words, factors, K1)
         for name, boost in self._index.schema.boosts.items():
             most *= 1 + boost * np.fmax(self._index.highest(name), 0)
         return bits, most
+
+    def _union(self, rows: list[int]) -> Array:
+        """The documents that hold any of some terms, as bits."""
+        return reduce(np.bitwise_or, (self._impacts.bits[row] for row in rows), np.zeros_like(self._index.listed_bits))
 
     def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
         listed = self._words[terms[0]].listed

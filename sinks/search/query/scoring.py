@@ -13,7 +13,7 @@ from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import add_to_scores, count_runs, scale, unite, weigh
+from sinks.search.query.kernels import add_to_scores, count_runs, unite, weigh
 from sinks.search.query.syntax import Clause, Role
 
 K1 = 1.2
@@ -165,7 +165,7 @@ class Scorer:
 
 def _united(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> tuple[Array, Array]:
     if not len(hits):
-        scale(values, factor)
+        values *= factor
         return documents, values
     if not len(documents):
         return hits, scores

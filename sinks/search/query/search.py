@@ -18,7 +18,7 @@ from sinks.search.query.kernels import best
 from sinks.search.query.pruning import PruningScorer, worth_pruning
 from sinks.search.query.scoring import NO_HITS, Reason, Scorer
 from sinks.search.query.syntax import Clause, parse
-from sinks.search.query.windows import contenders, count_shared, members
+from sinks.search.query.windows import contenders, count_bits, members
 from sinks.search.records import Type
 from sinks.search.rules import Schema
 from sinks.search.snapshot import Snapshot
@@ -110,8 +110,7 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
     deadline.check()
 
     values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
-    heap = np.empty(request.limit + 1, np.int64)
-    places = heap[: best(values, documents, index.doc_values.keys, *after, heap)].tolist()
+    places = best(values, documents, index.doc_values.keys, *after, request.limit + 1).tolist()
     more, places = len(places) > request.limit, places[: request.limit]
     keys = list(map(index.doc_values.keys.item, map(documents.item, places)))
     return Found(
@@ -162,7 +161,7 @@ def _filtered(index: Index, wanted: Filter, least: int) -> Array:
 def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> tuple[int, Array]:
     """How many documents some bits hold, and those that may be among the first past a cursor."""
     name, sign = sort.removeprefix("-"), 1 if sort.startswith("-") else -1
-    documents = np.empty(total := count_shared(bits, bits), np.int64)
+    documents = np.empty(total := count_bits(bits), np.int64)
     found = contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
     return total, documents[:found]
 

@@ -10,39 +10,18 @@ from processors.text.tokens import Array, signed
 TOGETHER = 4
 """For this many of the weightiest words, a bound takes into account whether one document holds them together."""
 
-_BINS = 1024
 
-
-@njit(cache=True)
-def _popcount(word: int) -> int:
-    word -= word >> 1 & 0x5555555555555555
-    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
-    return ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+def count_bits(bits: Array) -> int:
+    return int(np.bitwise_count(bits).sum())
 
 
 @njit(cache=True)
 def _trailing_zeros(word: int) -> int:
-    return _popcount(~word & (word - 1))
-
-
-@njit(cache=True)
-def count_shared(bits: Array, others: Array) -> int:
-    """The size of the intersection of two bit sets."""
-    count = 0
-    for window in range(len(bits)):
-        count += _popcount(signed(bits[window] & others[window]))
-    return count
-
-
-@njit(cache=True)
-def restrict(hits: Array, bits: Array, words: Array, wanted: bool) -> None:
-    """Keep the hits that hold one of some words, which are rows of `bits`, or those that hold none."""
-    holders = np.zeros(len(hits), np.uint64)
-    for word in words:
-        for window in range(len(hits)):
-            holders[window] |= bits[word, window]
-    for window in range(len(hits)):
-        hits[window] &= holders[window] if wanted else ~holders[window]
+    """The population count of the bits below the lowest one that is set."""
+    word = ~word & (word - 1)
+    word -= word >> 1 & 0x5555555555555555
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333)
+    return ((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -74,38 +53,19 @@ def bound(hits: Array, bits: Array, max_freqs: Array, words: Array, factors: Arr
     return most
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def take_promising(bounds: Array, floor: float, wanted: int, out: Array) -> int:
-    """Of the windows that reach a floor, list at least the `wanted` highest, in order, and cross them out."""
-    counts = np.zeros(_BINS + 1, np.int64)
-    found, low, high = 0, np.inf, -np.inf
-    for window in range(len(bounds)):
-        if bounds[window] >= floor:
-            out[found], found = window, found + 1
-            low, high = min(low, bounds[window]), max(high, bounds[window])
-    step, least, taken = (high - low) / _BINS + 1e-30, _BINS + 1, 0
-    for n in range(found):
-        counts[int((bounds[out[n]] - low) / step)] += 1
-    while least and taken < wanted:
-        least -= 1
-        taken += counts[least]
-    taken = 0
-    for n in range(found):
-        if (bounds[out[n]] - low) / step >= least:
-            bounds[out[n]] = -1
-            out[taken], taken = out[n], taken + 1
-    return taken
+def take_promising(bounds: Array, floor: float, wanted: int) -> Array:
+    """The `wanted` windows with the highest bounds that reach a floor, in document order. Their bounds become -1."""
+    windows = np.flatnonzero(bounds >= np.float64(floor))
+    if len(windows) > wanted:
+        windows = np.sort(windows[np.argpartition(bounds[windows], -wanted)[-wanted:]])
+    bounds[windows] = -1
+    return windows
 
 
-@njit(cache=True)
-def keep_members(hits: Array, scores: Array, bits: Array) -> int:
-    """Move to the front the hits whose bits are set. Returns how many they are."""
-    kept = 0
-    for n in range(len(hits)):
-        hit = hits[n]
-        hits[kept], scores[kept] = hit, scores[n]
-        kept += signed(bits[hit >> 6]) >> (hit & 63) & 1
-    return kept
+def has_bits(bits: Array, documents: Array) -> Array:
+    """For each document, whether its bit is set."""
+    found: Array = (bits.view(np.int64)[documents >> 6] >> (documents & 63) & 1).astype(np.bool_)
+    return found
 
 
 @njit(cache=True, nogil=True)
