@@ -1,4 +1,4 @@
-"""The facts of the match stage, by type and subject."""
+"""What the match stage publishes beside the clusters: records, uncertain pairs, link candidates and decisions."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -25,20 +25,20 @@ F = TypeVar("F")
 
 
 class Identity:
-    """The tables, for the writer or for a reader."""
+    """The identity tables. The sink writes through one of these, and each reader has its own."""
 
     def __init__(self, tables: Tables) -> None:
         self._facts: Records[AnyFact] = tables.records("facts", cast(Any, AnyFact))
-        self._queue = tables.records("queue", tuple[str, UncertainPair])  # from the highest score down
+        self._queue = tables.records("queue", tuple[str, UncertainPair])  # uncertain pairs, highest score first
         self._cars = tables.sets("cars")  # by model
 
     def put(self, key: str, fact: AnyFact | None) -> None:
         if key.startswith("doubt\0"):
             pair = key.split("\0")[1]
-            for doubt, kept in ((self._facts.get(key), False), (fact, True)):
-                if isinstance(doubt, UncertainPair):
-                    place = f"{round((1 - doubt.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
-                    self._queue.put(place, (pair, doubt) if kept else None)
+            for uncertain, kept in ((self._facts.get(key), False), (fact, True)):
+                if isinstance(uncertain, UncertainPair):
+                    cursor = f"{round((1 - uncertain.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
+                    self._queue.put(cursor, (pair, uncertain) if kept else None)
         elif key.startswith("record\0"):
             for member, edit in ((self._facts.get(key), self._cars.remove), (fact, self._cars.add)):
                 if isinstance(member, Member) and member.record.kind == "car":
@@ -49,42 +49,44 @@ class Identity:
         return self._cars.members(model_key(read_car(car)))
 
     def record(self, key: str) -> Object | None:
-        return next((member.record for member in self._about("record", key, Member)), None)
+        return next((member.record for member in self._facts_about("record", key, Member)), None)
 
     def records(self, prefix: str = "", after: str | None = None) -> Iterator[Object]:
         """In the order of their ids."""
-        found = (fact.record for _, fact in self._listed("record", prefix, after) if isinstance(fact, Member))
+        found = (fact.record for _, fact in self._scan("record", prefix, after) if isinstance(fact, Member))
         return (next(copies) for _, copies in groupby(found, lambda record: record.id))
 
     def former_cluster_members(self, key: str) -> list[str] | None:
-        """Some who shared a deleted record's cluster; None unless it was deleted."""
-        gone = self._about("record", key, Tombstone)
-        return [mate for fact in gone for mate in fact.cluster_members] if gone and not self.record(key) else None
+        """Some members of the cluster that a deleted record was in, or None if it was not deleted."""
+        tombstones = self._facts_about("record", key, Tombstone)
+        members = [member for tombstone in tombstones for member in tombstone.cluster_members]
+        return members if tombstones and not self.record(key) else None
 
-    def offers(self, mention: str) -> list[LinkCandidates]:
-        found = (offer for fact in self._about("offers", mention, MentionCandidates) for offer in fact.offers)
-        return sorted(found, key=lambda offer: offer.catalog)
+    def link_candidates(self, mention: str) -> list[LinkCandidates]:
+        found = (one for fact in self._facts_about("offers", mention, MentionCandidates) for one in fact.offers)
+        return sorted(found, key=lambda candidates: candidates.catalog)
 
-    def doubts(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], UncertainPair]]:
-        return ((place, pair_of(pair), doubt) for place, (pair, doubt) in self._queue.scan(after=after))
+    def uncertain_pairs(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], UncertainPair]]:
+        """The highest score first, each with its cursor."""
+        return ((cursor, pair_of(pair), fact) for cursor, (pair, fact) in self._queue.scan(after=after))
 
     def note(self, decision: str) -> Note | None:
-        return next(iter(self._about("note", decision, Note)), None)
+        return next(iter(self._facts_about("note", decision, Note)), None)
 
-    def notes(self, sort: str, after: str | None = None) -> Iterator[tuple[str, Note]]:
+    def notes(self, kind: str, after: str | None = None) -> Iterator[tuple[str, Note]]:
         """The decisions of one type, by subject."""
-        rows = self._listed("note", f"{sort}/", after and f"{sort}/{after}")
+        rows = self._scan("note", f"{kind}/", after and f"{kind}/{after}")
         return ((name.partition("/")[2], fact) for name, fact in rows if isinstance(fact, Note))
 
     def decision(self, a: str, b: str) -> bool | None:
         note = self.note(f"pair/{pair_name(a, b)}")
         return bool(note.value["same"]) if note else None
 
-    def _about(self, sort: str, subject: str, model: type[F]) -> list[F]:
-        return [fact for _, fact in self._facts.scan(f"{sort}\0{subject}\0") if isinstance(fact, model)]
+    def _facts_about(self, kind: str, subject: str, model: type[F]) -> list[F]:
+        return [fact for _, fact in self._facts.scan(f"{kind}\0{subject}\0") if isinstance(fact, model)]
 
-    def _listed(self, sort: str, prefix: str, after: str | None) -> Iterator[tuple[str, AnyFact]]:
-        rows = self._facts.scan(f"{sort}\0{prefix}", f"{sort}\0{after}\1" if after else None)
+    def _scan(self, kind: str, prefix: str, after: str | None) -> Iterator[tuple[str, AnyFact]]:
+        rows = self._facts.scan(f"{kind}\0{prefix}", f"{kind}\0{after}\1" if after else None)
         return ((key.split("\0")[1], fact) for key, fact in rows)
 
 

@@ -1,1 +1,1 @@
-"""The reverse-link table."""
+"""Links by source and by target, and the rank generation that a replica serves."""

@@ -1,4 +1,4 @@
-"""zstd for any thread: its contexts are costly to make and cannot be shared."""
+"""zstd with one context for each thread, since contexts are costly to make and not thread-safe."""
 
 import threading
 

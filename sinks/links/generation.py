@@ -9,7 +9,7 @@ import pyarrow as pa
 from processors.rank.results import Farm, rounded
 
 SUMMARY, SITES, PAGES, SITE_WALKS, TOP = "summary", "sites", "pages", "walks", "top"
-TOP_SITES = 10_000  # of each topic can be listed
+TOP_SITES = 10_000  # how many sites can be listed for each topic
 
 
 class Summary(msgspec.Struct):
@@ -54,20 +54,20 @@ class Generation:
         self._promoted = {farm.target: farm for farm in self.farms}
 
     def site(self, name: str) -> RankedSite | None:
-        place = _find(self.sites["site"], name.encode())
-        return None if place is None else self._site_at(place)
+        index = _find(self.sites["site"], name.encode())
+        return None if index is None else self._site_at(index)
 
     def page_rank(self, url: str) -> float | None:
-        place = _find(self.pages["url"], url.encode())
-        return None if place is None else rounded(self.pages["rank"][place].as_py())
+        index = _find(self.pages["url"], url.encode())
+        return None if index is None else rounded(self.pages["rank"][index].as_py())
 
     def top(self, topic: str | None, start: int, limit: int) -> list[RankedSite]:
         """Spam sites are never listed, nor are those with no score."""
         column = self._top["rank" if topic is None else f"topic/{topic}"]
-        return [self._site_at(place) for place in column[start : start + limit].to_pylist() if place >= 0]
+        return [self._site_at(index) for index in column[start : start + limit].to_pylist() if index >= 0]
 
-    def _site_at(self, place: int) -> RankedSite:
-        row = self.sites.slice(place, 1).to_pylist()[0]
+    def _site_at(self, index: int) -> RankedSite:
+        row = self.sites.slice(index, 1).to_pylist()[0]
         site, farm = row["site"].decode(), row["farm"]
         return RankedSite(
             site=site,
@@ -81,5 +81,5 @@ class Generation:
 
 
 def _find(column: pa.Array, wanted: bytes) -> int | None:
-    place = bisect_left(column, wanted, key=lambda value: value.as_py())
-    return place if place < len(column) and column[place].as_py() == wanted else None
+    index = bisect_left(column, wanted, key=lambda value: value.as_py())
+    return index if index < len(column) and column[index].as_py() == wanted else None

@@ -5,15 +5,15 @@ from datetime import datetime
 from typing import Any
 
 from processors.state.store import Store
-from sinks.links import layout
 from sinks.links.metrics import BUILT_AT, RUNS, SECONDS
+from sinks.links.reverse.keys import KeyChanges, SiteCache
+from sinks.links.reverse.tree import MergeTree
 from sinks.links.sources import Edit, SourceSink, links_of
-from sinks.links.tally import Tally
 from sinks.links.view import LinkView
 from topics.errors import Unavailable
 from topics.settings import Settings
 
-# A read wants one small row, and seeks it in every file of the first level.
+# Small blocks and few level-0 files, since a read wants one small row and seeks it in each of those files.
 _ROCKSDB = {"block_based_table_factory": "{block_size=8192}", "level0_file_num_compaction_trigger": "4"}
 
 
@@ -22,14 +22,14 @@ class LinkSink(SourceSink):
         super().__init__(store, settings)
         store.db.set_options(_ROCKSDB)
         self._views: dict[int, LinkView] = {}  # by thread
-        self.tally, self._sites = Tally(store, self.tables), layout.Sites()
+        self.reverse, self._sites = MergeTree(store, self.tables), SiteCache()
         self._load_ranks()
 
     def read(self) -> LinkView:
         return LinkView(self.store.db.iter())
 
-    def glance(self) -> LinkView:
-        """A view that stays in this thread, which shares it with its other short reads until the next commit."""
+    def shared_view(self) -> LinkView:
+        """For short reads: this thread's view, which it reuses until the next commit."""
         views, thread = self._views, threading.get_ident()
         return views.get(thread) or views.setdefault(thread, self.read())
 
@@ -39,10 +39,10 @@ class LinkSink(SourceSink):
         self._load_ranks()
 
     def edited(self, edits: list[Edit]) -> None:
-        changes = layout.Changes(self._sites)
+        changes = KeyChanges(self._sites)
         for source, old, new in edits:
             changes.replace(source, links_of(old), new)
-        self.tally.add(changes.chunks())
+        self.reverse.add(changes.chunks())
 
     def _load_ranks(self) -> None:
         if self.generations.load() and (generation := self.generations.current):
@@ -50,18 +50,18 @@ class LinkSink(SourceSink):
             BUILT_AT.set(datetime.fromisoformat(generation.summary.built_at).timestamp())
 
     def maintain(self) -> bool:
-        more, self._views = self.tally.maintain(), {}  # an open view pins the files that a merge has replaced
-        RUNS.set(len(self.tally.manifest.runs))
+        more, self._views = self.reverse.maintain(), {}  # an open view pins the files that a merge has replaced
+        RUNS.set(len(self.reverse.manifest.runs))
         return more
 
     def close(self) -> None:
         self._views = {}
-        self.tally.close()
+        self.reverse.close()
         try:
             super().close()
         except Unavailable:
             # Once its background work is cancelled RocksDB refuses the last flush, but closes, and its log has it all.
-            if not self.tally.reclaimer.cancelled:
+            if not self.reverse.reclaimer.cancelled:
                 raise
 
 

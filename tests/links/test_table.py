@@ -7,9 +7,9 @@ import pytest
 
 from processors.state.store import Store
 from processors.urls import host_of, site_of
-from sinks.links import reclaim, runs, tally
-from sinks.links.layout import Backlink
-from sinks.links.packed import Packed, interleave
+from sinks.links.reverse import reclaim, runs, tree
+from sinks.links.reverse.keys import Backlink
+from sinks.links.reverse.packed import Packed, interleave
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 from tests.support.kafka import eventually
@@ -28,7 +28,7 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr("sinks.links.view.COUNTED_REFERRERS", 2)
     monkeypatch.setattr(runs, "_MIXED_BYTES", 150)
     for name, value in {"BLOCK_KEYS": 2, "_SLICE_KEYS": 6, "_FEW_KEYS": 30, "_SMALL": 10, "_FAN_IN": 4}.items():
-        monkeypatch.setattr(tally, name, value)
+        monkeypatch.setattr(tree, name, value)
 
 
 def open_sink(folder):
@@ -106,9 +106,9 @@ def test_a_reader_keeps_its_moment_while_everything_is_deleted_and_merged_away(t
         write(sink, [page])
     view = sink.read()
     write(sink, [(url, None) for url in URLS])
-    sink.tally.rest()
+    sink.reverse.merge_all()
     assert_matches(view, pages, 7)
-    assert [key for key, _ in sink.store.scan(b"\1", b"\xff")] == [b"tally\0manifest"]
+    assert [key for key, _ in sink.store.scan(b"\1", b"\xff")] == [b"tree\0manifest"]
     del view
     sink.close()
 
@@ -128,10 +128,10 @@ def test_a_restart_drops_what_an_unfinished_merge_wrote(tmp_path):
 
 
 def test_a_first_page_opens_as_few_blocks_for_a_large_site_as_for_a_small_one(tmp_path, monkeypatch):
-    sink, opened, plain = open_sink(tmp_path), [], runs._open
+    sink, opened, plain = open_sink(tmp_path), [], runs._decode_block
     write(sink, [(f"http://s.test/{n}", [Link("http://large.test/")]) for n in range(5000)])
     write(sink, [(f"http://t.test/{n}", [Link("http://small.test/")]) for n in range(50)])
-    monkeypatch.setattr(runs, "_open", lambda value: opened.append(value) or plain(value))
+    monkeypatch.setattr(runs, "_decode_block", lambda value: opened.append(value) or plain(value))
 
     def first_page(site):
         opened.clear()
@@ -148,7 +148,7 @@ def test_the_shortcut_for_small_sites_gives_up_on_a_large_one_after_a_page(tmp_p
     sink, opened, plain = open_sink(tmp_path), [], runs.zstd.decompress
     write(sink, [(f"http://s.test/{n}", [Link("http://large.test/")]) for n in range(5000)])
     monkeypatch.setattr(runs.zstd, "decompress", lambda value: opened.append(value) or plain(value))
-    assert sink.read().tally.few(*Selection.site("large.test").prefixes, 20) is None
+    assert sink.read().reverse.keys_if_few(*Selection.site("large.test").prefixes, 20) is None
     assert len(opened) == 20 // runs.BLOCK_KEYS + 1
     sink.close()
 
@@ -171,11 +171,11 @@ def test_dropped_runs_leave_the_disk_and_a_compaction_does_not_hinder_closing(tm
             write(sink, [(f"http://s.test/{batch}", [Link(f"http://t.test/{rng.random()}") for _ in range(1000)])])
 
     monkeypatch.setattr(reclaim, "_FEW_KEYS", 1)
-    monkeypatch.setattr(tally, "_SLICE_KEYS", 1000)
+    monkeypatch.setattr(tree, "_SLICE_KEYS", 1000)
     rng, sink = random.Random(1), open_sink(tmp_path)
     load()
     before = size()
-    sink.tally.rest()
+    sink.reverse.merge_all()
     assert size() < 1.3 * before
 
     compact = reclaim.Reclaimer._compact
@@ -194,16 +194,16 @@ def test_dropped_runs_leave_the_disk_and_a_compaction_does_not_hinder_closing(tm
 def test_the_merging_kernel_agrees_with_a_plain_sum(seed):
     rng = random.Random(seed)
     keys = sorted({bytes(rng.choices(b"\0ab\xfe", k=rng.randint(1, 5))) for _ in range(40)})
-    tallies = [
+    inputs = [
         {key: rng.choice((1, 1, -1, 2**32)) for key in sorted(rng.sample(keys, rng.choice((0, 1, 15))))}
         for _ in range(rng.randint(1, 9))
     ]
-    parts, bound = [Packed.of(list(own), list(own.values())) for own in tallies], rng.choice([*keys, runs.END] * 2)
+    parts, bound = [Packed.of(list(own), list(own.values())) for own in inputs], rng.choice([*keys, runs.END] * 2)
     found, taken = interleave([part.text.tobytes() for part in parts], [part.weights for part in parts], bound)
 
-    sums = {key: sum(own.get(key, 0) for own in tallies) for key in keys if key <= bound}
+    sums = {key: sum(own.get(key, 0) for own in inputs) for key in keys if key <= bound}
     kept = [key for key in sums if sums[key]]
     assert [column.tolist() for column in found] == [c.tolist() for c in Packed.of(kept, [sums[key] for key in kept])]
-    assert taken == [[sum(len(key) + 1 for key in own.keys() & sums), len(own.keys() & sums)] for own in tallies]
+    assert taken == [[sum(len(key) + 1 for key in own.keys() & sums), len(own.keys() & sums)] for own in inputs]
     heads = [key.partition(b"\0")[:2] for key in kept]
     assert found.groups() == [n for n in range(len(kept)) if not n or heads[n] != heads[n - 1]]

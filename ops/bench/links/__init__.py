@@ -33,7 +33,8 @@ from ops.files.reader import Rejections
 from processors.state.store import Store
 from processors.urls import site_of
 from sinks.job import JOB_STORAGE, Flow
-from sinks.links import layout, runs
+from sinks.links.reverse import runs
+from sinks.links.reverse.keys import LINK
 from sinks.links.sink import LinkSink
 from sinks.links.view import Selection
 from sinks.rank.sink import RankSink
@@ -68,18 +69,18 @@ class MolvaLinks:
 
     def rest(self) -> None:
         self.sink.maintain()  # lets go of the last reads' view, which would go on showing the unmerged runs
-        self.sink.tally.rest()
+        self.sink.reverse.merge_all()
         self.sink.store.db.flush()
 
     def read(self, site: str) -> Sequence[Any]:
-        return self.sink.glance().backlinks(Selection.site(site), sys.maxsize - 1)[0]
+        return self.sink.shared_view().backlinks(Selection.site(site), sys.maxsize - 1)[0]
 
     def count(self) -> int:
-        return self.sink.read().tally.weight(layout.LINK)
+        return self.sink.read().reverse.weight(LINK)
 
     def first_page(self, site: str) -> float:
         """The milliseconds that GET /v1/backlinks spends in the tables."""
-        began, view, selection = time.perf_counter(), self.sink.glance(), Selection.site(site)
+        began, view, selection = time.perf_counter(), self.sink.shared_view(), Selection.site(site)
         view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.first_referrers(site)
         return 1000 * (time.perf_counter() - began)
 
@@ -192,7 +193,7 @@ def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: 
     totals = {site: view.total(Selection.site(site)) for site in (sites[0], *sample[:2000])}
     agree(all(len(table.read(site)) == totals[site] for site in sample[:200]), "totals differ from the links listed")
     small = min(totals, key=lambda site: abs(totals[site] - 50))
-    prefixes = [runs.run_prefix(run.id) + layout.LINK for run in view.tally.manifest.runs]
+    prefixes = [runs.run_prefix(run.id) + LINK for run in view.reverse.manifest.runs]
     reverse = sum(
         len(key) + len(value) for start in prefixes for key, value in sink.store.scan(start, start + runs.END)
     )

@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from ops.bench.links.web import Batch
-from sinks.links.layout import Sites
+from sinks.links.reverse.keys import SiteCache
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -20,7 +20,7 @@ CREATE INDEX by_source ON links (source);
 class SqliteLinks:
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
-        self._db, self._sites = sqlite3.connect(folder / "links.db"), Sites()
+        self._db, self._sites = sqlite3.connect(folder / "links.db"), SiteCache()
         self._db.executescript(_SCHEMA)
 
     def write(self, batch: Batch) -> None:

@@ -9,8 +9,8 @@ from processors.rank.edges import read_address, read_links
 from sinks.api.http.batches import Batch, Rejected, RejectedLines, numbered_events
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Receipt, Service
-from sinks.links.layout import Backlink
 from sinks.links.metrics import SKIPPED
+from sinks.links.reverse.keys import Backlink
 from sinks.links.sink import LinkSink
 from topics.errors import Refused
 from topics.events import parse_json

@@ -10,7 +10,7 @@ from processors.rank.edges import read_address, read_site
 from processors.urls import host_of, site_of_host
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
-from sinks.links.layout import Backlink
+from sinks.links.reverse.keys import Backlink
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 
@@ -51,7 +51,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
         after.decode()
     except ValueError:
         raise Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor") from None
-    view = service.sink(LinkSink).glance()
+    view = service.sink(LinkSink).shared_view()
     links, last = view.backlinks(selection, query.limit, after)
     referrers, capped = view.first_referrers(site) if site else (None, False)
     return Backlinks(
@@ -65,7 +65,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
 
 def referring_sites(service: Service, query: ReferredSite) -> Referrers:
     """The other sites that link to a site, by name, with the number of links from each."""
-    site, view = read_site(query.site), service.sink(LinkSink).glance()
+    site, view = read_site(query.site), service.sink(LinkSink).shared_view()
     found = list(islice(view.referrers(site, query.cursor), query.limit + 1))
     total = None if query.cursor else view.count_referrers(site)
     return Referrers(total, found[: query.limit], found[-2].site if len(found) > query.limit else None)

@@ -82,14 +82,14 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Queue:
     """The pairs near the threshold on which nobody has decided, from the highest score down."""
     identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
-    for place, pair, doubt in identity.doubts(query.cursor):
-        if (catalog and doubt.catalog != catalog) or identity.decision(*pair) is not None:
+    for place, pair, uncertain in identity.uncertain_pairs(query.cursor):
+        if (catalog and uncertain.catalog != catalog) or identity.decision(*pair) is not None:
             continue
         if len(items) == query.limit:
             return Queue(items, last)
         if (a := identity.record(pair[0])) and (b := identity.record(pair[1])):
             cluster, last = documents.cluster_of(a.id), place
-            items.append(Uncertain(a, b, doubt.score, bool(cluster and b.id in cluster.members)))
+            items.append(Uncertain(a, b, uncertain.score, bool(cluster and b.id in cluster.members)))
     return Queue(items, None)
 
 

@@ -53,7 +53,7 @@ def link(service: Service, query: ById) -> LinkReport:
     review = find_review(service.sink(DocumentSink).read(), query.id)
     if not (mention := mention_of(review)):
         return LinkReport(None, "no_mention", [])
-    offers = service.sink(IdentitySink).read().offers(mention_name(pack(mention)))
+    offers = service.sink(IdentitySink).read().link_candidates(mention_name(pack(mention)))
     if claims := claimed_heads(offers):
         return LinkReport(review.object_id, "linked" if len(claims) == 1 else "ambiguous", offers)
     return LinkReport(review.object_id, "weak" if offers else "no_candidate", offers)

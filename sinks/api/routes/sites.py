@@ -67,7 +67,7 @@ class RankedPage(msgspec.Struct):
 def site(service: Service, query: BySite) -> Site:
     """A site's live link counts, and its ranks once a generation has seen it."""
     name, sink = read_site(query.site), service.sink(LinkSink)
-    view, generation = sink.glance(), sink.generations.current
+    view, generation = sink.shared_view(), sink.generations.current
     ranked, backlinks = generation.site(name) if generation else None, view.total(Selection.site(name))
     if not ranked and not backlinks:
         raise Problem(404, f"No link leads to {name}, and it has not been ranked.")

@@ -16,9 +16,9 @@ def find_cluster(service: Service, documents: Documents, key: str) -> Cluster:
 
 def missing(service: Service, key: str) -> Problem:
     """410 for a deleted record, with the present head of the cluster that it left."""
-    mates = service.sink(IdentitySink).read().former_cluster_members(key)
-    if mates is None:
+    members = service.sink(IdentitySink).read().former_cluster_members(key)
+    if members is None:
         return Problem(404, f"There is no object {key!r}.")
-    left = next(filter(None, map(service.sink(DocumentSink).read().cluster_of, mates)), None)
+    left = next(filter(None, map(service.sink(DocumentSink).read().cluster_of, members)), None)
     rest = f"; it left the cluster {left.id!r}." if left else "."
     return Problem(410, f"The object {key!r} was deleted{rest}", cluster=left.id if left else None)

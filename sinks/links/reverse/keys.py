@@ -1,8 +1,8 @@
 """The keys of the reverse link table.
 
 A link's key is its target's site, whether it comes from outside that site, and then its target, source, anchor and
-`rel`. So the links to a site lie together, and among them those to a host and to a page. A second kind of key, a site
-and a site that links to it, counts the links between the two.
+`rel`. So the links to a site lie together, and among them those to a host and to a page. A *pair* key holds a site and
+a site that links to it, and its weight counts the links between the two.
 """
 
 from collections import defaultdict
@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from processors.urls import site_of
-from sinks.links.packed import SEPARATOR
-from sinks.links.runs import Chunk, chunk_of
+from sinks.links.reverse.packed import SEPARATOR
+from sinks.links.reverse.runs import Chunk, chunk_of
 from topics.internal.links import Link, is_followed
 
 LINK, PAIR = b"l", b"p"
@@ -40,12 +40,12 @@ def backlinks_of(keys: list[bytes]) -> list[Backlink]:
 
 
 def backlinks_in(text: bytes) -> list[Backlink]:
-    """Out of keys that each follow a separator."""
+    """The links in a text of keys, each of which follows a separator."""
     fields = text.replace(SEPARATOR, b"\0").decode().split("\0")
     return list(map(Backlink, fields[4::6], fields[3::6], fields[5::6], fields[6::6]))
 
 
-class Sites(dict[str, str]):
+class SiteCache(dict[str, str]):
     """The site of each authority. Most links go to a few sites, and the suffix list is slow."""
 
     def __missing__(self, authority: str) -> str:
@@ -55,10 +55,10 @@ class Sites(dict[str, str]):
         return site
 
 
-class Changes:
-    """What a batch adds to the tally and takes from it."""
+class KeyChanges:
+    """The keys that one batch adds, with a positive weight, and removes, with a negative one."""
 
-    def __init__(self, sites: Sites) -> None:
+    def __init__(self, sites: SiteCache) -> None:
         self._sites = sites
         self._links: dict[int, list[bytes]] = {1: [], -1: []}
         self._pairs: dict[str, int] = defaultdict(int)
@@ -66,9 +66,9 @@ class Changes:
     def replace(self, source: str, old: list[Link], new: list[Link]) -> None:
         if old:
             same = set(old).intersection(new)
-            self._note(source, [link for link in old if link not in same], -1)
+            self._add(source, [link for link in old if link not in same], -1)
             new = [link for link in new if link not in same]
-        self._note(source, new, 1)
+        self._add(source, new, 1)
 
     def chunks(self) -> list[Chunk]:
         added, removed = self._links[1], self._links[-1]
@@ -76,7 +76,7 @@ class Changes:
         pairs = dict(zip(map(str.encode, self._pairs), self._pairs.values(), strict=True))
         return [chunk_of(weights) if removed else (sorted(added), None), chunk_of(pairs)]
 
-    def _note(self, source: str, links: list[Link], sign: int) -> None:
+    def _add(self, source: str, links: list[Link], sign: int) -> None:
         sites, pairs, add = self._sites, self._pairs, self._links[sign].append
         authority = source.split("/", 3)[2]
         home, followed = sites[authority], sign * (1 + FOLLOWED)

@@ -1,4 +1,4 @@
-"""Keys that lie in one buffer, so that a merge makes no Python object of any."""
+"""Sorted keys in one buffer, and the kernels that merge them without making a Python object for each."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -30,14 +30,14 @@ class Packed(NamedTuple):
         return cls(text, starts, np.array(weights, np.int64) if weights else np.ones(len(keys), np.int64))
 
     def groups(self) -> list[int]:
-        """The places of the keys that differ from the one before within their part up to the first NUL."""
+        """The index of the first key of each group. The keys of a group are the same up to their first NUL."""
         places = np.empty(len(self.weights), np.int64)
         found: list[int] = places[: _groups(self.text.ctypes.data, self.starts, places)].tolist()
         return found
 
 
 def interleave(texts: Sequence[bytes], weights: Sequence[Array], bound: bytes) -> tuple[Packed, list[list[int]]]:
-    """The keys of several texts up to a bound, with their weights added up, and without those that cancel.
+    """Merge the keys of several texts up to a bound. Equal keys add their weights, and drop out if the sum is 0.
 
     Also returns how many bytes and keys were taken from each text.
     """
@@ -78,7 +78,7 @@ def _groups(text: int, starts: Array, places: Array) -> int:
 def _interleave(
     text: int, end: int, weights: Array, edges: Array, places: Array, out: int, starts: Array, sums: Array
 ) -> int:
-    """A tournament of the texts' first keys. `places` holds each text's next byte and key, and is moved on."""
+    """A k-way merge with a loser tree. It advances `places`, the index of each text's next byte and next key."""
     texts, bound, count = len(places), text + edges[-1, 0], 0
     keys, sizes = np.empty(texts, np.int64), np.empty(texts, np.int64)
     waiting = np.full(texts, -1, np.int64)  # the text that lost each match; one with no key left has the size -1

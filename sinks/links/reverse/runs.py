@@ -1,7 +1,7 @@
 """Runs: sorted keys with signed weights, in compressed blocks that are never changed.
 
-A block's row is named by its run and by its last key, or a shorter bound below the next, so one seek finds where any
-key would be. It starts with the sum of all weights before it, so two seeks count a range of any size.
+A block's RocksDB key is its run and an upper bound of its keys, so one seek finds the block for any key. A block starts
+with the sum of all weights before it, so two seeks count a range of any size.
 """
 
 import struct
@@ -17,7 +17,7 @@ import numpy as np
 from processors.state.store import check_cursor
 from processors.state.table import Table
 from sinks.links.compression import zstd
-from sinks.links.packed import SEPARATOR, Packed, interleave
+from sinks.links.reverse.packed import SEPARATOR, Packed, interleave
 from sinks.links.sources import Cursor
 from topics.errors import Unavailable
 
@@ -46,14 +46,15 @@ def run_prefix(run_id: int) -> bytes:
 
 
 class RunWriter:
-    """Takes chunks in order.
+    """Writes one run from chunks that come in key order.
 
-    Keys that are the same up to their first NUL are a group, and a read wants one group. So a `lasting` run has large
-    blocks within a group, where they compress best, and small ones across groups, where most would be read in vain.
+    Keys that are the same up to their first NUL are a group, and a read wants one group. A run that is written
+    `for_reads` has large blocks within a group, where they compress best, and small blocks across groups, where most of
+    a block would be decompressed in vain. Other runs are soon merged again, and have blocks of one size.
     """
 
-    def __init__(self, run_id: int, table: Table, *, lasting: bool = False) -> None:
-        self._lasting = lasting
+    def __init__(self, run_id: int, table: Table, *, for_reads: bool = False) -> None:
+        self._lasting = for_reads
         self._id, self._table, self._prefix = run_id, table, run_prefix(run_id).removeprefix(_PREFIX)
         self.keys = self._weight = 0
 
@@ -99,16 +100,16 @@ def weight_between(cursor: Cursor, run: Run, start: bytes, end: bytes) -> int:
         if key > last:
             cursor.seek(prefix + key)
             last = _last_key(cursor, prefix)
-            before, keys, weights = _open(cursor.value())
+            before, keys, weights = _decode_block(cursor.value())
         place = bisect_left(keys, key)
         sums.append(before + (sum(weights[:place]) if weights else place))
     return (sums[1] - sums[0] + _WRAP // 2) % _WRAP - _WRAP // 2
 
 
-def few_keys(cursor: Cursor, runs: Sequence[Run], prefix: bytes, most: int) -> bytes | None:
-    """The keys with a prefix as one text, each after a separator: most sites' links, without an object for each.
+def keys_if_few(cursor: Cursor, runs: Sequence[Run], prefix: bytes, most: int) -> bytes | None:
+    """A shortcut for small sites: the keys with a prefix as one text, each after a separator.
 
-    None if there are more than `most`, or if weights would have to be added up.
+    It returns None if there are more than `most`, or if weights would have to be added up.
     """
     lead, end, texts, sources = SEPARATOR + prefix, prefix + END, [], set()
     for run in runs:
@@ -133,36 +134,36 @@ def few_keys(cursor: Cursor, runs: Sequence[Run], prefix: bytes, most: int) -> b
 
 def merged(cursor: Cursor, runs: Sequence[Run], start: bytes, end: bytes, ahead: int) -> Iterator[Chunk]:
     """The keys from `start` until `end` whose weights do not cancel, reading `ahead` keys of each run at a time."""
-    heads = [_Head(run, start, end) for run in runs]
-    while len(heads) > 1:
-        for head in heads:
-            head.fill(cursor, ahead)
-        bound = min([head.keys[-1] for head in heads if head.next is not None], default=END)
-        chunk = combine([head.take(bound) for head in heads if head.keys and head.keys[0] <= bound])
-        heads = [head for head in heads if head.keys or head.next is not None]
+    readers = [_RunReader(run, start, end) for run in runs]
+    while len(readers) > 1:
+        for reader in readers:
+            reader.fill(cursor, ahead)
+        bound = min([reader.keys[-1] for reader in readers if reader.next is not None], default=END)
+        chunk = combine([reader.take(bound) for reader in readers if reader.keys and reader.keys[0] <= bound])
+        readers = [reader for reader in readers if reader.keys or reader.next is not None]
         if chunk[0]:
             yield chunk
-    for head in heads:
-        while head.keys or head.next is not None:
-            head.fill(cursor, ahead)
-            if head.keys:
-                yield head.take(END)
+    for reader in readers:
+        while reader.keys or reader.next is not None:
+            reader.fill(cursor, ahead)
+            if reader.keys:
+                yield reader.take(END)
 
 
 def merged_whole(cursor: Callable[[], Cursor], runs: Sequence[Run], slice_keys: int) -> Iterator[Packed]:
-    """As merged(), for all the keys of long runs. A slice in which all has cancelled is yielded too."""
+    """Like merged(), for whole runs, in slices of about `slice_keys`. A slice is empty if all its weights cancel."""
     total = sum(run.keys for run in runs)
-    heads = [_PackedHead(run, BLOCK_KEYS + slice_keys * run.keys // total) for run in runs]
-    while heads:
+    readers = [_PackedRunReader(run, BLOCK_KEYS + slice_keys * run.keys // total) for run in runs]
+    while readers:
         shared = cursor()
-        for head in heads:
-            head.fill(shared)
-        del shared  # a merge rests here for long, and an open iterator pins files
-        bound = min(head.last for head in heads)
-        chunk, taken = interleave([head.text for head in heads], [head.weights for head in heads], bound)
-        for head, (size, count) in zip(heads, taken, strict=True):
-            head.text, head.weights = head.text[size:], head.weights[count:]
-        heads = [head for head in heads if head.text or head.last != END]
+        for reader in readers:
+            reader.fill(shared)
+        del shared  # a merge may pause here for long, and an open iterator pins files
+        bound = min(reader.last for reader in readers)
+        chunk, taken = interleave([reader.text for reader in readers], [reader.weights for reader in readers], bound)
+        for reader, (size, count) in zip(readers, taken, strict=True):
+            reader.text, reader.weights = reader.text[size:], reader.weights[count:]
+        readers = [reader for reader in readers if reader.text or reader.last != END]
         yield chunk
 
 
@@ -190,7 +191,7 @@ def chunk_of(weights: dict[bytes, int]) -> Chunk:
     return keys, list(map(weights.__getitem__, keys))
 
 
-class _Head:
+class _RunReader:
     """What has been read of one run and not yet merged."""
 
     __slots__ = ("end", "keys", "next", "prefix", "weights")
@@ -207,7 +208,7 @@ class _Head:
         cursor.seek(self.prefix + self.next)
         while True:
             last = _last_key(cursor, self.prefix)
-            _, keys, weights = _open(cursor.value())
+            _, keys, weights = _decode_block(cursor.value())
             low, high = bisect_left(keys, self.next), bisect_left(keys, self.end)
             if weights or self.weights:
                 self.weights += [1] * (len(self.keys) - len(self.weights))
@@ -225,7 +226,7 @@ class _Head:
         return taken
 
 
-class _PackedHead:
+class _PackedRunReader:
     def __init__(self, run: Run, ahead: int) -> None:
         self._prefix, self._ahead = run_prefix(run.id), ahead
         self.text, self.weights, self.last = b"", np.zeros(0, np.int64), b""
@@ -256,7 +257,7 @@ def _last_key(cursor: Cursor, prefix: bytes) -> bytes:
     raise Unavailable("A run of the link table has lost its end.")
 
 
-def _open(value: bytes) -> tuple[int, list[bytes], Sequence[int] | None]:
+def _decode_block(value: bytes) -> tuple[int, list[bytes], Sequence[int] | None]:
     before, cut = _HEADER.unpack_from(value)
     if len(value) == _HEADER.size:
         return before, [], None

@@ -1,7 +1,7 @@
-"""A sorted tally in RocksDB: each batch adds one run of weights, and runs are merged in the background.
+"""A log-structured merge tree of weighted keys, stored in RocksDB.
 
-Weights add up in any order, so no answer depends on which runs have been merged, and a merge that a crash cuts short
-is simply begun again.
+Each batch adds one sorted run, and runs are merged between batches. A key's weights in all runs add up, and a key whose
+sum is 0 is absent. So no answer depends on which runs have been merged, and a merge that a crash interrupts restarts.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,16 +14,16 @@ import rocksdict
 
 from processors.state.store import Store, check_cursor, rocksdb_failure
 from processors.state.table import Tables
-from sinks.links.packed import Packed
-from sinks.links.reclaim import Reclaimer
-from sinks.links.runs import (
+from sinks.links.reverse.packed import Packed
+from sinks.links.reverse.reclaim import Reclaimer
+from sinks.links.reverse.runs import (
     BLOCK_KEYS,
     END,
     TABLE,
     Chunk,
     Run,
     RunWriter,
-    few_keys,
+    keys_if_few,
     merged,
     merged_whole,
     run_prefix,
@@ -32,8 +32,9 @@ from sinks.links.runs import (
 from sinks.links.sources import Cursor
 from topics.packing import decoder
 
-_FAN_IN, _SMALL_FAN_IN, _SMALL = 32, 8, 4096  # under load, runs wait for this many of their size; small ones for fewer
-_RATIO = 8  # at rest, each run is this much larger than all smaller ones together
+_FAN_IN = 32  # under load, a merge waits for this many runs of one size
+_SMALL, _SMALL_FAN_IN = 4096, 8  # runs with fewer keys than this wait for fewer others
+_RATIO = 8  # when idle, merging goes on until each run is this much larger than all smaller ones together
 _SLICE_KEYS = 32_768
 _FEW_KEYS = 64 * BLOCK_KEYS
 
@@ -43,7 +44,7 @@ class Manifest(msgspec.Struct, array_like=True):
     runs: list[Run] = []
 
 
-_MANIFEST, _decode_manifest = b"tally\0manifest", decoder(Manifest).decode
+_MANIFEST, _decode_manifest = b"tree\0manifest", decoder(Manifest).decode
 
 
 @dataclass
@@ -53,12 +54,12 @@ class _Merge:
     output: RunWriter
 
 
-class Tally:
-    """The writer's side."""
+class MergeTree:
+    """Adds and merges runs. One thread uses it, and readers use a TreeView."""
 
     def __init__(self, store: Store, tables: Tables) -> None:
         self._store, self._tables = store, tables
-        self._blocks, self._state = tables.table(TABLE), tables.records("tally", Manifest)
+        self._blocks, self._state = tables.table(TABLE), tables.records("tree", Manifest)
         self._merges: list[_Merge] = []
         self._added, self.reclaimer = 0, Reclaimer(store)
         self._drop_orphans()
@@ -81,10 +82,10 @@ class Tally:
 
     def maintain(self) -> bool:
         """Merge for a slice that is long enough to keep up with the batches. True if there may be more to do."""
-        budget, resting = max(_SLICE_KEYS, 4 * self._added), not self._added
+        budget, idle = max(_SLICE_KEYS, 4 * self._added), not self._added
         self._added = 0
         try:
-            self._plan(resting)
+            self._plan(idle)
             worked = bool(self._merges)
             while self._merges and budget > 0:
                 merge = self._merges[0]
@@ -99,11 +100,11 @@ class Tally:
             self._tables.rollback()
             raise
         if not worked:
-            self.reclaimer.consider(sum(run.keys for run in self.manifest.runs), resting)
-        return worked or not resting
+            self.reclaimer.consider(sum(run.keys for run in self.manifest.runs), idle)
+        return worked or not idle
 
-    def rest(self) -> None:
-        """Do at once all that maintain() would do in quiet times."""
+    def merge_all(self) -> None:
+        """Do at once all that maintain() would do while no batch comes."""
         self.reclaimer.wait()
         while self.maintain():
             pass
@@ -113,13 +114,13 @@ class Tally:
         self._merges.clear()
         self.reclaimer.close()
 
-    def _plan(self, resting: bool) -> None:
+    def _plan(self, idle: bool) -> None:
         manifest, taken = self.manifest, {run for merge in self._merges for run in merge.inputs}
         free = sorted((run for run in manifest.runs if run not in taken), key=lambda run: run.keys)
-        crowded = _crowded(free)
-        if inputs := crowded or (_uneven(free) if resting and not self._merges else []):
+        tier = _full_tier(free)
+        if inputs := tier or (_idle_merge(free) if idle and not self._merges else []):
             chunks = merged_whole(self._cursor, inputs, _SLICE_KEYS)
-            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, lasting=not crowded)))
+            self._merges.append(_Merge(inputs, chunks, RunWriter(manifest.next_id, self._blocks, for_reads=not tier)))
             self._merges.sort(key=lambda merge: sum(run.keys for run in merge.inputs))
             manifest.next_id += 1
             self._state.put("manifest", manifest)
@@ -162,8 +163,8 @@ class Tally:
         self._tables.rollback()
 
 
-def _crowded(runs: list[Run]) -> list[Run]:
-    """Many runs of about one size, out of runs by rising size."""
+def _full_tier(runs: list[Run]) -> list[Run]:
+    """Enough runs of about one size to merge, if there are. `runs` is sorted by size."""
     if len(small := [run for run in runs if run.keys < _SMALL]) >= _SMALL_FAN_IN:
         return small
     for first in range(len(runs) - _FAN_IN + 1):
@@ -172,7 +173,8 @@ def _crowded(runs: list[Run]) -> list[Run]:
     return []
 
 
-def _uneven(runs: list[Run]) -> list[Run]:
+def _idle_merge(runs: list[Run]) -> list[Run]:
+    """The smallest runs, up to the last that is not much larger than those before it together."""
     smaller, count = 0, 0
     for n, run in enumerate(runs, 1):
         count = n if run.keys < _RATIO * smaller else count
@@ -180,8 +182,8 @@ def _uneven(runs: list[Run]) -> list[Run]:
     return runs[:count]
 
 
-class TallyView:
-    """The tally as one RocksDB iterator sees it, for one thread."""
+class TreeView:
+    """The tree as one RocksDB iterator sees it, for one thread."""
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor = cursor
@@ -196,8 +198,8 @@ class TallyView:
         start, end = max(prefix, after + b"\0"), prefix + END
         return merged(self._cursor, self.manifest.runs if start < end else (), start, end, ahead)
 
-    def few(self, prefix: bytes, most: int) -> bytes | None:
-        return few_keys(self._cursor, self.manifest.runs, prefix, most)
+    def keys_if_few(self, prefix: bytes, most: int) -> bytes | None:
+        return keys_if_few(self._cursor, self.manifest.runs, prefix, most)
 
     def weight(self, prefix: bytes) -> int:
         return sum(weight_between(self._cursor, run, prefix, prefix + END) for run in self.manifest.runs)

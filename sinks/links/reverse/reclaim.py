@@ -1,10 +1,10 @@
-"""Freeing the disk space of dropped runs. RocksDB would keep it for ever, as no later write falls among them."""
+"""Freeing the disk space of merged runs. RocksDB would never compact their range, as no later write falls in it."""
 
 import logging
 import threading
 
 from processors.state.store import Store
-from sinks.links.runs import END, TABLE
+from sinks.links.reverse.runs import END, TABLE
 
 log = logging.getLogger(__name__)
 
@@ -12,7 +12,7 @@ _FEW_KEYS = 200_000
 
 
 class Reclaimer:
-    """A compaction rewrites what is live too, so it waits until enough is dead. It runs beside the writer."""
+    """Compacts in a thread of its own. That rewrites the live runs too, so it waits until enough keys are dead."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -20,8 +20,8 @@ class Reclaimer:
         self.cancelled = False
         self.dead_keys = 0
 
-    def consider(self, live_keys: int, resting: bool) -> None:
-        if self.dead_keys >= max(_FEW_KEYS, live_keys // 16 if resting else 2 * live_keys) and not self._busy:
+    def consider(self, live_keys: int, idle: bool) -> None:
+        if self.dead_keys >= max(_FEW_KEYS, live_keys // 16 if idle else 2 * live_keys) and not self._busy:
             self.dead_keys, self._thread = 0, threading.Thread(target=self._compact, name="links-reclaim")
             self._thread.start()
 
