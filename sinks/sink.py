@@ -4,7 +4,7 @@ import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from processors.state.settings import StorageSettings
 from processors.state.store import Store
@@ -20,6 +20,9 @@ class Sink(ABC):
     """
 
     parts: tuple[object, ...] = ()  # what routes may ask `Service.sink` for, besides the sink itself
+
+    layout: ClassVar[int] = 1
+    """Raise it with any change to the form of its rows. A store with another layout is built again from Kafka."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
@@ -50,7 +53,11 @@ def open_store(name: str, settings: Settings) -> Store:
     return Store(Path(storage.data) / "sinks" / name, storage.tables_mb)
 
 
-def make_sink(name: str, store: Store, settings: Settings) -> Sink:
+def sink_type(name: str) -> type[Sink]:
     """The sink of a node of the graph: SINK in `sinks/<name>/sink.py`."""
-    sink: Sink = importlib.import_module(f"sinks.{name}.sink").SINK(store, settings)
-    return sink
+    found: type[Sink] = importlib.import_module(f"sinks.{name}.sink").SINK
+    return found
+
+
+def make_sink(name: str, store: Store, settings: Settings) -> Sink:
+    return sink_type(name)(store, settings)

@@ -15,6 +15,7 @@ from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
 from topics.graph import SINKS, Job
 from topics.kafka.progress import Progress
+from topics.kafka.provision import retired_topics
 from topics.kafka.publisher import Offsets, Publisher
 from topics.kafka.settling import Settler
 from topics.settings import KafkaSettings, Settings
@@ -34,6 +35,7 @@ class KafkaGateway:
         self.monitor = KafkaMonitor(kafka, self.loops, self._publisher, self.progress, self._watch)
         self._settler = Settler(self.progress, lambda name: self.loops[name].positions)
         self._watch.on_truncation.append(self._settler.forget)
+        self._upgrading = bool(retired_topics(kafka))
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
 
     async def send(self, messages: Sequence[Message]) -> Offsets:
@@ -47,9 +49,9 @@ class KafkaGateway:
             self.monitor.note_write(began)
         return offsets
 
-    async def settle(self, write: Offsets | None, timeout: float) -> None:
+    async def settle(self, write: Offsets | None, timeout: float, *, recomputing: bool = False) -> None:
         try:
-            await asyncio.wait_for(self._settler.settle(write), timeout)
+            await asyncio.wait_for(self._settler.settle_all() if recomputing else self._settler.settle(write), timeout)
         except TimeoutError:
             late = self._settler.waiting_for if self.monitor.connected else "Kafka does not answer, and the flow"
             raise TimeoutError(f"{late or 'The flow'} has not caught up after {timeout:g} seconds") from None
@@ -71,6 +73,8 @@ class KafkaGateway:
             raise Unavailable(problem)
 
     async def check(self, writes: bool) -> None:
+        if self._upgrading and not self._settler.has_settled:  # the ratings are not counted yet
+            raise Unavailable(f"Upgrading from format 1, and waiting for {self._settler.waiting_for or 'the workers'}.")
         if behind := [name for name, loop in self.loops.items() if not loop.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
         if writes:

@@ -127,7 +127,7 @@ class LocalGateway:
     async def send(self, messages: Sequence[Message]) -> Offsets:
         return self._runner.send(messages)
 
-    async def settle(self, write: Offsets | None, timeout: float) -> None:
+    async def settle(self, write: Offsets | None, timeout: float, *, recomputing: bool = False) -> None:
         self._runner.settle()
 
     async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:

@@ -10,10 +10,9 @@ from sinks.api.server import Server, all_routes
 from sinks.api.service import Service
 from streams.app import App
 from streams.gateway import KafkaGateway
+from topics import retired
 from topics.kafka.provision import ensure_topics
 from topics.settings import KafkaSettings, Settings
-
-_FORMAT_1_STORES = ("search", "reviews")  # nothing follows them any more, so no erasure would reach their texts
 
 
 def load_sinks() -> None:
@@ -24,7 +23,7 @@ def load_sinks() -> None:
 
 async def run_service(settings: Settings, listener: socket.socket) -> None:
     gateway = KafkaGateway(settings, ensure_topics(settings.get(KafkaSettings)))
-    for name in _FORMAT_1_STORES:
+    for name in retired.SINKS:  # no erasure would reach their texts
         shutil.rmtree(Path(settings.get(StorageSettings).data, "sinks", name), ignore_errors=True)
     service = Service(settings, gateway, {name: loop.sink for name, loop in gateway.loops.items()}, gateway.monitor)
     app = App("molva-serve")

@@ -24,8 +24,6 @@ def load_stages(settings: Settings) -> list[Node]:
     for name in chosen or names:
         importlib.import_module(f"streams.stages.{name}")
     modules("streams.jobs")
-    if "normalize" in (chosen or names):
-        modules("streams.fanout")
     return [node for node in STAGES if node.name in chosen or not chosen]
 
 

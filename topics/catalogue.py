@@ -7,11 +7,12 @@ from topics.events import Change, Kind
 from topics.internal.crawls import CrawlStatus, Step
 from topics.internal.identity import AnyFact
 from topics.internal.links import GenerationPointer, Link, PageSignals, RankRequest
-from topics.internal.parts import Part
+from topics.internal.requests import PeerRequest, Reply, Request
 from topics.internal.runs import Run
 from topics.objects import Cluster
 from topics.pages import PageDocument
-from topics.reviews import Review, ReviewDocument
+from topics.ratings import ClusterRating
+from topics.reviews import ReviewDocument
 from topics.topic import Form, Topic
 
 Document = ReviewDocument | PageDocument
@@ -26,24 +27,24 @@ INPUTS: dict[Kind, Topic[Change]] = {"page": PAGES, "review": REVIEWS, "object":
 
 # Between stages.
 FRONTIER: Topic[Step] = Topic("frontier", Form.SHUFFLE, Step)  # by host, or by crawl on the way back
-EXTRACTION: Topic[Part] = Topic("extraction", Form.SHUFFLE, Part)  # wrappers, erasures and orders to reextract
+EXTRACTION: Topic[Request] = Topic("extraction", Form.SHUFFLE, Request)  # wrappers, erasures and orders to reextract
 PAGE_CHANGES: Topic[Change] = Topic("page-changes", Form.SHUFFLE, Change)  # by URL
 CHANGES: Topic[Change] = Topic("changes", Form.SHUFFLE, Change)  # by public id
-RULES: Topic[Part] = Topic("rules", Form.SHUFFLE, Part)  # to every partition
-ERASURES: Topic[Part] = Topic("erasures", Form.SHUFFLE, Part)  # to the partitions of normalize
-LINK_DECISIONS: Topic[Part] = Topic("link-decisions", Form.SHUFFLE, Part)  # imported links and seed sites
-SKETCHES: Topic[Part] = Topic("sketches", Form.SHUFFLE, Part)  # by LSH band
-CATALOGS: Topic[Part] = Topic("catalogs", Form.SHUFFLE, Part)  # objects and mentions, by catalog
-PARTS: Topic[Part] = Topic("parts", Form.SHUFFLE, Part)  # by public id
+RULES: Topic[Request] = Topic("rules", Form.SHUFFLE, Request)  # to every partition
+ERASURES: Topic[Request] = Topic("erasures", Form.SHUFFLE, Request)  # to the partitions of records
+SKETCHES: Topic[Request] = Topic("sketches", Form.SHUFFLE, Request)  # by LSH key, and by author or object for bursts
+CATALOGS: Topic[Request] = Topic("catalogs", Form.SHUFFLE, Request)  # objects and mentions, by catalog
+INBOX: Topic[PeerRequest | Reply] = Topic("records-inbox", Form.SHUFFLE, PeerRequest | Reply)  # by public id
+VOTES: Topic[Request] = Topic("votes", Form.SHUFFLE, Request)  # by cluster
 
 # Sinks are built from these.
 DOCUMENTS: Topic[Document] = Topic("documents", Form.PUBLIC, Document)  # by "review:ID" or "page:URL"
 CLUSTERS: Topic[Cluster] = Topic("clusters", Form.PUBLIC, Cluster)  # by the head's id
+RATINGS: Topic[ClusterRating] = Topic("ratings", Form.PUBLIC, ClusterRating)  # by the head's id
 LINKS: Topic[list[Link]] = Topic("links", Form.STATE, list[Link])  # by the URL of their page
 IMPORTED_LINKS: Topic[list[Link]] = Topic("imported-links", Form.STATE, list[Link])  # by the URL of their source
 RANK_INPUTS: Topic[dict[str, Any]] = Topic("rank-inputs", Form.STATE, dict[str, Any])  # rules, trusted, topic/NAME
 IDENTITY: Topic[AnyFact] = Topic("identity", Form.STATE, AnyFact)  # members, doubts and offers behind the clusters
-POSTS: Topic[Review] = Topic("posts", Form.STATE, Review)  # reviews that have an author, as normalize settled them
 CRAWLS: Topic[CrawlStatus] = Topic("crawls", Form.STATE, CrawlStatus)  # by id
 WRAPPERS: Topic[dict[str, Any]] = Topic("wrappers", Form.STATE, dict[str, Any])  # by name
 PAGE_SIGNALS: Topic[PageSignals] = Topic("page-signals", Form.STATE, PageSignals)  # by URL

@@ -24,6 +24,9 @@ FUTURE_MS = 24 * 3600 * 1000
 SNAPSHOT = "_snapshot"
 """The field that marks an event as a row of its source's full listing, so that the record exists."""
 
+POSTED = "_posted"
+"""The field that marks a review as just written by its author, so that it shows as pending while it is checked."""
+
 _READERS: dict[Kind, tuple[Callable[[dict[str, Any]], str], Callable[[dict[str, Any]], Record | None]]] = {
     "page": (page_id, read_page),
     "review": (public_id, read_review),
@@ -60,6 +63,7 @@ class Arrival(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, 
     revived: Position = NEVER  # when a snapshot last brought the record back from a delete
     replayed: bool = False  # it came back from the dead letters
     postdated: tuple[str, int] | None = None  # a review's `published_at` that lay ahead, and when it first came, in ms
+    posted: bool = False  # its author is waiting to see it
 
 
 class Trace(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -128,14 +132,15 @@ def read_event(kind: Kind, event: object, received_ms: int, offset: int = 0) -> 
             raise invalid(dated, "lies more than a day in the future, so no later edit could replace it")
     identify, read = _READERS[kind]
     key = identify(fields)
-    listed = _take_flag(fields, SNAPSHOT)
+    listed, posted = _take_flag(fields, SNAPSHOT), _take_flag(fields, POSTED)
     record = None if _take_flag(fields, "deleted") else read(fields)
     published = (isinstance(record, Review) and record.published_at) or ""
     if published > _in_iso(received_ms // 60_000, FUTURE_MS):
         raise invalid("published_at", "lies in the future")
     received = (received_ms, offset)
     postdated = (published, received_ms) if published > _in_iso(received_ms // 60_000, 0) else None
-    arrival = Arrival(received, undated, listed=received if listed and record else NEVER, postdated=postdated)
+    listed_at = received if listed and record else NEVER
+    arrival = Arrival(received, undated, listed=listed_at, postdated=postdated, posted=posted)
     return Change(kind, key, Version(time, record is None, sequence, digest(pack(record))), record, "", arrival)
 
 

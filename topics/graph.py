@@ -24,9 +24,23 @@ class Job(Node):
     keeps_store: bool  # between requests, so that the next has only the changes to read
 
 
-# In the order of the flow, as are the topics that each reads: settling walks them in this order. A stage that writes
-# to a topic of its own does so only while it reads an earlier one; crawl, which loops, is the exception. One topic runs
-# upstream: wrappers and erasures are decisions, so normalize settles them and sends them back on EXTRACTION.
+# The owner of each review, page, object and decision. It settles the versions, sends requests to the stages below,
+# joins their replies from INBOX, and publishes the result.
+RECORDS = Node(
+    "records",
+    reads=(t.REVIEWS, t.OBJECTS, t.DECISIONS, t.CHANGES, t.RULES, t.ERASURES, t.INBOX),
+    writes=(
+        *(t.CHANGES, t.RULES, t.ERASURES, t.INBOX),  # to its own partitions
+        *(t.SKETCHES, t.CATALOGS, t.VOTES),
+        t.EXTRACTION,  # upstream: wrappers and erasures are decisions
+        *(t.DOCUMENTS, t.CLUSTERS, t.IDENTITY, t.IMPORTED_LINKS, t.RANK_INPUTS),
+    ),
+)
+
+INBOX_HOPS = 3
+"""The longest chain of messages on INBOX: a reply names candidates, a request verifies them, and a verdict returns."""
+
+# In the order of the flow, as are the topics that each reads: settling walks them in this order.
 STAGES = [
     Node("crawl", reads=(t.EXTRACTION, t.FRONTIER), writes=(t.FRONTIER, t.PAGES, t.CRAWLS)),
     Node(
@@ -34,18 +48,10 @@ STAGES = [
         reads=(t.EXTRACTION, t.PAGES, t.PAGE_CHANGES),
         writes=(t.PAGE_CHANGES, t.CHANGES, t.LINKS, t.WRAPPERS),
     ),
-    Node(
-        "normalize",
-        reads=(t.REVIEWS, t.OBJECTS, t.DECISIONS, t.CHANGES, t.RULES, t.ERASURES),
-        writes=(
-            *(t.CHANGES, t.RULES, t.ERASURES),
-            *(t.SKETCHES, t.CATALOGS, t.PARTS, t.POSTS, t.LINK_DECISIONS, t.EXTRACTION),
-        ),
-    ),
-    Node("imports", reads=(t.RULES, t.LINK_DECISIONS), writes=(t.IMPORTED_LINKS, t.RANK_INPUTS)),
-    Node("dedup", reads=(t.RULES, t.SKETCHES), writes=(t.PARTS,)),
-    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.PARTS, t.IDENTITY), weight=4),
-    Node("assemble", reads=(t.RULES, t.PARTS), writes=(t.DOCUMENTS, t.CLUSTERS)),
+    RECORDS,
+    Node("dedup", reads=(t.SKETCHES,), writes=(t.INBOX,)),
+    Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.INBOX, t.IDENTITY), weight=4),
+    Node("ratings", reads=(t.VOTES,), writes=(t.RATINGS,)),
 ]
 
 RANK = Job(

@@ -10,7 +10,7 @@ from topics.errors import MolvaError
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 """The version of every internal message, changelog and table."""
 
 # Equal records must give equal bytes, since digests of them decide ties and spot unchanged work.
@@ -19,6 +19,10 @@ pack = msgspec.msgpack.Encoder(order="deterministic").encode
 
 def unpack(data: bytes | memoryview, model: type[T]) -> T:
     return cast(T, decoder(cast(Any, model)).decode(data))
+
+
+def unpack_optional(data: bytes | None, model: type[T]) -> T | None:
+    return None if data is None else unpack(data, model)
 
 
 @cache

@@ -11,6 +11,9 @@ MAX_TEXT = 100_000
 MAX_BEST = 1e15  # far beyond any real scale, and far from where `stars` would overflow
 _TEXTS = ("title", "text", "pros", "cons")
 
+PROCESSING = "processing"
+"""The reason for which a new post is pending until every stage has replied about it."""
+
 Status = Literal["pending", "published", "duplicate", "spam", "hidden"]
 Relation = Literal["exact", "near", "copied", "cross_post", "template"]
 

@@ -19,6 +19,8 @@ BUNDLE_BYTES = 256 * 1024
 SIGNATURE = b"\xc1Molva"
 """What follows the format byte of an internal message from format 2 on. It tells a later release from stray bytes."""
 
+_HEADER = bytes([FORMAT]) + SIGNATURE
+
 PADDING_KEY = b"\0"
 """With no value, the key of a message that says nothing and is written only for its transaction's marker."""
 
@@ -80,25 +82,26 @@ class Topic(Generic[T]):
         """The value of a message that holds one record."""
         if self.form is Form.SHUFFLE:
             return next(bundle([pack(record)]))
-        return bytes([FORMAT]) + pack(record) if self.form is Form.STATE else msgspec.json.encode(record)
+        return _HEADER + pack(record) if self.form is Form.STATE else msgspec.json.encode(record)
 
     def _body(self, value: bytes | None) -> memoryview:
-        if value and value[0] == FORMAT:
-            return memoryview(value)[1:]
         if value and value.startswith(SIGNATURE, 1):
             check_format(value[0], f"A message on {self.name}")
+            return memoryview(value)[len(_HEADER) :]
+        if value and value[0] == 1:  # format 1 had no signature
+            return memoryview(value)[1:]
         raise Refused("unreadable", f"not a message of {self.name}")
 
 
 def bundle(packed: Sequence[bytes]) -> Iterator[bytes]:
-    """Join packed records into shuffle messages: the format byte, then a MessagePack array."""
+    """Join packed records into shuffle messages: the header, then a MessagePack array."""
     start = 0
     while start < len(packed):
         end, size = start + 1, len(packed[start])
         while end < len(packed) and size + len(packed[end]) <= BUNDLE_BYTES:
             size += len(packed[end])
             end += 1
-        yield b"".join([bytes([FORMAT]), b"\xdd", (end - start).to_bytes(4), *packed[start:end]])
+        yield b"".join([_HEADER, b"\xdd", (end - start).to_bytes(4), *packed[start:end]])
         start = end
 
 

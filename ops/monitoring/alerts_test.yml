@@ -253,14 +253,14 @@ tests:
               runbook: docs/runbook.md#molvalogtruncated
   - interval: 1m
     input_series:
-      - series: molva_stage_failing{stage="normalize"}
+      - series: molva_stage_failing{stage="records"}
         values: 0x30 1x30
     alert_rule_test:
       - { eval_time: 30m, alertname: MolvaStageFailing }
       - eval_time: 60m
         alertname: MolvaStageFailing
         exp_alerts:
-          - exp_labels: { stage: normalize, severity: page }
+          - exp_labels: { stage: records, severity: page }
             exp_annotations:
               summary: A stage or sink waits, since Molva fails on too many of its records.
               runbook: docs/runbook.md#molvastagefailing

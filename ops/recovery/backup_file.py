@@ -2,6 +2,7 @@
 
 import gzip
 import heapq
+import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from processors.records.erasures import with_postdating
 from processors.state.disk import sync
 from streams.recovery.scratch import scratch_folder
 from topics.errors import MolvaError
@@ -30,7 +32,7 @@ class _Header(msgspec.Struct):
 class Footer(msgspec.Struct):
     changes: int
     unread: int = 0  # the last of the changes, which no worker had read, and which may yet become dead letters
-    crawls: list[CrawlStatus] | None = None  # None in a backup of the first release, which kept none
+    crawls: list[CrawlStatus] | None = None  # None in a backup of format 1, which kept none
 
 
 class _NotWhole(MolvaError):
@@ -43,13 +45,13 @@ class BackupFile:
         self.footer = Footer(0)  # known once `changes` has been read to its end
 
     def changes(self) -> Iterator[Change]:
-        decode, count = msgspec.json.Decoder(Change).decode, 0
+        decode, count, now_ms = msgspec.json.Decoder(Change).decode, 0, time.time_ns() // 10**6
         try:
             with gzip.open(self.path) as file:
                 check_format(msgspec.json.decode(file.readline(4096), type=_Header).molva_backup, str(self.path))
                 while (line := file.readline()).startswith(b"["):
                     count += 1
-                    yield decode(line)
+                    yield with_postdating(decode(line), now_ms)
                 # Reading on to the end has gzip check its sum.
                 if (footer := msgspec.json.decode(line, type=Footer)).changes != count or file.read(1):
                     raise EOFError("lines are missing")

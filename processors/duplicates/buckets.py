@@ -1,4 +1,7 @@
-"""LSH buckets in order of precedence. The first few members, the leaders, share a row; the rest have one each."""
+"""LSH buckets in order of precedence.
+
+The first few members of a bucket are its representatives, and share a row. The followers have a row each.
+"""
 
 from bisect import insort
 from collections.abc import Iterable, Sequence
@@ -6,7 +9,7 @@ from itertools import chain, islice
 
 from processors.state.table import Tables, Writes
 
-LEADERS = 6
+REPRESENTATIVES = 6
 """A text is compared with these alone, which keeps the cost of a flood linear."""
 
 Member = bytes
@@ -18,17 +21,17 @@ Placing = tuple[Member, list[bytes]]
 
 class Buckets:
     def __init__(self, tables: Tables) -> None:
-        self._leaders = tables.table("buckets", logged=False)
+        self._representatives = tables.table("buckets", logged=False)
         self._followers = tables.table("followers", logged=False)
 
     def move(self, leaving: Sequence[Placing], joining: Sequence[Placing]) -> tuple[set[Member], set[bytes]]:
-        """Returns the members that may need a new verdict, and the buckets all of whose followers do.
+        """Returns the members that may have other candidates now, and the buckets all of whose followers may.
 
         A text that joins only empty buckets, as most do, is in neither.
         """
         # RocksDB reads and writes keys in order much faster than scattered ones.
         wanted = sorted(chain.from_iterable(keys for _, keys in chain(leaving, joining)))
-        rows = dict(zip(wanted, self._leaders.get_many(wanted), strict=True))
+        rows = dict(zip(wanted, self._representatives.get_many(wanted), strict=True))
         due, crowded = set[Member](), set[bytes]()
         for member, keys in leaving:
             for key in keys:
@@ -39,36 +42,40 @@ class Buckets:
                     self._join(rows, key, member, due, crowded)
                 else:
                     rows[key] = member
-        self._leaders.writes.update(rows)
+        self._representatives.writes.update(rows)
         return due, crowded
 
-    def leaders(self, keys: Iterable[bytes]) -> dict[bytes, list[Member]]:
+    def representatives(self, keys: Iterable[bytes]) -> dict[bytes, list[Member]]:
         wanted = list(set(keys))
-        return {key: row.split(b"\n") for key, row in zip(wanted, self._leaders.get_many(wanted), strict=True) if row}
+        return {
+            key: row.split(b"\n")
+            for key, row in zip(wanted, self._representatives.get_many(wanted), strict=True)
+            if row
+        }
 
     def followers(self, key: bytes, after: Member, limit: int) -> list[Member]:
         return [row[len(key) :] for row, _ in islice(self._followers.scan(key, key + after), limit)]
 
     def _join(self, rows: Writes, key: bytes, member: Member, due: set[Member], crowded: set[bytes]) -> None:
-        leaders = (rows[key] or b"").split(b"\n")
-        insort(leaders, member)
-        due.update(leaders[leaders.index(member) :])
-        if len(leaders) > LEADERS:
-            self._followers.put(key + (last := leaders.pop()), b"")
+        representatives = (rows[key] or b"").split(b"\n")
+        insort(representatives, member)
+        due.update(representatives[representatives.index(member) :])
+        if len(representatives) > REPRESENTATIVES:
+            self._followers.put(key + (last := representatives.pop()), b"")
             if last != member:
                 crowded.add(key)
-        rows[key] = b"\n".join(leaders)
+        rows[key] = b"\n".join(representatives)
 
     def _leave(self, rows: Writes, key: bytes, member: Member, due: set[Member], crowded: set[bytes]) -> None:
-        leaders = (rows[key] or b"").split(b"\n")
-        if member not in leaders:
+        representatives = (rows[key] or b"").split(b"\n")
+        if member not in representatives:
             self._followers.delete(key + member)
             return
-        place = leaders.index(member)
-        if len(leaders) == LEADERS and (heirs := self.followers(key, leaders[-1], 1)):
+        place = representatives.index(member)
+        if len(representatives) == REPRESENTATIVES and (heirs := self.followers(key, representatives[-1], 1)):
             self._followers.delete(key + heirs[0])
-            leaders += heirs
+            representatives += heirs
             crowded.add(key)
-        del leaders[place]
-        due.update(leaders[place:])
-        rows[key] = b"\n".join(leaders) or None
+        del representatives[place]
+        due.update(representatives[place:])
+        rows[key] = b"\n".join(representatives) or None

@@ -24,15 +24,30 @@ _UNDATED = 2**52 - 1
 _PAGE_KEYS = 0x5A5A5A5A5A5A5A5A  # keeps pages and reviews in buckets apart
 
 
-class Sketch(msgspec.Struct, array_like=True, gc=False):
+PRECEDENCE_LENGTH = 17
+
+
+class BucketKeys(msgspec.Struct, array_like=True, gc=False):
+    """All that the dedup stage gets of a text."""
+
     precedence: str  # source rank and date in hex; the lower is the original
     keys: list[int]
+
+
+class Sketch(BucketKeys):
     shingles: bytes  # none for a short text
     digest: int  # of the letters and digits
     words: int
     author: int = 0
     object: str = ""
     template: int = 0  # a digest of the text without its object's name
+
+
+def sketch_of(record: Review | PageText, rules: RuleSet) -> Sketch | None:
+    """None for a text that cannot have a duplicate."""
+    if isinstance(record, Review):
+        return sketch_review(record, tokenize(record.full_text), rules)
+    return sketch_page(record, rules)
 
 
 def sketch_review(review: Review, tokens: Tokens, rules: RuleSet) -> Sketch | None:
@@ -50,6 +65,12 @@ def raw_sketch(review: Review, tokens: Tokens) -> Sketch:
         sketch.template = blanked
         sketch.keys.append(blanked)
     return sketch
+
+
+def raw_sketch_of(record: Review | PageText) -> Sketch:
+    if isinstance(record, Review):
+        return raw_sketch(record, tokenize(record.full_text))
+    return _sketch(tokenize(record.text or ""), "")
 
 
 def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: RuleSet) -> Sketch | None:

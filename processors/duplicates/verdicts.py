@@ -1,14 +1,14 @@
 """Verifying a candidate, and naming its relation to the original."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
 
 from processors.duplicates.kernels import in_common
-from processors.duplicates.rules import Thresholds
-from processors.duplicates.sketch import Sketch
-from topics.packing import pack, unpack
+from processors.duplicates.rules import DuplicateRules, Thresholds
+from processors.duplicates.sketch import PRECEDENCE_LENGTH, Sketch
+from processors.rules import RuleSet
 from topics.reviews import Relation
 
 
@@ -19,12 +19,25 @@ class Verdict(msgspec.Struct, array_like=True, order=True):
     similarity: float  # Jaccard, or for a partial copy the share of the shorter text that is in the other
 
 
-_NONE = pack(None)
+class Verification(msgspec.Struct, array_like=True):
+    """Asks the owner of some candidates to compare a later text with them."""
+
+    sketch: Sketch
+    limits: Thresholds
+    candidates: list[str]  # in order, each a precedence followed by a record's key
 
 
-def best_verdict(answers: Sequence[bytes]) -> Verdict | None:
-    """The earliest original that any partition found."""
-    return min((unpack(body, Verdict) for body in answers if body != _NONE), default=None)
+def limits_for(kind: str, rules: RuleSet) -> Thresholds:
+    return rules.get(DuplicateRules).pages if kind == "page" else rules.get(DuplicateRules).reviews
+
+
+def first_original(asked: Verification, sketches: Callable[[str], Sketch | None]) -> Verdict | None:
+    """The earliest candidate that passes. `sketches` gives the sketch under a key, if the text is still there."""
+    for candidate in asked.candidates:
+        precedence, key = candidate[:PRECEDENCE_LENGTH], candidate[PRECEDENCE_LENGTH:]
+        if (earlier := sketches(key)) and (found := compare(asked.sketch, earlier, asked.limits)):
+            return Verdict(precedence, key.partition(":")[2], *found)
+    return None
 
 
 def compare(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relation, float] | None:

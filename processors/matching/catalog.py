@@ -10,12 +10,10 @@ from processors.discovery import modules
 from processors.matching.matcher import Matcher
 from processors.matching.profiles import profiles
 from processors.matching.rules import MatchingRules
-from processors.records.assembly import Parts
 from processors.rules import RuleSet
 from processors.sources.countries import infer_country
 from processors.sources.rules import SourceRules
 from topics.objects import Cluster, Mention, Object
-from topics.packing import unpack
 
 
 def with_country(record: Object, rules: RuleSet) -> Object:
@@ -41,8 +39,8 @@ def company_catalog(country: str | None) -> str:
 
 def catalogs_of_mention(mention: Mention) -> list[str] | None:
     """The catalogs that can hold the mention's object, if it says enough. Companies of no known country are in."""
-    kind = _kind_of(mention)
-    if mention.id or not kind:
+    kind = kind_of(mention)
+    if not kind:
         return None
     if kind == "company":
         return [company_catalog(mention.country), company_catalog(None)] if mention.country else None
@@ -54,12 +52,7 @@ def admits(mention: Mention, catalog: str) -> bool:
         return catalog in listed
     if catalog.startswith("company/"):
         return not mention.country or catalog in (company_catalog(mention.country), company_catalog(None))
-    return not _kind_of(mention)
-
-
-def cluster_document(parts: Parts) -> Cluster | None:
-    """While a head moves between catalogs two partitions may claim it; one soon takes its claim back."""
-    return unpack(parts["cluster"][0], Cluster) if "cluster" in parts else None
+    return not kind_of(mention)
 
 
 class Matchers(dict[str, Matcher[Any]]):
@@ -81,7 +74,8 @@ class Matchers(dict[str, Matcher[Any]]):
         yield from {self[c].scheme: self[c] for c in catalogs if admits(mention, c)}.values()
 
 
-def _kind_of(mention: Mention) -> str | None:
+def kind_of(mention: Mention) -> str | None:
+    """Only a company has an address, a phone or a place on the map."""
     located = mention.address or mention.city or mention.phone or mention.lat is not None
     return mention.kind or ("company" if located else None)
 

@@ -6,13 +6,12 @@ from processors.matching.blocking.index import Index
 from processors.matching.catalog import admits, catalog_of
 from processors.matching.linking.mentions import Mentions
 from processors.rules import RuleSet
+from processors.state.slices import RESCAN_SLICE
 from processors.state.table import Tables
 from topics.objects import Object
 from topics.packing import digest, pack
 
-_SLICE = 1000
 _OBJECTS, _MENTIONS = "o", "m"
-_REVISION = 1  # raise it when the code would match stored records differently; they are then matched again
 
 
 class Rescan:
@@ -22,38 +21,38 @@ class Rescan:
         self._sections, self._index, self._mentions = rules.sections, index, mentions
         self._catalogs = tables.records("catalogs", tuple[int, bool])  # a digest of its rules, and whether it is due
 
-    @property
-    def outdated(self) -> bool:
-        """Whether a catalog was matched under other rules, or by an earlier revision of the code."""
-        return any(stamp != self._stamp(name) for name, (stamp, _) in self._catalogs.scan())
+    def forget(self) -> None:
+        """Have the next rescan cover every catalog."""
+        for name, _ in list(self._catalogs.scan()):
+            self._catalogs.put(name, (0, True))
 
     def admit(self, catalogs: set[str]) -> None:
         for name in catalogs:
             if self._catalogs.get(name) is None:
-                self._catalogs.put(name, (self._stamp(name), False))
+                self._catalogs.put(name, (self._digest(name), False))
 
     def slice(self, cursor: bytes) -> tuple[dict[str, Object], set[str], bytes | None]:
         """The records to cluster again, the mentions to link again, and the next cursor."""
         if not cursor:
-            for name, (stamp, _) in list(self._catalogs.scan()):
-                if stamp != (now := self._stamp(name)):
+            for name, (known, _) in list(self._catalogs.scan()):
+                if known != (now := self._digest(name)):
                     self._catalogs.put(name, (now, True))
-        due = {name: stamp for name, (stamp, is_due) in self._catalogs.scan() if is_due}
+        due = {name: known for name, (known, is_due) in self._catalogs.scan() if is_due}
         phase, after = cursor[:1].decode(), cursor[1:].decode()
         if due and phase != _MENTIONS:
-            entries = list(islice(self._index.entries.scan(after=after), _SLICE))
-            following = _OBJECTS + entries[-1][0] if len(entries) == _SLICE else _MENTIONS
+            entries = list(islice(self._index.entries.scan(after=after), RESCAN_SLICE))
+            following = _OBJECTS + entries[-1][0] if len(entries) == RESCAN_SLICE else _MENTIONS
             return {key: e.record for key, e in entries if catalog_of(e.record) in due}, set(), following.encode()
-        rows = list(islice(self._mentions.waiting.scan(after=after), _SLICE if due else 0))
-        names = {name for name, row in rows if row.mention.id or any(admits(row.mention, c) for c in due)}
-        if len(rows) == _SLICE:
+        rows = list(islice(self._mentions.waiting.scan(after=after), RESCAN_SLICE if due else 0))
+        names = {name for name, row in rows if any(admits(row.mention, c) for c in due)}
+        if len(rows) == RESCAN_SLICE:
             return {}, names, (_MENTIONS + rows[-1][0]).encode()
-        for name, stamp in due.items():
-            self._catalogs.put(name, (stamp, False))
+        for name, known in due.items():
+            self._catalogs.put(name, (known, False))
         return {}, names, None
 
-    def _stamp(self, catalog: str) -> int:
+    def _digest(self, catalog: str) -> int:
         section = self._sections.get("matching", {})
         scopes = section.get("statistics", {}).items()
         own = {scope: counts for scope, counts in scopes if f"{scope}/".startswith(f"{catalog}/")}
-        return digest(pack([section | {"statistics": own}, self._sections.get("sources", {}), _REVISION]))
+        return digest(pack([section | {"statistics": own}, self._sections.get("sources", {})]))

@@ -11,7 +11,7 @@ import msgspec
 
 from processors.quality.rules import Action, QualityRules
 from processors.state.table import Tables
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.packing import decoder, digest
 from topics.reviews import Review
 
@@ -54,16 +54,16 @@ class Bursts:
         self._members = tables.table("spans", logged=False)
         self._counts = tables.table("span-counts", logged=False)
 
-    def update(self, parts: Sequence[Part]) -> Iterator[tuple[str, str, Action | None]]:
+    def update(self, requests: Sequence[Request]) -> Iterator[tuple[str, str, Action | None]]:
         """Yield role, review and action for each review that is in a burst now, or None if it no longer is."""
-        bodies = {f"{part.role}:{part.id}": part.body for part in parts}
+        bodies = {f"{request.role}:{request.id}": request.body for request in requests}
         old = _by_span(zip(bodies, self._postings.get_many(bodies), strict=True))
         new = _by_span((key, _read(body)) for key, body in bodies.items() if body)
         self._postings.table.writes.update(zip(map(str.encode, bodies), bodies.values(), strict=True))
         before, after = self._move(old, new)
         # At the edge of what was read a neighbour may be missing, but there nothing has changed either.
         were, are = _bursting(before), _bursting(after)
-        answers: dict[str, Action | None] = {key: None for span in were for key, _ in old.get(span, ())}
+        answers: dict[str, Action | None] = {key: None for filed in old.values() for key, _ in filed}
         for span in were ^ are:
             keys = [row[_SPAN_BYTES:].decode() for row, _ in self._members.scan(span.to_bytes(_SPAN_BYTES))]
             found = zip(keys, self._postings.get_many(keys), strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
 from msgspec.structs import asdict
 
 from processors.quality.bursts import ROLES, Bursts, postings
@@ -14,32 +15,44 @@ from processors.sentiment.rules import SentimentRules
 from processors.state.table import Tables
 from processors.text.arrays import Tokens, tokenize
 from processors.text.language import detect_language
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.packing import pack
-from topics.reviews import Review, ReviewDocument
+from topics.reviews import Aspect, Review, ReviewDocument
 
 
-def analyze(review: Review, tokens: Tokens, rules: RuleSet) -> ReviewDocument:
-    """The review's document, before the stages that compare it with others have had their say."""
+class Analysis(msgspec.Struct, array_like=True, gc=False):
+    lang: str | None
+    sentiment: float | None
+    aspects: list[Aspect]
+    failed: list[tuple[str, str]]  # the name and action of each check that it failed
+
+
+def analyze(review: Review, tokens: Tokens, rules: RuleSet) -> Analysis:
     lists = rules.get(SentimentRules)
     sentiment, terms = opinion(tokens, lists)
-    draft = ReviewDocument(**asdict(review), status="published", sentiment=sentiment, aspects=aspects_of(terms, lists))
-    draft.lang = review.lang or detect_language(review.full_text)
-    for name, action in failed_checks(review, tokens, rules.get(QualityRules)):
+    failed: list[tuple[str, str]] = list(failed_checks(review, tokens, rules.get(QualityRules)))
+    return Analysis(review.lang or detect_language(review.full_text), sentiment, aspects_of(terms, lists), failed)
+
+
+def draft_document(review: Review, analysis: Analysis) -> ReviewDocument:
+    """The review's document, before the stages that compare it with others have had their say."""
+    draft = ReviewDocument(**asdict(review), status="published", sentiment=analysis.sentiment, aspects=analysis.aspects)
+    draft.lang = analysis.lang
+    for name, action in analysis.failed:
         apply_check(draft, name, action)
     return draft
 
 
 def analyze_all(reviews: Sequence[Review], rules: RuleSet) -> Iterator[ReviewDocument]:
     """With the bursts among these reviews."""
-    parts = [
-        Part("review", review.id, role, 0, 0, pack(posting))
+    requests = [
+        Request("review", review.id, role, 0, 0, pack(posting))
         for review in reviews
         for role, posting in postings(review, rules.get(QualityRules))
     ]
-    bursts = {(role, key): action for role, key, action in Bursts(Tables()).update(parts)}
+    bursts = {(role, key): action for role, key, action in Bursts(Tables()).update(requests)}
     for review in reviews:
-        draft = analyze(review, tokenize(review.full_text), rules)
+        draft = draft_document(review, analyze(review, tokenize(review.full_text), rules))
         for role in ROLES:
             if action := bursts.get((role, review.id)):
                 apply_check(draft, role, action)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from processors.duplicates.traces import as_erased, traces_of
 from processors.records.conflicts import first_received
 from processors.state.table import Tables
-from topics.events import NEVER, Change, Trace, Version
+from topics.events import NEVER, Arrival, Change, Trace, Version
 from topics.reviews import Review
 from topics.validation.fields import instant, microseconds
 
@@ -32,6 +34,14 @@ def written_at(change: Change) -> int:
     if change.arrival.postdated and change.arrival.postdated[0] == published:
         times.append(change.arrival.postdated[1] * 1000)
     return min(times)
+
+
+def with_postdating(change: Change, now_ms: int) -> Change:
+    """A version from format 1, which kept no time of arrival. If its date lies ahead, it has at least come by now."""
+    published = change.record.published_at if isinstance(change.record, Review) else None
+    if published and change.arrival == Arrival() and microseconds(instant(published, "published_at")) > now_ms * 1000:
+        return replace(change, arrival=Arrival(postdated=(published, now_ms)))
+    return change
 
 
 def erased_traces(change: Change) -> tuple[Trace, ...]:

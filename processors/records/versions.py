@@ -10,9 +10,12 @@ from processors.records.conflicts import merge, winner
 from processors.records.erasures import Authors, Bans, erased_traces, trace_holder, written_at
 from processors.records.slots import Slots, rank
 from processors.state.table import Tables
-from topics.events import FUTURE_MS, NEVER, Arrival, Change, Kind
+from topics.events import Change, Kind
 from topics.packing import unpack
 from topics.reviews import Review
+
+RECORDS_TABLE, PAGES_TABLE = "records", "pages"
+"""The source of truth: the tables of the records and extract stages that hold the newest version of each record."""
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -46,7 +49,7 @@ class Versions:
         on_barred: Callable[[Change], object] = lambda change: None,
     ) -> None:
         self._on_barred = on_barred
-        self.entries = tables.records("records", Entry)
+        self.entries = tables.records(RECORDS_TABLE, Entry)
         self._tables, self._bans, self._authors, self._on_erased = tables, Bans(tables), Authors(tables), on_erased
 
     def apply(self, changes: Sequence[Change]) -> Iterator[Outcome]:
@@ -72,22 +75,8 @@ class Versions:
             self._store(key, entry)
             yield "review", key.partition(":")[2], before, entry.current
 
-    def erase_postdated(self, subject: str, time: int) -> Iterator[Outcome]:
-        """Remove an author's versions that the first release stored with a date up to a day after the erasure.
-
-        When they came is not known, but it was before any erasure that a later release received.
-        """
-        for key, entry in self._entries_under(subject):
-            old, before = entry.direct, entry.current
-            if not (old and old.arrival.received == NEVER and isinstance(old.record, Review)):
-                continue
-            if (published := old.record.published_at) and written_at(old) <= time + FUTURE_MS * 1000:
-                self._take(entry, replace(old, arrival=Arrival(postdated=(published, time // 1000))))
-                self._store(key, entry)
-                yield "review", old.id, before, entry.current
-
     def reindex(self, table: str, rows: Iterable[bytes]) -> None:
-        if table == "records":
+        if table == RECORDS_TABLE:
             entries = (unpack(row, Entry) for row in rows)
             self._authors.note(change for entry in entries for change in (entry.direct, entry.found) if change)
         elif table == "slots":

@@ -7,6 +7,9 @@ T = TypeVar("T")
 
 SIZE = 256
 
+RESCAN_SLICE = 1000
+"""How many rows one step of a rescan covers. Each step commits with the batch of events beside it."""
+
 
 def slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + SIZE] for start in range(0, len(items), SIZE))

@@ -110,6 +110,11 @@ class Store:
         found: dict[str, Any] = orjson.loads(self.get(_CHECKPOINT) or b"{}")
         return found
 
+    @property
+    def empty(self) -> bool:
+        """No table has a row. The store's own keys start with a zero byte."""
+        return next(self.scan(b"\1", b"\xff"), None) is None
+
     def get(self, key: bytes) -> bytes | None:
         try:
             value: bytes | None = self.db.get(key)

@@ -33,11 +33,16 @@ class Empty:
         return iter(())
 
 
+def key_prefix(table: str) -> bytes:
+    """What the keys of a table's rows start with, in a store and in a changelog."""
+    return table.encode() + b"\0"
+
+
 class Table:
     """Reads see the batch's own writes."""
 
     def __init__(self, name: str, base: Base, logged: bool) -> None:
-        self.prefix, self.logged = name.encode() + b"\0", logged
+        self.prefix, self.logged = key_prefix(name), logged
         self.writes: Writes = {}
         self._base = base
         self._order: SortedList[bytes] | None = None  # made by the first scan that meets a write

@@ -28,8 +28,11 @@ class Gateway(Protocol):
 
     async def send(self, messages: Sequence[Message]) -> Offsets: ...
 
-    async def settle(self, write: Offsets | None, timeout: float) -> None:
-        """Wait until one write, or every earlier one, shows in the sinks. Raises TimeoutError."""
+    async def settle(self, write: Offsets | None, timeout: float, *, recomputing: bool = False) -> None:
+        """Wait until one write, or every earlier one, shows in the sinks. Raises TimeoutError.
+
+        With `recomputing`, also wait for the stages to bring their conclusions up to this release.
+        """
 
     async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:
         """Wait until all that was accepted has passed one first stage and reached one sink. Raises TimeoutError."""

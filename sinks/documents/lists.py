@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from processors.state.table import Tables
-from topics.reviews import ReviewDocument
+from topics.reviews import PROCESSING, ReviewDocument
 
 
 class ReviewLists:
@@ -48,5 +48,5 @@ def _lists_of(review: ReviewDocument) -> Iterator[str]:
     if review.status == "published":
         if review.flags and not review.moderation:
             yield "queue/flagged"
-    elif review.reasons != ["processing"]:  # such a review waits for the stages, not for a moderator
+    elif review.reasons != [PROCESSING]:  # such a review waits for the stages, not for a moderator
         yield f"queue/{review.status}"

@@ -18,6 +18,8 @@ _ROCKSDB = {"block_based_table_factory": "{block_size=8192}", "level0_file_num_c
 
 
 class LinkSink(SourceSink):
+    layout = 2
+
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
         store.db.set_options(_ROCKSDB)

@@ -1,4 +1,4 @@
-"""A worker that runs normalize also reads the topics that mappings name, each in a thread of its own."""
+"""A worker that runs the records stage also reads the topics that mappings name, each in a thread of its own."""
 
 import asyncio
 import threading
@@ -8,6 +8,7 @@ from streams.app import App
 from streams.imports import run_import
 from streams.runtime.error_limit import ErrorLimit
 from streams.settings import WorkerSettings
+from topics.graph import RECORDS
 from topics.settings import KafkaSettings, Settings
 
 ROLE = "worker"
@@ -16,7 +17,7 @@ _watchers = set[asyncio.Task[None]]()
 
 
 def install(app: App, settings: Settings) -> None:
-    if (stages := settings.get(WorkerSettings).stages) and "normalize" not in stages:
+    if (stages := settings.get(WorkerSettings).stages) and RECORDS.name not in stages:
         return
     stop, kafka = threading.Event(), settings.get(KafkaSettings)
 

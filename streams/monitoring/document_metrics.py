@@ -1,6 +1,7 @@
 """What the published documents say about the quality of the data. A document counts again each time it changes."""
 
 import collections
+from collections.abc import Callable
 
 from prometheus_client import Counter
 
@@ -12,7 +13,7 @@ LINKS = Counter("molva_links", "Reviews that mention an object, by whether it wa
 REASONS = Counter("molva_review_reasons", "Reviews flagged or held back, by reason.", ["reason"])
 
 
-class Tally:
+class DocumentCounts:
     """The counts of one batch, to be reported once it commits."""
 
     def __init__(self) -> None:
@@ -32,6 +33,12 @@ class Tally:
             status = "duplicate"
         counts[DOCUMENTS, (kind, status)] += 1
 
-    def report(self) -> None:
-        for (metric, labels), count in self._counts.items():
-            metric.labels(*labels).inc(count)
+    def taken(self) -> Callable[[], None]:
+        """Start afresh, and return what reports the counts so far."""
+        counts, self._counts = self._counts, collections.Counter()
+
+        def report() -> None:
+            for (metric, labels), count in counts.items():
+                metric.labels(*labels).inc(count)
+
+        return report

@@ -140,13 +140,13 @@ class KafkaMonitor(Monitor):
         metrics.AGE.labels(self._kafka.prefix).set(self.age)
         return self.connected
 
-    def _note(self, began: float, ends: Offsets, stages: Sequence[tuple[Offsets, bool]]) -> None:
-        sinks = [(self._loops[node.name].positions, False) for node in SINKS]
-        for node, (positions, busy) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
+    def _note(self, began: float, ends: Offsets, stages: Sequence[tuple[Offsets, set[str]]]) -> None:
+        sinks = [(self._loops[node.name].positions, set[str]()) for node in SINKS]
+        for node, (positions, notes) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
             step = self._steps[node.name]
             step.lag, seconds = self._backlogs[node.name].measure(began, within(ends, node.reads), positions)
             step.problem = self._backlogs[node.name].stalled(began, within(ends, node.reads), positions)
-            step.lag_seconds, step.rescanning = round(seconds, 1), busy
+            step.lag_seconds, step.rescanning = round(seconds, 1), any(notes)
             metrics.LAG.labels(node.name).set(step.lag)
             metrics.LAG_SECONDS.labels(node.name).set(seconds)
         inputs = within(ends, INPUTS.values())

@@ -12,7 +12,7 @@ from topics.dead_letters import ERASED, IMPORT_STAGE, DeadLetter
 from topics.errors import Refused
 from topics.events import Change
 from topics.graph import STAGES, all_topics
-from topics.internal.parts import Part
+from topics.internal.requests import Envelope
 from topics.kafka.clients import partition_of
 from topics.packing import pack
 from topics.topic import Form, Message, Topic, bundle
@@ -74,14 +74,14 @@ def letter_messages(
     return messages, reasons
 
 
-def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
+def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Envelope:
     if letter.truncated:
         raise Refused("too_large", "only the start of it was kept; publish it again from its source")
     if letter.reason == ERASED:
         raise Refused(ERASED, "its words were not kept; publish it again with a published_at, or lift the ban first")
     if letter.stage == IMPORT_STAGE:
         raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
-    if letter.stage not in (node.name for node in STAGES):
+    if topic and topic.form.compacted and letter.stage not in (node.name for node in STAGES):
         remedy = f"stop that replica, remove its folder sinks/{letter.stage}, and start it"
         raise Refused("unreadable", f"the sink {letter.stage} failed on it; {remedy}")
     if topic is RULES and not letter.payload:
@@ -89,12 +89,12 @@ def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Part:
     if topic and topic.form in (Form.EVENTS, Form.SHUFFLE):
         message = Message(letter.topic, letter.partition, None, letter.payload, letter.offset, letter.timestamp)
         for record in topic.decode(message):
-            if isinstance(record, Change | Part) and (letter.offset >= 0 or not getattr(record, "origin", "")):
+            if isinstance(record, Change | Envelope) and (letter.offset >= 0 or not getattr(record, "origin", "")):
                 return record
     raise Refused("unreadable", "it cannot be put back in its order; `molva rebuild` computes it again")
 
 
-def _subject(record: Change | Part) -> tuple[object, ...]:
+def _subject(record: Change | Envelope) -> tuple[object, ...]:
     """Of two records with one subject, the one that arrives later stands."""
     return (record.key, record.origin) if isinstance(record, Change) else (record.key, record.role, record.sender)
 

@@ -1,24 +1,26 @@
-"""The lasting truth, read from the changelogs of the stages that settle versions."""
+"""A snapshot of the source of truth, read from the changelogs of the stages that settle versions."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from processors.records.versions import Entry
+from processors.records.versions import PAGES_TABLE, RECORDS_TABLE, Entry
 from processors.state.store import Store
+from processors.state.table import Tables, key_prefix
 from streams.recovery.truncation import Fingerprint, find_truncation
 from streams.runtime.changelog import read_input_offsets
 from streams.runtime.reader import Reader, TopicPartitionId
 from topics.catalogue import CHANGES, INPUTS, PAGE_CHANGES, changelog
 from topics.errors import Refused
 from topics.events import Change
-from topics.packing import unpack
+from topics.graph import RECORDS
+from topics.kafka.provision import existing_topics
+from topics.retired import NORMALIZE
 
-_RECORDS, _PAGES = b"records\0", b"pages\0"
-SOURCE_STAGES = {"normalize": _RECORDS, "extract": _PAGES}
-"""The stages that settle versions, each with the prefix of its table of them."""
+SOURCE_STAGES = {NORMALIZE: RECORDS_TABLE, RECORDS.name: RECORDS_TABLE, "extract": PAGES_TABLE}
+"""The stages that settle versions, each with its table of them. Until the upgrade, normalize stands in for records."""
 
-_TABLES = {changelog(stage).name: table for stage, table in SOURCE_STAGES.items()}
+_TABLES = {changelog(stage).name: key_prefix(table) for stage, table in SOURCE_STAGES.items()}
 
 
 class ChangelogSnapshot:
@@ -35,9 +37,11 @@ class ChangelogSnapshot:
     def changes(self) -> Iterator[Change]:
         """All that changed since the last call. Decisions come first, so that the rest is judged only once."""
         self._newest.wipe()
+        existing = existing_topics(self._reader.kafka)
+        changelogs = [name for name in _TABLES if name in existing]
         # Compaction may drop a row ahead of the reader for one that lies beyond the end that it took, hence twice.
         for _ in range(2):
-            for tp, span in self._reader.spans(_TABLES).items():
+            for tp, span in self._reader.spans(changelogs).items():
                 self._copy(tp, range(self._read.get(tp, span.start), span.stop))
                 self._read[tp] = span.stop
         return stored_changes(self._newest)
@@ -72,9 +76,9 @@ class ChangelogSnapshot:
 
 
 def stored_changes(store: Store) -> Iterator[Change]:
-    """The newest version of each record in a store that has the tables of one of TRUTH_STAGES, or of both."""
-    for _, row in store.scan(_RECORDS, _RECORDS[:-1] + b"\1"):
-        if direct := unpack(row, Entry).direct:  # what was found on pages follows from the pages
-            yield direct
-    for _, row in store.scan(_PAGES, _PAGES[:-1] + b"\1"):
-        yield unpack(row, Change)
+    """The newest version of each record in a store that has the tables of one of SOURCE_STAGES, or of both."""
+    tables = Tables(store)
+    for _, entry in tables.records(RECORDS_TABLE, Entry).scan():
+        if entry.direct:  # what was found on pages follows from the pages
+            yield entry.direct
+    yield from (change for _, change in tables.records(PAGES_TABLE, Change).scan())

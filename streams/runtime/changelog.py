@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
@@ -13,8 +13,8 @@ from processors.state.settings import StorageSettings
 from streams.monitoring import metrics
 from streams.recovery.truncation import Fingerprint, fingerprints_after
 from streams.runtime.consumer import Batch, BatchConsumer
-from streams.runtime.partition import StagePartition
 from streams.runtime.reader import Reader
+from topics.catalogue import changelog
 from topics.errors import Unavailable
 from topics.kafka import clients
 from topics.kafka.provision import TOMBSTONE_MS
@@ -29,6 +29,9 @@ POSITIONS = b"\0positions"
 
 _STALL_SECONDS = 90
 _ROW = re.compile(rb"[\w.-]+\0").match  # a key starts with its table's name
+
+Write = Callable[[list[tuple[bytes, bytes | None]], dict[str, Any]], None]
+"""Stores rows together with a checkpoint."""
 
 
 class InputOffsets(msgspec.Struct):
@@ -105,17 +108,18 @@ def read_range(settings: Settings, topic: str, partition: int, start: int, end: 
 
 
 def restore(
-    task: StagePartition, settings: Settings, tp: tuple[str, int], checkpoint: Checkpoint, end: int
+    stage: str, write: Write, settings: Settings, partition: int, checkpoint: Checkpoint, end: int
 ) -> tuple[Checkpoint, list[Message]]:
     """Replay what the store lacks. Returns its new checkpoint, and the messages that no stage can have written.
 
-    Fence the last owner before taking `end`.
+    Fence the last writer before taking `end`.
     """
-    remaining, strays = metrics.RESTORING.labels(task.node.name, tp[1]), list[Message]()
+    tp = (changelog(stage).name, partition)
+    remaining, strays = metrics.RESTORING.labels(stage, partition), list[Message]()
     remaining.set(0)
     if end - checkpoint.offset <= 1:  # at most the marker of the last transaction
         return checkpoint, strays
-    log.info("%s/%d: restoring offsets %d to %d", task.node.name, tp[1], checkpoint.offset, end)
+    log.info("%s/%d: restoring offsets %d to %d", stage, partition, checkpoint.offset, end)
     for batch in read_range(settings, *tp, checkpoint.offset, end):
         rows, inputs = [], checkpoint.inputs
         for message in batch.messages:
@@ -127,7 +131,7 @@ def restore(
                 strays.append(message)
         read = fingerprints_after({tp: checkpoint.fingerprint} if checkpoint.fingerprint else {}, batch.messages)
         checkpoint = checkpoint.moved(batch.ends[tp], read.get(tp), inputs)
-        task.restore(rows, msgspec.to_builtins(checkpoint))
-        metrics.RESTORED.labels(task.node.name).inc(len(rows))
+        write(rows, msgspec.to_builtins(checkpoint))
+        metrics.RESTORED.labels(stage).inc(len(rows))
         remaining.set(max(0, end - checkpoint.offset))
     return checkpoint, strays

@@ -33,7 +33,12 @@ class Bisection:
         self.letters: list[DeadLetter] = []
         self.count = 0
 
-    def run(self, messages: Sequence[Message], attempt: Callable[[Topic[Any], Sequence[Any]], None]) -> None:
+    def run(
+        self,
+        messages: Sequence[Message],
+        attempt: Callable[[Topic[Any], Sequence[Any]], None],
+        on_failure: Callable[[Any], None] = lambda record: None,
+    ) -> None:
         """Pass each topic's records to `attempt`, which must undo its own work when it raises."""
         for topic in self._node.reads:
             records: list[Any] = []
@@ -55,6 +60,7 @@ class Bisection:
             for index, cause in _bisect(records, partial(attempt, topic)):
                 payload = topic.encode(records[index]) if topic.form is Form.SHUFFLE else origins[index].value
                 failures[len(unread) + index] = Failure(origins[index], payload, cause)
+                on_failure(records[index])
             if self._limit:
                 check_failures(self._limit, topic.name, len(unread) + len(records), failures)
             for failure in failures.values():

@@ -1,5 +1,6 @@
 """One partition of one stage: a batch in, messages and table writes out. Both runners are built on it."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,16 +13,19 @@ from streams.fetcher.fetcher import Fetcher
 from streams.monitoring import metrics
 from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, Bisection
 from streams.runtime.error_limit import ErrorLimit
-from streams.stage import RESCAN_CURSOR, Context, RowChange, make_stage
+from streams.runtime.revisions import revision_of
+from streams.stage import IN_BACKGROUND, RESCAN_CURSOR, Context, RowChange, make_stage
 from topics.catalogue import RULES
 from topics.errors import Refused
 from topics.graph import Node
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.packing import unpack
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message, Topic, bundle
 
-_ACTIVE = b"active"
+log = logging.getLogger(__name__)
+
+ACTIVE_RULES, REVISION = b"active", b"revision"
 
 
 class StagePartition:
@@ -41,10 +45,16 @@ class StagePartition:
         """A rescan is under way, so a batch has work to do even with no messages."""
         return self._rules.get(RESCAN_CURSOR) is not None
 
+    @property
+    def in_background(self) -> bool:
+        """The rescan under way only brings stored conclusions up to this release, so writes need not wait for it."""
+        return self._rules.get(IN_BACKGROUND) is not None
+
     def compute(self, messages: Sequence[Message], limit: ErrorLimit | None = None) -> list[Message]:
         """Run a batch in memory, and return what it sends. The tables hold its writes until commit()."""
         self._bisection = Bisection(self.node, limit=limit)
-        self._bisection.run(messages, self._attempt)
+        self._check_revision()
+        self._bisection.run(messages, self._attempt, self._stage_failed)
         if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:
             self._rescan(cursor)
         sent = [*self._bisection.messages(), *self._context.outputs]
@@ -83,11 +93,24 @@ class StagePartition:
         self._build()
 
     def _build(self) -> None:
-        active = self._rules.get(_ACTIVE)
+        active = self._rules.get(ACTIVE_RULES)
         sections = unpack(active, dict[str, Any]) if active else {}
         if sections != self._context.rules.sections:
             self._context.rules = RuleSet(sections)
         self._stage = make_stage(self.node.name, self._context)
+
+    def _check_revision(self) -> None:
+        if (revision := revision_of(self._stage)) is None or revision == self._rules.get(REVISION):
+            return
+        self._rules.put(REVISION, revision)
+        if not self.store.empty:
+            log.info("%s/%d: recomputing what an earlier release concluded", self.node.name, self._context.partition)
+            is_awaited = self.busy and not self.in_background
+            self._stage.recompute()
+            self._rules.writes[IN_BACKGROUND] = None if is_awaited else b""
+
+    def _stage_failed(self, record: Any) -> None:
+        self._stage.failed(record)
 
     def _attempt(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         with self._undone_on_failure():
@@ -123,9 +146,9 @@ class StagePartition:
             self._build()
             raise
 
-    def _activate(self, part: Part) -> None:
+    def _activate(self, request: Request) -> None:
         before = self._context.rules.sections
-        self._rules.writes[_ACTIVE] = part.body
+        self._rules.writes[ACTIVE_RULES] = request.body
         self._build()
         if any(before.get(name) != self._context.rules.sections.get(name) for name in self._stage.subjects):
             self._context.request_rescan()

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 
 from processors.state.settings import StorageSettings
-from sinks.sink import make_sink, open_store
+from sinks.sink import make_sink, open_store, sink_type
 from streams.monitoring import metrics
 from streams.recovery.truncation import Fingerprint, find_truncation, fingerprints_after
 from streams.runtime import changelog
@@ -46,13 +46,14 @@ class SinkLoop:
             self._fingerprints = {
                 (topic, p): Fingerprint(*read) for topic, p, read in checkpoint.get("fingerprints", [])
             }
-            if reason := changelog.why_unusable(checkpoint, self._identity, behind=not self.caught_up):
+            reason = changelog.why_unusable(checkpoint, self._identity, behind=not self.caught_up)
+            if checkpoint and checkpoint.get("layout", 1) != sink_type(node.name).layout:
+                reason = "this release stores its rows in another way"
+            if reason:
                 log.warning("Wiping %s: %s.", store.path, reason)
                 store.wipe()
                 self.positions, self._fingerprints = {}, {}
-            self.stored_at: float = store.checkpoint.get(
-                "time", time.time()
-            )  # when its tables last moved before this start
+            self.stored_at: float = store.checkpoint.get("time", time.time())  # its last write before this start
             self.sink = make_sink(node.name, store, settings)
             batch_bytes = min(_BATCH_BYTES, settings.get(StorageSettings).batch_bytes)
             self._batches = BatchConsumer(
@@ -129,6 +130,7 @@ class SinkLoop:
     def _checkpoint(self, positions: Offsets, fingerprints: dict[tuple[str, int], Fingerprint]) -> dict[str, object]:
         return {
             "log": self._identity,
+            "layout": self.sink.layout,
             "positions": [(*tp, at) for tp, at in positions.items()],
             "fingerprints": [(*tp, tuple(read)) for tp, read in fingerprints.items()],
             "time": time.time(),

@@ -13,7 +13,6 @@ from processors.state.settings import StorageSettings
 from streams.fetcher.fetcher import Fetcher
 from streams.monitoring import metrics
 from streams.monitoring.stage_health import StageHealth
-from streams.runtime.backlogs import backlogs
 from streams.runtime.consumer import IDLE_SECONDS, LINGER_SECONDS, Batch, BatchConsumer, PositionInDoubt
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
 from streams.runtime.takeover import InputExpired
@@ -48,8 +47,6 @@ class StageLoop:
 
     def poll(self) -> Batch | None:
         """The next batch, if there is anything to commit."""
-        if backlogs.gives_way(self.node.name, IDLE_SECONDS):
-            return None
         commit_needed = any(task.commit_needed for task in self._tasks.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
@@ -61,7 +58,6 @@ class StageLoop:
         except Unavailable as failure:
             self._rejoin(failure)
             return None
-        backlogs.note(self.node.name, behind=batch.full)
         if self._assigned and not self._tasks:
             try:
                 if time.monotonic() >= self._blocked_until:
@@ -152,7 +148,6 @@ class StageLoop:
         time.sleep(1)
 
     def _release(self) -> None:
-        backlogs.note(self.node.name, behind=False)
         self._batches.seek([])
         self._close_tasks()
 

@@ -1,7 +1,7 @@
 """The batch transaction: outputs, changelog and input offsets commit together, and only then does the store change."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -24,12 +24,13 @@ from streams.runtime.partition import StagePartition
 from streams.runtime.reader import Reader
 from streams.runtime.takeover import check_inputs, check_store
 from streams.runtime.turns import turn
+from streams.upgrade.conversion import upgrade_steps
 from topics import catalogue
 from topics.catalogue import DEAD_LETTERS
 from topics.errors import Refused, Unavailable
 from topics.graph import Node
 from topics.kafka import clients
-from topics.kafka.progress import BUSY
+from topics.kafka.progress import BUSY, RECOMPUTING
 from topics.kafka.publisher import produce
 from topics.settings import KafkaSettings, Settings
 from topics.topic import PADDING_KEY, Message
@@ -70,12 +71,12 @@ class StreamTask:
             Calls(self._flush, partial(self._producer.abort_transaction, TIMEOUT)).finish()
 
     def _restore(self, reader: Reader, settings: Settings, identity: str, fetcher: Fetcher | None) -> None:
-        node, partition, tp = self._node, self._partition, (self._log, self._partition)
-        checkpoint = check_store(reader, node, partition, self._store, identity)
+        node, partition = self._node, self._partition
+        self._checkpoint = check_store(reader, node, partition, self._store, identity)
         self._stage = StagePartition(node, partition, self._store, settings, fetcher)
-        self._checkpoint, strays = changelog.restore(
-            self._stage, settings, tp, checkpoint, reader.spans([self._log])[tp].stop
-        )
+        strays = self._catch_up(reader, settings)
+        if self._commit_each(upgrade_steps(node, partition, self._store, self._checkpoint, reader, settings)):
+            self._catch_up(reader, settings)
         refusal = Refused("unreadable", f"not a message of {self._log}")
         letters = (dead_letter(node.name, stray, stray.value or b"", refusal) for stray in strays)
         self._unsent = [letter_message(letter, partition) for letter in letters]
@@ -83,6 +84,25 @@ class StreamTask:
         self.epochs = {read: epoch for read, epoch in epochs.items() if read[1] == partition}  # as of the next check
         self._inputs = check_inputs(reader, node, partition, self._checkpoint.inputs)
         self._hanging = HangingTransactions(reader, (*node.writes, DEAD_LETTERS))
+
+    def _commit_each(self, transactions: Iterable[list[Message]]) -> bool:
+        """Returns whether there were any."""
+        producer, committed = self._producer, False
+        for messages in transactions:
+            producer.begin_transaction()
+            for message in messages:
+                produce(producer, self._kafka.name(message.topic), message)
+            Calls(self._flush, partial(producer.commit_transaction, TIMEOUT)).finish()
+            committed = True
+        return committed
+
+    def _catch_up(self, reader: Reader, settings: Settings) -> list[Message]:
+        """Bring the store up to the changelog. Returns the messages there that no stage can have written."""
+        end = reader.spans([self._log])[self._log, self._partition].stop
+        self._checkpoint, strays = changelog.restore(
+            self._node.name, self._stage.restore, settings, self._partition, self._checkpoint, end
+        )
+        return strays
 
     @property
     def positions(self) -> dict[str, int]:
@@ -106,7 +126,7 @@ class StreamTask:
             outputs = self._stage.compute(messages, limit)
             self._producer.begin_transaction()
             self._produce([*outputs, *extra], inputs)
-        note = BUSY if self._stage.busy else ""
+        note = (RECOMPUTING if self._stage.in_background else BUSY) if self._stage.busy else ""
         offsets = [TopicPartition(self._kafka.name(t), self._partition, at, note) for t, at in positions.items()]
         send_offsets = partial(self._producer.send_offsets_to_transaction, offsets, group, TIMEOUT)
         committing = Calls(send_offsets, self._flush, self._commit)

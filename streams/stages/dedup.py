@@ -1,16 +1,14 @@
-"""Judges the texts that share one of this partition's LSH keys, and watches its authors and objects for bursts."""
+"""Finds candidates for the texts that share one of this partition's LSH keys, and watches for bursts of reviews."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from processors.duplicates.judge import Answers, Judge
+from processors.duplicates.candidates import CandidateIndex, Found
 from processors.duplicates.traces import is_trace_id
 from processors.quality.bursts import Bursts
 from processors.state.slices import slices
 from streams.stage import Context, RowChange, Stage
-from topics.catalogue import PARTS
-from topics.internal.parts import Part
-from topics.packing import pack
+from topics.internal.requests import Request
 from topics.topic import Topic
 
 _SWEEP = b"\0"
@@ -18,39 +16,36 @@ _SWEEP = b"\0"
 
 
 class Dedup(Stage):
-    subjects = ("duplicates",)
-
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._judge, self._bursts = Judge(context.tables, context.rules), Bursts(context.tables)
+        self._index, self._bursts = CandidateIndex(context.tables), Bursts(context.tables)
 
-    def process(self, topic: Topic[Any], records: Sequence[Part]) -> None:
-        context = self.context
-        for sketches in slices([part for part in records if part.role == "sketch"]):
-            self._answer(self._judge.update(sketches))
-        for role, review, action in self._bursts.update([part for part in records if part.role != "sketch"]):
-            context.send(PARTS, review, Part("review", review, role, context.partition, 0, action and pack(action)))
-        if self._judge.sweeping:
-            context.request_rescan(_SWEEP)
+    def process(self, topic: Topic[Any], records: Sequence[Request]) -> None:
+        for sketches in slices([request for request in records if request.role == "sketch"]):
+            self._reply(self._index.update(sketches))
+        for role, review, action in self._bursts.update([request for request in records if request.role != "sketch"]):
+            self.context.notify("review", review, role, action)
+        if self._index.sweeping:
+            self.context.request_rescan(_SWEEP)
 
     def rescan(self, cursor: bytes) -> bytes | None:
         if cursor == _SWEEP:
-            self._answer(self._judge.sweep())
-            return _SWEEP if self._judge.sweeping else None
-        answers, last = self._judge.rejudge(cursor.decode())
-        self._answer(answers)
+            self._reply(self._index.sweep())
+            return _SWEEP if self._index.sweeping else None
+        found, last = self._index.rescan(cursor.decode())
+        self._reply(found)
         return last.encode() if last else _SWEEP
 
     def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
-        if table == Judge.SKETCHES:
-            self._judge.reindex((row.old for row in rows), (row.new for row in rows))
+        if table == CandidateIndex.TEXTS:
+            self._index.reindex((row.old for row in rows), (row.new for row in rows))
         elif table == Bursts.POSTINGS:
             self._bursts.reindex(rows)
 
-    def _answer(self, answers: Answers) -> None:
-        for part, verdict in answers:
-            if not is_trace_id(part.id):  # a trace has no document
-                self.context.send(PARTS, part.id, part.answer(self.context.partition, verdict))
+    def _reply(self, found: Found) -> None:
+        for request, candidates in found:
+            if not is_trace_id(request.id):  # a trace has no document
+                self.context.reply(request, candidates)
 
 
 STAGE = Dedup

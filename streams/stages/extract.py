@@ -14,13 +14,14 @@ from processors.extraction.reviews import words_digest
 from processors.extraction.wrappers.registry import WrapperRegistry
 from processors.records.conflicts import first_received, merge
 from processors.records.erasures import Bans, trace_holder
+from processors.records.versions import PAGES_TABLE
 from processors.urls import matches
+from streams.routing import keep_own
 from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, dead_letter
 from streams.stage import Context, Stage
-from streams.versions import keep_own
 from topics.catalogue import CHANGES, DEAD_LETTERS, EXTRACTION, LINKS, PAGE_CHANGES, WRAPPERS
 from topics.events import Arrival, Change, Kind, Record, Redaction, Version
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.packing import digest, pack, unpack
 from topics.pages import Page
 from topics.reviews import Review
@@ -35,18 +36,21 @@ _SLICE_PAGES, _SLICE_BYTES = 200, 8 * 2**20
 
 
 class Extract(Stage):
+    revision = 1
+    data_folders = ("extraction",)
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._pages = context.tables.records("pages", Change)
+        self._pages = context.tables.records(PAGES_TABLE, Change)
         self._found = context.tables.records("found", list[tuple[Kind, str]])
         self._sweeps = context.tables.records("sweeps", str)  # by URL pattern, the last page that was read again
         self._wrappers, self._bans = WrapperRegistry(context.tables), Bans(context.tables)
 
     def process(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         if topic is EXTRACTION:
-            for part in records:
-                self._obey(part)
-            self._redact([part for part in records if part.role == "redaction"])
+            for request in records:
+                self._obey(request)
+            self._redact([request for request in records if request.role == "redaction"])
             return
         for change in keep_own(self.context, records, PAGE_CHANGES):
             last = self._pages.get(change.id)
@@ -69,27 +73,31 @@ class Extract(Stage):
         self._sweeps.put(pattern, None)
         return b""
 
-    def _obey(self, part: Part) -> None:
+    def recompute(self) -> None:
+        self._sweeps.put("*", "")
+        super().recompute()
+
+    def _obey(self, request: Request) -> None:
         """A wrapper's pages are read again, so that it does not matter which of them came first."""
-        subject, patterns = part.id.partition("/")[2], []
-        if part.role == "wrapper":
-            values = None if part.body is None else unpack(part.body, dict[str, Any])
+        subject, patterns = request.id.partition("/")[2], []
+        if request.role == "wrapper":
+            values = None if request.body is None else unpack(request.body, dict[str, Any])
             patterns = self._wrappers.put(subject, values)
             if self.context.partition_of(subject) == self.context.partition:
                 self.context.send(WRAPPERS, subject, values)
-        elif part.role == "erasure":
-            self._bans.put(subject, None if part.body is None else unpack(part.body, int))
-        elif part.role == "reextract" and part.body is not None:
+        elif request.role == "erasure":
+            self._bans.put(subject, None if request.body is None else unpack(request.body, int))
+        elif request.role == "reextract" and request.body is not None:
             patterns = [subject]
         for pattern in patterns:
             self._sweeps.put(pattern, "")
             self.context.request_rescan()
 
-    def _redact(self, parts: list[Part]) -> None:
-        """Take erased reviews off the pages that normalize names, even if the ban has been lifted meanwhile."""
+    def _redact(self, requests: list[Request]) -> None:
+        """Take erased reviews off the pages that their owners name, even if the ban has been lifted meanwhile."""
         orders = defaultdict(list)
-        for part in parts:
-            orders[part.id].append(unpack(part.body or b"", Redaction))
+        for request in requests:
+            orders[request.id].append(unpack(request.body or b"", Redaction))
         for url, asked in orders.items():
             if page := self._pages.get(url):
                 version = page.version.time, _slot_arrival(page)

@@ -133,7 +133,7 @@ def test_the_file_command_joins_copies(tmp_path, capsys):
 def test_copies_that_an_earlier_release_left_apart_are_joined_at_the_start(tmp_path, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(Companies, "copy_key", lambda self, item: None)
-        earlier.setattr("processors.matching.rescan._REVISION", 0)
+        earlier.setattr("streams.stages.match.Match.revision", 0)
         with LocalSystem(tmp_path) as system:
             system.publish("objects", [SHOP | {"id": n} for n in range(70)])
             system.publish("reviews", [{"id": "r", "rating": 4, "object": SHOP}])

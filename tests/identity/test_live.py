@@ -199,7 +199,7 @@ def test_a_snapshot_deletes_what_it_lacks_unless_that_is_much(local, capsys, tmp
 
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_during_rule_changes_end_as_from_scratch(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr("processors.matching.rescan._SLICE", 4)
+    monkeypatch.setattr("processors.matching.rescan.RESCAN_SLICE", 4)
     rng, pool, records = random.Random(seed), list(companies(40, seed)), {}
     fields = ("name", "city", "country", "address")
     mentions = [{k: e[k] for k in fields[: rng.randint(1, 4)] if k in e} for e in pool]

@@ -99,17 +99,17 @@ def test_a_faulty_release_makes_its_stage_wait_and_the_next_release_loses_nothin
     restart(system, module="tests.support.faulty_release")
     publish("breaks-stage", ["alone"])
     system.settle()
-    assert errors() == ["normalize"]
+    assert errors() == ["records"]
     publish("breaks-sink", range(120))
     assert "ZeroDivisionError in faulty_apply" in eventually(lambda: problem("documents"))
     assert 'molva_stage_failing{stage="documents"} 1' in system.get("/metrics")
     publish("breaks-stage", range(300))
-    assert "worker.max_error_share" in eventually(lambda: problem("normalize"))
+    assert "worker.max_error_share" in eventually(lambda: problem("records"))
     assert run(["status", "--url", system.url]) == 1
     said = capsys.readouterr().out
-    assert "STUCK    normalize: Molva failed on" in said
+    assert "STUCK    records: Molva failed on" in said
     assert "Private" not in said
-    assert errors().count("normalize") <= 101
+    assert errors().count("records") <= 101
 
     restart(system)
     assert run(["dlq", "replay", "--all", "--reason", "processor_error", "--url", system.url]) == 0

@@ -20,11 +20,11 @@ from streams.monitoring.monitor import Backlog
 from streams.recovery.replay import letter_messages
 from tests.support import world
 from tests.support.systems import LocalSystem
-from topics.catalogue import CHANGES, PARTS
+from topics.catalogue import CHANGES, VOTES
 from topics.dead_letters import DeadLetter
 from topics.errors import MolvaError
 from topics.events import read_event
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.packing import FORMAT
 from topics.topic import Message
 
@@ -138,7 +138,7 @@ def letter(stage, topic, payload, truncated=False):
 
 
 def test_a_replayed_event_keeps_the_version_that_it_arrived_with():
-    letters = [letter("normalize", "reviews", it) for it in (b'{"id": "1", "text": "old"}', b'{"id": "1"}')]
+    letters = [letter("records", "reviews", it) for it in (b'{"id": "1", "text": "old"}', b'{"id": "1"}')]
     messages, reasons = letter_messages([*letters, letter("extract", "pages", b"{", truncated=True)], 1, None)
     assert [change.version.time for message in messages for change in CHANGES.decode(message)] == [NOW * 1000]
     assert reasons[0] is None
@@ -155,9 +155,9 @@ def test_a_letter_from_a_users_topic_is_not_blamed_on_a_sink():
 
 
 def test_a_part_is_replayed_unless_a_later_one_replaced_it():
-    stale, alone, later = (Part("review", key, "record", 0, n, b"x") for n, key in enumerate("aba"))
-    log = [Message("parts", 0, None, PARTS.encode(part)) for part in (stale, alone, later)]
-    letters = [letter("assemble", "parts", message.value) for message in log[:2]]
+    stale, alone, later = (Request("review", key, "vote", 0, n, b"x") for n, key in enumerate("aba"))
+    log = [Message("votes", 0, None, VOTES.encode(part)) for part in (stale, alone, later)]
+    letters = [letter("ratings", "votes", message.value) for message in log[:2]]
     assert letter_messages(letters, 1, lambda *_: log) == (log[1:2], ["a later message has replaced it", None])
 
 

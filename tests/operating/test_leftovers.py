@@ -70,7 +70,7 @@ def test_erased_text_leaves_a_quiet_broker_s_files_and_nobody_sees_the_appends(t
         reviews = [{"id": word, "author_id": word, "text": f"The {word} was rude."} for word in ("zanzibarov", "cook")]
         system.publish("reviews", [review | {"id": n, "author_id": n} for n, review in enumerate(reviews)])
         system.settle()
-        assert topics_holding(b"zanzibarov") >= {"reviews", "documents", "posts", "normalize-changelog"}
+        assert topics_holding(b"zanzibarov") >= {"reviews", "documents", "records-changelog"}
         assert not (warc / OLD_WARC).exists()
         system.request("POST", "/v1/reviews/0/erasure", b"")
         system.settle()
@@ -82,7 +82,7 @@ def test_erased_text_leaves_a_quiet_broker_s_files_and_nobody_sees_the_appends(t
         for future in admin.incremental_alter_configs(resources).values():
             future.result()
         eventually(lambda: not topics_holding(b"zanzibarov") and not topics_holding(b"zanzibarov"))
-        assert {"documents", "normalize-changelog"} <= topics_holding(b"cook")
+        assert {"documents", "records-changelog"} <= topics_holding(b"cook")
 
         assert {message.key() for message in system.read_topic("documents")} <= {b"review:0", b"review:1"}
         assert {message.key() for message in system.read_topic("clusters")} == {b"o"}
@@ -102,15 +102,15 @@ def test_erased_text_leaves_a_quiet_broker_s_files_and_nobody_sees_the_appends(t
 def test_a_stage_that_was_idle_for_weeks_keeps_its_store_at_a_restart(tmp_path, brokers, caplog):
     kafka = {"brokers": brokers, "prefix": f"t{uuid.uuid4().hex[:8]}", "partitions": 1}
     settings = Settings({"kafka": kafka, "storage": {"data": str(tmp_path)}})
-    topic_ids, node = ensure_topics(settings.get(KafkaSettings)), next(n for n in STAGES if n.name == "imports")
+    topic_ids, node = ensure_topics(settings.get(KafkaSettings)), next(n for n in STAGES if n.name == "ratings")
     for _ in range(2):
-        with closing(StageLoop(node, settings, topic_ids)) as feed:
-            feed.run(eventually(feed.poll))
+        with closing(StageLoop(node, settings, topic_ids)) as loop:
+            loop.run(eventually(loop.poll))
             append_aborted(settings.get(KafkaSettings))
-            assert feed.poll() is None
-            feed._tasks[0]._mark.time -= 20 * DAY
-            feed.run(eventually(feed.poll, 10))
-            assert time.time() - feed._tasks[0]._store.checkpoint["time"] < DAY
+            assert loop.poll() is None
+            loop._tasks[0]._checkpoint.time -= 20 * DAY
+            loop.run(eventually(loop.poll, 10))
+            assert time.time() - loop._tasks[0]._store.checkpoint["time"] < DAY
             append_aborted(settings.get(KafkaSettings))
     assert "Wiping" not in caplog.text
 

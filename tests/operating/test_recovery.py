@@ -88,7 +88,7 @@ def test_a_rebuild_with_more_partitions_follows_live_writes_while_the_old_state_
     system.request("DELETE", crawl)
     eventually(lambda: new.get(crawl)["state"] == "cancelled")
     assert "has members" in molva("topics", "--delete", f"{system.prefix}b", status=2)
-    assert list(tmp_path.rglob("normalize-0"))
+    assert list(tmp_path.rglob("records-0"))
     rebuild.process.terminate()
     assert rebuild.process.wait(90) == 0
     assert not list(tmp_path.iterdir()) and not Path(f"{system.prefix}b-data").exists()
@@ -138,7 +138,7 @@ def test_verify_reports_each_row_of_a_damaged_table(system, molva, tmp_path):
 def test_dead_letters_are_listed_shown_and_replayed(system, molva):
     for n in range(3):
         system.send_raw("reviews", b"not JSON \x1b[2J%d" % n, partition=n % 2)
-    origin = {"stage": "normalize", "topic": "reviews", "partition": 0, "offset": 0, "timestamp": 1000}
+    origin = {"stage": "records", "topic": "reviews", "partition": 0, "offset": 0, "timestamp": 1000}
     for key in ("mended", "edited"):  # as a fault in an earlier release would have left them
         payload = json.dumps({"id": key, "text": "first version"}).encode()
         letter = DeadLetter(**origin, reason="processor_error", detail="", payload=payload, truncated=False)
@@ -174,7 +174,7 @@ def test_unread_events_are_backed_up_and_expired_ones_hold_their_stage_until_ski
     system.settle()
     system.kill("worker-0")
     system.send_raw("reviews", b'{"id": "expired", "rating": 1}')
-    assert {step["name"]: step["lag"] for step in system.get("/v1/status")["stages"]}["normalize"] >= 1
+    assert {step["name"]: step["lag"] for step in system.get("/v1/status")["stages"]}["records"] >= 1
     molva("backup", tmp_path / "backup")
     admin = clients.admin(system.settings.get(KafkaSettings))
     for deleted in admin.delete_records([TopicPartition(f"{system.prefix}.reviews", 0, OFFSET_END)]).values():
@@ -182,8 +182,8 @@ def test_unread_events_are_backed_up_and_expired_ones_hold_their_stage_until_ski
     system.send_raw("reviews", b'{"id": "left", "rating": 1}')
     system.start("worker-0", "worker", "--metrics-port", str(port := free_port()))
     worker = Api(f"http://127.0.0.1:{port}")
-    eventually_answers(lambda: 'molva_stage_blocked{stage="normalize"} 1' in worker.get("/metrics"))
-    assert f"normalize  {system.prefix}.reviews" in molva("offsets", status=1)
+    eventually_answers(lambda: 'molva_stage_blocked{stage="records"} 1' in worker.get("/metrics"))
+    assert f"records  {system.prefix}.reviews" in molva("offsets", status=1)
     molva("offsets", "--skip-expired")
     system.settle()
     assert (system.find("reviews", "expired"), system.find("reviews", "left")["rating"]) == (None, 1)

@@ -133,7 +133,7 @@ def test_every_log_loses_its_end_and_the_stores_give_it_back(rig, molva):
     system.settle()
     assert held(system, "old", "cut", "later") == [19, 19, 5]
     assert "review:cut:1" in {message.key().decode() for message in system.read_topic("documents")}
-    assert {"reviews", "normalize-changelog", "documents"} <= lost_topics(system)
+    assert {"reviews", "records-changelog", "documents"} <= lost_topics(system)
     assert "No difference." in molva("verify")
     accept(molva)
 
@@ -143,11 +143,11 @@ def test_a_cut_that_takes_a_transactions_marker_stalls_nobody(rig, molva):
     publish(system, "marked", 5)
     with stopped(system):
         stop_children([rig.broker.child], timeout=None)
-        logs = sizes(rig, "catalogs") | sizes(rig, "assemble-changelog")
+        logs = sizes(rig, "catalogs") | sizes(rig, "ratings-changelog")
         cut(rig, {path: batch_offsets(path)[-1] for path, size in logs.items() if size})
     system.publish(
         "reviews", [{"source": "bare", "id": 1, "rating": 1}]
-    )  # it names no object, so normalize has no cause to write to catalogs
+    )  # it names no object, so records has no cause to write to catalogs
     system.settle()
     publish(system, "after", 5)
     assert held(system, "marked", "bare", "after") == [5, 1, 5]

@@ -1,13 +1,11 @@
-"""A data directory that an earlier commit made, opened by the present code. It uses only the public interface.
-
-Each release adds its tag or commit to RELEASES. MOLVA_UPGRADE_FROM names other commits to try, with commas.
-"""
+"""What the last release stored, opened by the present code."""
 
 import io
-import os
+import json
 import subprocess
 import sys
 import tarfile
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -19,9 +17,23 @@ from ops.local.supervisor import Child, stop_children
 from tests.support import world
 from tests.support.kafka import eventually
 from tests.support.reviewed_page import FOUND, page
-from tests.support.systems import ROOT, Api
+from tests.support.systems import ROOT, Api, KafkaSystem
+from topics.kafka.provision import retired_topics
+from topics.settings import KafkaSettings
 
-RELEASES = "1a0323b7d67d"  # format 1
+RELEASE = "08d9001cdb38d1000be38f6aa0040f7643200867"  # format 1
+
+pytestmark = pytest.mark.kafka
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    if not (ROOT / ".git").exists() or subprocess.call(["git", "cat-file", "-e", RELEASE], cwd=ROOT):
+        pytest.skip(f"needs a clone that holds {RELEASE}")
+    packed, folder = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT), tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 @contextmanager
@@ -43,16 +55,9 @@ def exports(api):
     return {kinds: [[row[f] for f in names] for row in api.items(f"/v1/{kinds}")] for kinds, names in fields.items()}
 
 
-@pytest.mark.kafka
-@pytest.mark.parametrize("commit", os.environ.get("MOLVA_UPGRADE_FROM", RELEASES).split(","))
-def test_the_present_code_takes_over_an_earlier_data_directory(tmp_path, commit):
-    if not (ROOT / ".git").exists() or subprocess.call(["git", "cat-file", "-e", commit], cwd=ROOT):
-        pytest.skip(f"needs a clone that holds {commit}")
-    packed = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(tmp_path / "old", filter="data")
+def test_up_takes_over_the_data_directory_of_the_release(tmp_path, release):
     events = world.history(5, size=20)
-    with running(tmp_path / "old", tmp_path / "data") as old:
+    with running(release, tmp_path / "data") as old:
         world.publish(old, events[::2])
         old.publish("pages", [page(f"http://cakes.test/{n}", fetched_at=f"2024-01-0{n}") for n in (1, 2, 3)])
         old.settle()
@@ -60,10 +65,73 @@ def test_the_present_code_takes_over_an_earlier_data_directory(tmp_path, commit)
         before = exports(old)
     with running(ROOT, tmp_path / "data") as new:
         assert exports(new) == before
-        eventually(lambda: not new.search("zanzibarov", "page"))
+        assert not new.search("zanzibarov", "page")
+        eventually(lambda: not [*tmp_path.glob("data/*/stages/normalize-*"), *tmp_path.glob("data/*/sinks/search")])
         new.delete("pages", "http://cakes.test/3")
         new.settle()
         assert new.find("reviews", new.search("quince")[0])["url"] == "http://cakes.test/2"
         world.publish(new, events[1::2])  # edits and deletes have to undo what the old code did
         assert {review[0] for review in exports(new)["reviews"]} >= world.newest(events)["reviews"].keys()
         assert run(["verify", "--url", new.url]) == 0
+
+
+def stop(system, *names):
+    stop_children([system.children[name] for name in names], timeout=60)
+
+
+def run_only(system, *stages):
+    """Have a worker run some stages until they have read all that there is."""
+    system.start("worker-0", "worker", worker={"stages": stages})
+    for stage in stages:
+        for _ in range(2):  # lag is measured every few seconds
+            time.sleep(1)
+            eventually(lambda: not {s["name"]: s["lag"] for s in system.get("/v1/status")["stages"]}[stage])  # noqa: B023
+    stop(system, "worker-0")
+
+
+def latest(system, topic):
+    """What a consumer of a public topic ends up with."""
+    values = {message.key().decode(): message.value() for message in system.read_topic(topic)}
+    return {key: json.loads(value) for key, value in values.items() if value}
+
+
+def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, brokers, release):
+    events, seeds = world.history(6), {"sites": ["site1.test"]}
+    hide, hidden = {"action": "hide", "reason": "rude"}, [{"id": key, "rating": 1} for key in ("rude", "forgiven")]
+    system = KafkaSystem(tmp_path / "data", brokers, partitions=2)
+    system.source = release
+    with system:
+        world.publish(system, events[::3])
+        system.publish("reviews", hidden)
+        for review in hidden:
+            system.decide(f"moderation/{review['id']}", hide)
+        system.settle()
+        stop(system, "worker-0")
+        world.publish(system, events[1::3])
+        system.decide("moderation/forgiven", {}, deleted=True)
+        system.decide("seeds/trusted", seeds)
+        run_only(system, "extract", "normalize", "match")  # dedup, imports and assemble are left with unread messages
+        world.publish(system, events[2::3])
+        stop(system, "serve")
+        before = len([m for m in system.read_topic("documents") if m.key() == b"review:rude"])
+
+        system.source = ROOT
+        assert system.start("worker-0", module="tests.support.interrupted_upgrade").process.wait(180) == -9
+        system.start("serve", "serve")
+        system.start("worker-1", "worker")  # with no stores of its own
+        eventually(system.ready, 240)
+        found = world.answers(system)
+        assert [found["reviews"].pop(review["id"])["status"] for review in hidden] == ["hidden", "published"]
+        assert found == world.recomputed(events, tmp_path / "plain")
+        assert system.get("/v1/seeds")["trusted"] == seeds["sites"]
+        assert system.dead_letters() == []
+
+        assert len([m for m in system.read_topic("documents") if m.key() == b"review:rude"]) == before
+        documents = latest(system, "documents")
+        assert {key[7:] for key in documents if key.startswith("review:")} == {*found["reviews"], "rude", "forgiven"}
+        assert {key[5:] for key in documents if key.startswith("page:")} == found["pages"].keys()
+        members = {head: cluster["members"] for head, cluster in found["objects"].items()}
+        assert {head: cluster["members"] for head, cluster in latest(system, "clusters").items()} == members
+        counts = {head: count for head, cluster in found["objects"].items() if (count := cluster["rating"]["count"])}
+        assert {head: rating["count"] for head, rating in latest(system, "ratings").items()} == counts
+        eventually(lambda: not retired_topics(system.settings.get(KafkaSettings)))

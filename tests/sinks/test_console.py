@@ -83,7 +83,7 @@ def follow(page, selector):
 @pytest.mark.parametrize(
     ("view", "shown"),
     [
-        ("", ["Lantern Bakery", "1 spam", "ready", "normalize", "Every event was processed"]),
+        ("", ["Lantern Bakery", "1 spam", "ready", "records", "Every event was processed"]),
         ("dead-letters", ["Every event was processed"]),
         ("search?q=пельменями", ["Три сугроба", "1 review"]),
         ("search?q=lantern&type=object", ["2 objects", "Astoria"]),

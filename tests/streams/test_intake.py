@@ -29,7 +29,7 @@ class Prefetched:
 
 
 def message(offset, size):
-    parts = {"topic": KafkaSettings().name("parts"), "partition": 0, "offset": offset, "error": None, "key": None}
+    parts = {"topic": KafkaSettings().name("votes"), "partition": 0, "offset": offset, "error": None, "key": None}
     parts |= {"value": bytes(size), "timestamp": (0, 0), "leader_epoch": 0}
     return SimpleNamespace(**{name: lambda value=value: value for name, value in parts.items()})
 
@@ -39,7 +39,7 @@ def test_a_batch_keeps_near_its_size_though_it_starts_with_a_small_message(seed)
     rng, limit = random.Random(seed), 4 * BUNDLE_BYTES
     sizes = [10, *rng.choices([10, BUNDLE_BYTES], [1, 2], k=200)]
     batches, offsets = BatchConsumer(Prefetched(sizes), KafkaSettings(), 5000, limit), []
-    batches.seek([(("parts", 0), 0)])
+    batches.seek([(("votes", 0), 0)])
     while batches.consumer.queue:
         batch = batches.poll(0)
         size = sum(len(message.value) for message in batch.messages)

@@ -2,20 +2,20 @@ import time
 
 import pytest
 
-from streams.fanout import review as fanout
+from streams.records import owner
 from streams.runtime.changelog import why_unusable
 from topics.errors import Unavailable
 
 
 def break_on(monkeypatch, key, error):
-    real = fanout.fan_out
+    real = owner.review_requests
 
-    def fan_out(review, context):
-        yield from real(review, context)
+    def review_requests(review, *rest):
+        yield from real(review, *rest)
         if review.id == key:
             raise error
 
-    monkeypatch.setattr(fanout, "fan_out", fan_out)
+    monkeypatch.setattr(owner, "review_requests", review_requests)
 
 
 def test_a_record_on_which_a_processor_raises_is_dead_lettered_alone(local, monkeypatch):
@@ -45,6 +45,15 @@ def test_a_rescan_that_fails_is_given_up_and_the_stream_goes_on(local, monkeypat
     local.settle()
     assert {(letter.stage, letter.topic) for letter in local.dead_letters()} == {("match", "rules")}
     assert local.find("objects", "a")["members"] == ["a"]
+
+
+def test_an_object_that_match_cannot_take_does_not_hold_up_its_reviews(local, monkeypatch):
+    monkeypatch.setattr("processors.matching.clustering.clusters.merge", lambda *_: 1 / 0)
+    local.publish("objects", [{"id": "a", "name": "Lantern Bakery"}])
+    local.publish("reviews", [{"id": "r", "rating": 3, "object": {"id": "a"}}])
+    local.settle()
+    assert [letter.stage for letter in local.dead_letters()] == ["match"]
+    assert (local.find("reviews", "r")["status"], local.find("reviews", "r")["object_id"]) == ("published", None)
 
 
 def test_an_infrastructure_failure_is_never_dead_lettered(local, monkeypatch):

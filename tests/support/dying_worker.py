@@ -1,4 +1,4 @@
-"""A worker that is killed at one point of normalize's first batch with records in it."""
+"""A worker that is killed at one point of the records stage's first batch with records in it."""
 
 import os
 import signal
@@ -27,14 +27,14 @@ class DiesInCommit:
             die()
 
 
-def fatal_commit(owner):
-    if owner._node.name != "normalize" or not any(owner._task.tables.rows()):
-        return commit(owner)
-    owner._producer.flush()
+def fatal_commit(task):
+    if task._node.name != "records" or not any(task._stage.tables.rows()):
+        return commit(task)
+    task._producer.flush()
     if point == "inside":
-        owner._producer = DiesInCommit(owner._producer)
+        task._producer = DiesInCommit(task._producer)
     if point != "before":
-        commit(owner)
+        commit(task)
     return die()
 
 

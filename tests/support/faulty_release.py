@@ -1,18 +1,18 @@
-"""A role from a release with a fault: normalize fails on the source `breaks-stage`, and a sink on `breaks-sink`."""
+"""A role from a release with a fault: a stage fails on the source `breaks-stage`, and a sink on `breaks-sink`."""
 
 import sys
 
 from ops.cli import run
 from sinks.documents.sink import DocumentSink
-from streams.fanout import review
+from streams.records import owner
 
-fan_out, apply = review.fan_out, DocumentSink.apply
+analyze, apply = owner.analyze, DocumentSink.apply
 
 
-def faulty_fan_out(record, context):
+def faulty_analyze(record, *rest):
     if record.source == "breaks-stage":
         raise ZeroDivisionError(record.text)
-    return fan_out(record, context)
+    return analyze(record, *rest)
 
 
 def faulty_apply(sink, topic, records):
@@ -21,5 +21,5 @@ def faulty_apply(sink, topic, records):
     apply(sink, topic, records)
 
 
-review.fan_out, DocumentSink.apply = faulty_fan_out, faulty_apply
+owner.analyze, DocumentSink.apply = faulty_analyze, faulty_apply
 sys.exit(run(sys.argv[1:]))

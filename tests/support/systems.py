@@ -88,6 +88,8 @@ class LocalSystem(System):
 
 
 class KafkaSystem(System):
+    source = ROOT  # of the roles that it starts
+
     def __init__(self, folder, brokers, partitions=3, workers=1, **sections):
         self.folder, self.brokers, self.partitions, self._workers = folder, brokers, partitions, workers
         self.prefix, port = f"t{uuid.uuid4().hex[:8]}", free_port()
@@ -113,8 +115,8 @@ class KafkaSystem(System):
 
     def start(self, name, *arguments, module="ops", **sections):
         own = self.settings.overlay(storage={"data": str(self.folder / name)}, worker={"member": name})
-        environment = {HANDOVER: json.dumps(own.overlay(**sections).values), "PYTHONPATH": str(ROOT)}
-        self.children[name] = Child(name, [sys.executable, "-m", module, *arguments], environment)
+        environment = {HANDOVER: json.dumps(own.overlay(**sections).values), "PYTHONPATH": str(self.source)}
+        self.children[name] = Child(name, [sys.executable, "-m", module, *arguments], environment, folder=self.source)
         self.children[name].start()
         return self.children[name]
 

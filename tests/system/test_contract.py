@@ -44,14 +44,14 @@ def test_bad_messages_become_dead_letters_and_the_stream_goes_on(system):
     bad = [b"{broken", b'{"id": "typed", "text": 5}', b'{"text": "no id"}', b"[1]", None]
     for value in [*bad, b'{"id": "after-bad", "text": "persimmon"}']:
         system.send_raw("reviews", value, partition=1)
-    system.send_raw("parts", b'{"stray": true}')
+    system.send_raw("records-inbox", b'{"stray": true}')
     system.decide("rules/active", {"duplicates": {"no_such_key": 1}})
     system.settle()
     assert system.search("persimmon") == ["after-bad"]
     letters = [letter for letter in system.dead_letters() if letter.topic == "reviews"]
     assert [letter.payload for letter in letters] == [value or b"" for value in bad]
     assert [letter.reason for letter in letters] == ["invalid_json", *["invalid_event"] * 3, "invalid_json"]
-    assert {(letter.stage, letter.partition) for letter in letters} == {("normalize", 1)}
+    assert {(letter.stage, letter.partition) for letter in letters} == {("records", 1)}
     assert [letter.offset - letters[0].offset for letter in letters] == [0, 1, 2, 3, 4]
     assert {"unreadable", "invalid_rules"} <= {letter.reason for letter in system.dead_letters()}
 

@@ -12,8 +12,6 @@ from ops.settings import UpSettings, load_settings
 from tests.support import world
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem
-from topics.catalogue import PARTS
-from topics.topic import Message
 
 
 def test_a_worker_killed_before_inside_and_after_a_commit(tmp_path, brokers):
@@ -28,8 +26,9 @@ def test_a_worker_killed_before_inside_and_after_a_commit(tmp_path, brokers):
         system.settle()
         assert sorted(review["id"] for review in system.items("/v1/reviews")) == sorted(sent)
         # Versions would hide a doubled record from the API, so count on the topics.
-        parts = [part for m in system.read_topic("parts") for part in PARTS.decode(Message("", 0, None, m.value()))]
-        assert Counter(part.id for part in parts if part.role == "record") == Counter(sent)
+        assert Counter(m.key().decode() for m in system.read_topic("documents")) == Counter(f"review:{k}" for k in sent)
+        logged = (m.key() for m in system.read_topic("records-changelog") if m.key().startswith(b"records\0"))
+        assert Counter(key.decode().partition(":")[2] for key in logged) == Counter(sent)
         assert [letter.payload for letter in system.dead_letters()] == [b"before", b"inside", b"after"]
 
 
@@ -51,7 +50,7 @@ def test_partitions_move_to_a_worker_that_joins_and_back_when_it_dies(live, tmp_
     world.publish(live, events[::3])
     live.settle()
     live.start("worker-1", "worker")
-    eventually(lambda: list((live.folder / "worker-1").glob("stages/normalize-*")))
+    eventually(lambda: list((live.folder / "worker-1").glob("stages/records-*")))
     world.publish(live, events[1::3])
     live.settle()
     live.kill("worker-1")
@@ -69,7 +68,7 @@ def test_a_line_from_the_java_console_producer_becomes_searchable(live):
 
 def test_a_stage_that_is_fenced_out_of_its_group_joins_it_again(live):
     live.settle()
-    config = {"bootstrap.servers": live.brokers, "group.id": f"{live.prefix}.assemble", "group.instance.id": "worker-0"}
+    config = {"bootstrap.servers": live.brokers, "group.id": f"{live.prefix}.ratings", "group.instance.id": "worker-0"}
     with closing(Consumer(config | {"enable.auto.commit": False, "partition.assignment.strategy": "range"})) as rival:
         rival.subscribe([f"{live.prefix}.parts"])
         eventually(lambda: (message := rival.poll(0.1)) and message.error() and "fenced" in message.error().str())

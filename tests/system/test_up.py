@@ -39,7 +39,7 @@ def test_the_demo_answers(demo, capsys):
     assert all(demo.api.get(urllib.parse.quote(path, safe="/?=&")) for path in REQUESTS.values())
     assert [demo.api.find("reviews", f"copycat:{n}")["status"] for n in range(1, 5)] == ["duplicate"] * 4
     assert demo.api.find("objects", "registry:7001")["members"] == ["maps:101", "registry:7001", "walks:31"]
-    assert 'molva_events_in_total{stage="normalize"}' in demo.api.get("/metrics")
+    assert 'molva_events_in_total{stage="records"}' in demo.api.get("/metrics")
 
     assert run(["up", "--data", str(demo.data), "--port", "0"]) == 2
     assert "Another `molva up` is using" in capsys.readouterr().err

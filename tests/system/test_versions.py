@@ -84,7 +84,7 @@ def test_a_row_in_todays_snapshot_exists(live, tmp_path):
 def test_a_replayed_dead_letter_does_not_undo_a_later_edit_of_the_same_date(live):
     event = {"source": "letter", "id": 1, "updated_at": DAY}
     send(live, "reviews", event | {"text": "kept"})
-    failed = {"stage": "normalize", "topic": "reviews", "partition": 0, "offset": 0, "reason": "", "detail": ""}
+    failed = {"stage": "records", "topic": "reviews", "partition": 0, "offset": 0, "reason": "", "detail": ""}
     payload, now = json.dumps(event | {"text": "failed"}).encode(), int(datetime.now(UTC).timestamp() * 1000)
     letter = DeadLetter(**failed, timestamp=now - 1, payload=payload, truncated=False)
     live.send_raw("dead-letters", DEAD_LETTERS.encode(letter))

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from topics.catalogue import CHANGES, EXTRACTION
+from topics.catalogue import CHANGES, EXTRACTION, INBOX
 from topics.errors import MolvaError, Refused
 from topics.events import read_event
 from topics.graph import SINKS, STAGES
@@ -74,7 +74,7 @@ def test_any_json_is_refused_or_survives_a_shuffle_topic(seed):
 
 def test_bundles_split_by_bytes():
     messages = list(bundle([pack(b"x" * (BUNDLE_BYTES // 3))] * 5))
-    assert [int.from_bytes(message[2:6]) for message in messages] == [2, 2, 1]
+    assert [int.from_bytes(message[2 + len(SIGNATURE) :][:4]) for message in messages] == [2, 2, 1]
 
 
 def test_a_message_from_a_later_release_stops_the_reader():
@@ -90,7 +90,7 @@ def test_stray_bytes_are_never_taken_for_a_later_format():
             CHANGES.decode(Message("", 0, None, stray))
 
 
-def test_only_orders_to_extract_travel_upstream():
+def test_only_replies_and_orders_to_extract_travel_upstream():
     nodes = [*STAGES, *SINKS]
     for n, node in enumerate(nodes):
-        assert {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads) <= {EXTRACTION}
+        assert {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads) <= {EXTRACTION, INBOX}

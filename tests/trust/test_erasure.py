@@ -10,6 +10,7 @@ import pytest
 
 from ops.cli import run
 from ops.client import quote
+from ops.recovery.backup_file import BackupFile
 from processors.records.versions import Versions
 from streams.recovery.replay import change_messages
 from tests.support.prose import day, prose, state
@@ -47,7 +48,7 @@ def truth_of(system):
     stores = {
         stage: [t.store for (s, _), t in system.runner.tasks.items() if s == stage] for stage, _ in system.runner.tasks
     }
-    records = [entry.direct for store in stores["normalize"] for _, entry in Versions(store.view()).entries.scan()]
+    records = [entry.direct for store in stores["records"] for _, entry in Versions(store.view()).entries.scan()]
     pages = [row for store in stores["extract"] for _, row in store.view().records("pages", Change).scan()]
     return [*filter(None, records), *pages]
 
@@ -171,11 +172,12 @@ def test_a_snapshot_does_not_bring_an_erased_review_back_until_the_ban_is_lifted
     assert shown(local) == ["r"]
 
 
-def test_an_erasure_covers_a_review_in_local_time_that_the_first_release_stored(local):
+def test_an_erasure_covers_a_review_in_local_time_that_a_backup_of_format_1_holds(local, tmp_path):
     event = {"id": "r", "author_id": 7, "text": WORDS, "published_at": AHEAD, "updated_at": AHEAD}
     change = read_event("review", event, int(datetime.now(UTC).timestamp() * 1000))
     change.arrival = Arrival()
-    local.runner.send(change_messages([change], 3))
+    (backup := BackupFile(tmp_path / "backup")).write([change])
+    local.runner.send(change_messages(backup.changes(), 3))
     assert shown(local) == ["r"]
     erase(local, "authors", "7")
     assert shown(local) == []

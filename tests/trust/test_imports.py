@@ -99,7 +99,7 @@ def test_on_kafka_the_order_holds_across_restarts_rebalances_and_offsets_set_by_
         assert apply(*first, (0, "back", start), (1, "far", start + 10**12)) == ["back", "far", "first", "first"]
         restart()
         assert apply((1, "again", start), (2, None, start - 1000)) == ["back", "again", None, "first"]
-        system.start("worker-1", "worker", worker={"stages": ["normalize"]})
+        system.start("worker-1", "worker", worker={"stages": ["records"]})
         group = f"{system.prefix}.import.shop"
         eventually(lambda: len(admin.describe_consumer_groups([group])[group].result().members) == 2)
         assert apply((2, "anew", start), (3, "shared", start)) == ["back", "again", "anew", "shared"]

@@ -7,7 +7,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from ops.client import ServiceError
-from processors.duplicates import judge
+from processors.duplicates import candidates
 from processors.records.versions import Versions
 from streams.recovery.replay import change_messages
 from tests.support.prose import day, prose, state
@@ -37,7 +37,7 @@ def holders(system, word):
 
 
 def test_deleting_or_editing_the_original_promotes_the_next_even_in_a_crowd(local, monkeypatch):
-    monkeypatch.setattr(judge, "SLICE", 4)
+    monkeypatch.setattr(candidates, "SLICE", 4)
     send(local, *({"id": f"r{n}", "text": TEXT, "published_at": day(n)} for n in range(25, 0, -1)))
     assert (state(local, "r1"), state(local, "r25")) == (PUBLISHED, ("duplicate", "r1", "exact"))
     send(local, {"id": "r1", "deleted": True}, {"id": "r2", "text": prose(2), "published_at": day(2)})
@@ -170,7 +170,7 @@ def test_bursts_crowds_and_authors_come_back_from_the_logged_rows(local):
     assert local.find("reviews", "r05")["flags"] == ["author_burst"]
     derived = {b"buckets", b"followers", b"spans", b"span-counts", b"authored"}
     for (stage, _), task in local.runner.tasks.items():
-        if stage in ("normalize", "dedup"):
+        if stage in ("records", "dedup"):
             rows = [row for row in task.store.scan(b"a", b"\xff") if row[0].partition(b"\0")[0] not in derived]
             task.store.wipe()
             task.restore(rows, {})
@@ -184,7 +184,7 @@ def test_decisions_and_erasures_outlast_a_rebuild(local, tmp_path):
     send(local, *({"id": key, "text": prose(key), "updated_at": day(1)} for key in ("hidden", "erased", "kept")))
     post(local, "/v1/reviews/hidden/moderation", {"action": "hide", "reason": "rude"})
     post(local, "/v1/reviews/erased/erasure")
-    tasks = [task for (stage, _), task in local.runner.tasks.items() if stage == "normalize"]
+    tasks = [task for (stage, _), task in local.runner.tasks.items() if stage == "records"]
     truth = [entry.direct for task in tasks for _, entry in Versions(task.store.view()).entries.scan()]
     with LocalSystem(tmp_path / "rebuilt", partitions=2) as rebuilt:
         rebuilt.runner.send(change_messages(truth, 2))

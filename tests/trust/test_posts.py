@@ -198,11 +198,11 @@ def test_on_kafka_a_topic_is_imported_and_an_author_waits_for_normalize_alone(tm
     assert producer.flush(30) == 0
     (tmp_path / "shop.toml").write_text(f'topic = "{topic}"{SHOP}')
     (tmp_path / "cars.toml").write_text(CARS)
-    sections = {"posts": {"mappings": str(tmp_path)}, "worker": {"stages": ["normalize"]}}
+    sections = {"posts": {"mappings": str(tmp_path)}, "worker": {"stages": ["records"]}}
     with KafkaSystem(tmp_path / "data", brokers, partitions=2, service={"after_seconds": 240}, **sections) as system:
         token = system.request("POST", "/v1/posts/cars", POST)["token"]
         assert [(r["status"], r["reasons"]) for r in own(system, after=token)] == [("pending", ["processing"])]
-        system.start("later", "worker", worker={"stages": [node.name for node in STAGES if node.name != "normalize"]})
+        system.start("later", "worker", worker={"stages": [node.name for node in STAGES if node.name != "records"]})
         eventually(lambda: system.find("reviews", "shop:2"))
         system.settle()
         assert (system.find("reviews", "shop:1"), own(system)[0]["status"]) == (None, "published")

@@ -9,7 +9,7 @@ from processors.records.analysis import analyze_all
 from processors.rules import RuleSet
 from processors.state.table import Tables
 from topics.errors import Refused
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.objects import Mention
 from topics.packing import pack
 from topics.reviews import Review
@@ -136,7 +136,7 @@ def test_any_history_gives_the_bursts_of_a_plain_count(seed):
             current[key] = (
                 Posting(rng.choice((1, 2**64 - 1)), rng.randrange(-4, 6), 3, "hold") if rng.random() < 0.8 else None
             )
-            batch.append(Part("review", key, "author_burst", 0, 0, current[key] and pack(current[key])))
+            batch.append(Request("review", key, "author_burst", 0, 0, current[key] and pack(current[key])))
         told |= {key: action for _, key, action in bursts.update(batch)}
         live = {key: posting for key, posting in current.items() if posting}
         expected = {

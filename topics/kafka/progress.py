@@ -16,8 +16,11 @@ from topics.kafka.publisher import Offsets
 from topics.settings import KafkaSettings
 from topics.topic import Topic
 
-BUSY = "busy"
-"""The metadata of a stage's committed offsets while it has work left that no message stands for."""
+BUSY, RECOMPUTING = "busy", "recomputing"
+"""The metadata of a stage's committed offsets during a rescan, which is work that no message stands for.
+
+A write may have caused the first. The second only brings stored conclusions up to a new release.
+"""
 
 
 def answered(answer: ListOffsetsResultInfo) -> ListOffsetsResultInfo:
@@ -49,10 +52,10 @@ class Progress:
                 self._admin = clients.admin(self._kafka)
             raise self._silence(error) from None
 
-    async def positions(self, stage: Node) -> tuple[Offsets, bool]:
-        """A stage's committed offsets, and whether it is busy."""
+    async def positions(self, stage: Node) -> tuple[Offsets, set[str]]:
+        """A stage's committed offsets, and their metadata."""
         tps = await asyncio.get_running_loop().run_in_executor(self._threads, self._committed, stage)
-        return {self._short(p): max(p.offset, 0) for p in tps}, any(p.metadata == BUSY for p in tps)
+        return {self._short(p): max(p.offset, 0) for p in tps}, {p.metadata or "" for p in tps}
 
     async def outcome(self, job: Job) -> tuple[int, str | None]:
         """The offset up to which a job's requests are done, and why the last of them was given up, if it was."""

@@ -2,14 +2,16 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ConfigResource
 from confluent_kafka.cimpl import NewTopic
 
+from topics import retired
 from topics.catalogue import REVIEWS
-from topics.errors import MolvaError
+from topics.errors import MolvaError, Unavailable
 from topics.graph import STAGES, all_topics
 from topics.kafka import clients
 from topics.kafka.acls import check_groups, check_topics, denied
@@ -69,9 +71,12 @@ def partition_count(kafka: KafkaSettings) -> int | None:
 
 def existing_topics(kafka: KafkaSettings) -> dict[str, str]:
     """Kafka's unique id of each of the prefix's topics that exist. Nothing is created."""
-    admin, existing = _connect(kafka, 15)
-    names = {name: topic.name for topic in all_topics() if (name := kafka.name(topic.name)) in existing}
-    return {names[topic.name]: str(topic.topic_id) for topic in _describe(admin, list(names), 15)} if names else {}
+    return _ids(kafka, [*(topic.name for topic in all_topics()), *retired.TOPICS])
+
+
+def retired_topics(kafka: KafkaSettings) -> dict[str, str]:
+    """The same for the topics of format 1 alone. They exist until its upgrade is done."""
+    return _ids(kafka, retired.TOPICS)
 
 
 def require_topics(kafka: KafkaSettings) -> None:
@@ -81,17 +86,36 @@ def require_topics(kafka: KafkaSettings) -> None:
 
 def delete_topics(kafka: KafkaSettings) -> int:
     """Delete the topics of a prefix that no worker runs on, and return how many there were."""
-    admin, existing = _connect(kafka, 15)
-    names = [name for topic in all_topics() if (name := kafka.name(topic.name)) in existing]
-    try:
-        for group, answer in admin.describe_consumer_groups([kafka.name(stage.name) for stage in STAGES]).items():
-            if answer.result().members:
-                raise MolvaError(f"Group {group} has members: stop its workers, and wait ten seconds.")
-        for answer in (admin.delete_topics(names) if names else {}).values():
-            answer.result()
-    except KafkaException as error:
-        raise MolvaError(f"The topics under {kafka.prefix} cannot be deleted: {error.args[0].str()}") from None
+    if groups := groups_with_members(kafka, [*(stage.name for stage in STAGES), *retired.STAGES]):
+        raise MolvaError(f"Group {groups[0]} has members: stop its workers, and wait ten seconds.")
+    delete_named(kafka, names := list(existing_topics(kafka)))
     return len(names)
+
+
+def delete_named(kafka: KafkaSettings, topics: list[str]) -> None:
+    """A topic that someone else has just deleted is no error."""
+    admin = clients.admin(kafka)
+    for answer in (admin.delete_topics(list(map(kafka.name, topics))) if topics else {}).values():
+        try:
+            answer.result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                raise MolvaError(f"The topics under {kafka.prefix} cannot be deleted: {error.args[0].str()}") from None
+
+
+def groups_with_members(kafka: KafkaSettings, stages: Iterable[str]) -> list[str]:
+    admin = clients.admin(kafka)
+    try:
+        answers = admin.describe_consumer_groups(list(map(kafka.name, stages)))
+        return [group for group, answer in answers.items() if answer.result().members]
+    except KafkaException as error:
+        raise Unavailable(f"The groups under {kafka.prefix} cannot be described: {error.args[0].str()}") from None
+
+
+def _ids(kafka: KafkaSettings, topics: Iterable[str]) -> dict[str, str]:
+    admin, existing = _connect(kafka, 15)
+    names = {name: topic for topic in topics if (name := kafka.name(topic)) in existing}
+    return {names[topic.name]: str(topic.topic_id) for topic in _describe(admin, list(names), 15)} if names else {}
 
 
 def _connect(kafka: KafkaSettings, timeout: float) -> tuple[AdminClient, dict[str, int]]:

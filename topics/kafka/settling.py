@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from topics.catalogue import INPUTS
+from topics.catalogue import INBOX, INPUTS
 from topics.errors import Refused, Unavailable
-from topics.graph import SINKS, STAGES, Node
-from topics.kafka.progress import Progress
+from topics.graph import INBOX_HOPS, RECORDS, SINKS, STAGES, Node
+from topics.kafka.progress import BUSY, RECOMPUTING, Progress
 from topics.kafka.publisher import Offsets
 from topics.packing import pack, unpack
 from topics.topic import Topic
@@ -73,6 +73,18 @@ class Settler:
         if write is not None and not self.covers(write):
             raise Refused("invalid_token", "after: the token comes from another cluster")
 
+    async def settle_all(self) -> None:
+        """Also wait until the stages have recomputed what an earlier release concluded."""
+        await self.settle()
+        if not await self._none_recomputes():
+            await self._until(self._none_recomputes)
+            await self.settle()
+
+    @property
+    def has_settled(self) -> bool:
+        """A walk has reached the sinks."""
+        return bool(self._settled)
+
     def covers(self, write: Offsets | None) -> bool:
         """An earlier walk has shown the write to be in the sinks."""
         return write is not None and reached(self._settled, write)
@@ -90,12 +102,15 @@ class Settler:
 
     async def _walk_graph(self) -> None:
         inputs, upstream = await self._ends(INPUTS.values()), _upstream_topics()
-        # Later rounds are for what normalize sends back up: a wrapper, then an erased review that the wrapper found.
+        last_to_reply = [stage for stage in STAGES if INBOX in stage.writes][-1]
+        # Later rounds are for what the owners send upstream: a wrapper, then an erased review that the wrapper found.
         for _ in range(3):
             passed: Offsets = {}
             for stage in STAGES:
                 self.waiting_for = stage.name
                 passed = await self._pass(stage) | passed
+                if stage is last_to_reply:
+                    await self._pass_inbox()
             ends = await self._ends({*upstream, *(topic for sink in SINKS for topic in sink.reads)})
             if reached(passed, within(ends, upstream)):
                 break
@@ -114,16 +129,34 @@ class Settler:
         passed: Offsets = {}
         for topics in filter(None, hops):
             passed |= (ends := await self._ends(topics))
-            if not reached(self._done.get(stage.name, {}), ends):
-                await self._until(partial(self._stage_reached, stage, ends))
+            await self._wait_for(stage, ends)
         return passed
+
+    async def _pass_inbox(self) -> None:
+        """Repeat until nothing moves. Under steady load something always does, so the longest chain sets a bound."""
+        self.waiting_for, last = RECORDS.name, None
+        for _ in range(INBOX_HOPS):
+            if (ends := await self._ends([INBOX])) == last:
+                return
+            await self._wait_for(RECORDS, last := ends)
+
+    async def _wait_for(self, stage: Node, ends: Offsets) -> None:
+        if not reached(self._done.get(stage.name, {}), ends):
+            await self._until(partial(self._stage_reached, stage, ends))
+
+    async def _none_recomputes(self) -> bool:
+        for stage in STAGES:
+            if RECOMPUTING in (await _patiently(partial(self._progress.positions, stage)))[1]:
+                self.waiting_for = f"{stage.name}, which is recomputing after an upgrade,"
+                return False
+        return True
 
     async def _ends(self, topics: Collection[Topic[Any]]) -> Offsets:
         return await _patiently(partial(self._progress.ends, topics))
 
     async def _stage_reached(self, stage: Node, ends: Offsets) -> bool:
-        positions, busy = await _patiently(partial(self._progress.positions, stage))
-        if busy or not await self._has_read(stage, positions, ends):
+        positions, notes = await _patiently(partial(self._progress.positions, stage))
+        if BUSY in notes or not await self._has_read(stage, positions, ends):
             return False
         self._done[stage.name] = self._done.get(stage.name, {}) | ends
         return True
@@ -146,12 +179,12 @@ class Settler:
 
 
 def _upstream_topics() -> set[Topic[Any]]:
-    """The topics that a stage writes and an earlier one reads."""
+    """The topics that a stage writes and an earlier one reads, apart from the replies."""
     return {
         topic
         for n, stage in enumerate(STAGES)
         for topic in stage.writes
-        if any(topic in earlier.reads for earlier in STAGES[:n])
+        if topic is not INBOX and any(topic in earlier.reads for earlier in STAGES[:n])
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from topics.catalogue import CLUSTERS, DEAD_LETTERS, DOCUMENTS, INPUTS
+from topics.catalogue import CLUSTERS, DEAD_LETTERS, DOCUMENTS, INPUTS, RATINGS
 from topics.events import Kind
 from topics.objects import Object
 from topics.pages import Page
@@ -25,6 +25,7 @@ _CONTENT = {"page": ("html", "body_base64", "text", "title"), "review": ("text",
 _OUTPUTS: dict[Topic[Any], str] = {
     DOCUMENTS: "The present state of each review and page, keyed review:ID or page:URL. A null value is a delete.",
     CLUSTERS: "The present state of each cluster, keyed by its head's id. A null value means that the head is gone.",
+    RATINGS: "The present rating of each cluster, keyed by its head's id. A null value means that it has no votes.",
     DEAD_LETTERS: "Events that could not be processed, with their origin and reason.",
 }
 

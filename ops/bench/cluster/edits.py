@@ -17,7 +17,7 @@ from processors.state.store import Store
 from streams.runtime.partition import StagePartition
 from topics.catalogue import CATALOGS, RULES
 from topics.graph import STAGES
-from topics.internal.parts import Part
+from topics.internal.requests import Request
 from topics.objects import Object, read_object
 from topics.packing import pack
 from topics.settings import Settings
@@ -34,7 +34,7 @@ def time_edits(path: Path, options: Options) -> dict[str, float]:
             next(node for node in STAGES if node.name == "match"), 0, Store(options.scratch / "match"), Settings()
         )
         task.compute(
-            [Message(RULES.name, 0, None, RULES.encode(Part("decision", "", "rules", 0, 0, pack(rules.sections))))]
+            [Message(RULES.name, 0, None, RULES.encode(Request("decision", "", "rules", 0, 0, pack(rules.sections))))]
         )
         task.commit()
         loading = sum(_apply(task, records[start : start + _BATCH]) for start in range(0, len(records), _BATCH))
@@ -76,8 +76,8 @@ def _largest_catalog(path: Path) -> tuple[list[Object], RuleSet, list[Object], l
 
 
 def _apply(task: StagePartition, records: Iterable[Object]) -> float:
-    parts = [pack(Part("object", record.id, "object", 0, 0, pack(record))) for record in records]
-    messages, start = [Message(CATALOGS.name, 0, None, value) for value in bundle(parts)], time.perf_counter()
+    requests = [pack(Request("object", record.id, "object", 0, 0, pack(record))) for record in records]
+    messages, start = [Message(CATALOGS.name, 0, None, value) for value in bundle(requests)], time.perf_counter()
     task.compute(messages)
     task.commit()
     return time.perf_counter() - start

@@ -12,7 +12,7 @@ from ops.bench.harness.measure import Cost, measure
 from ops.bench.harness.minhash_peer import MinHashIndex
 from ops.bench.search.tantivy_peer import review_document, review_schema
 from processors.matching.batch import Batch
-from processors.records.analysis import analyze
+from processors.records.analysis import analyze, draft_document
 from processors.rules import RuleSet
 from processors.text.arrays import tokenize
 from topics.events import Kind, parse_json, read_event
@@ -34,7 +34,7 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
             keep_pace(totals.total())
             reviews = _read("review", chunk)
             for review, is_copy in zip(reviews, copies.add(r.full_text for r in reviews), strict=True):
-                document = analyze(review, tokenize(review.full_text), rules)
+                document = draft_document(review, analyze(review, tokenize(review.full_text), rules))
                 if is_copy:
                     document.status = "duplicate"
                 if review.object:

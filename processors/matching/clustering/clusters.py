@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from processors.matching.blocking.blocks import hashed
 from processors.matching.blocking.index import Held, Index
 from processors.matching.catalog import Matchers
 from processors.matching.clustering.grouping import Pair, group, ordered
@@ -13,6 +12,7 @@ from processors.rules import RuleSet
 from processors.sources.rules import SourceRules
 from processors.state.table import Tables
 from topics.internal.identity import UncertainPair
+from topics.internal.requests import Membership
 from topics.objects import Cluster, Object
 from topics.packing import digest, pack
 
@@ -22,13 +22,10 @@ _MEMBERS_KEPT = 5
 @dataclass
 class Outcome:
     clusters: dict[str, Cluster | None] = field(default_factory=dict)  # those that changed, by head
-    doubts: dict[Pair, UncertainPair | None] = field(default_factory=dict)
+    memberships: dict[str, Membership | None] = field(default_factory=dict)  # those given, and those that changed
+    uncertain: dict[Pair, UncertainPair | None] = field(default_factory=dict)
     gone: dict[str, list[str]] = field(default_factory=dict)  # each removed record, with some of its cluster
     keys: set[int] = field(default_factory=set)  # whose mentions need another look
-
-
-def id_key(member: str) -> int:
-    return hashed("id", member)
 
 
 class Clusters:
@@ -53,12 +50,12 @@ class Clusters:
         affected, outcome.keys = self.index.put(changes)
         for pair, same in decisions.items():
             self._pairs.decide(pair, same)
-        touched, outcome.doubts = self._pairs.examine({*changes, *affected})
+        touched, outcome.uncertain = self._pairs.examine({*changes, *affected})
         touched.update(changes, *decisions, *map(self._pairs.decisions, changes))
-        self._regroup(touched, outcome)
+        self._regroup(touched, changes, outcome)
         return outcome
 
-    def _regroup(self, touched: set[str], outcome: Outcome) -> None:
+    def _regroup(self, touched: set[str], given: Iterable[str], outcome: Outcome) -> None:
         """Every piece into which a component has fallen holds a touched record, so these components are all."""
         heads: dict[str, str | None] = dict.fromkeys(touched)
         made: dict[str, Cluster | None] = {}
@@ -70,13 +67,14 @@ class Clusters:
         for (key, head), before in zip(heads.items(), self.heads.get_many(heads), strict=True):
             if head != before:
                 self.heads.put(key, head)
-                outcome.keys.add(id_key(key))
                 if before:
                     moved.append(key)
                     made.setdefault(before, None)
         blocks = self.index.open_blocks(self.index.load(moved).values(), pairs_only=False)
         outcome.keys.update(key for key, _ in blocks)
         self._store(made, outcome)
+        for key in sorted({*given, *moved, *outcome.clusters}):
+            outcome.memberships[key] = Membership(head, made.get(key)) if (head := heads.get(key)) else None
 
     def _component(self, start: Held) -> Iterable[Cluster]:
         members, queue = {start.record.id: start.entry}, [start.record.id]

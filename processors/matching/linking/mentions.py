@@ -1,7 +1,7 @@
 """Linking mentions to clusters, and again whenever the catalog changes under them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from processors.matching.blocking.blocks import Blocks, size
 from processors.matching.blocking.index import keys_of
 from processors.matching.catalog import admits
-from processors.matching.clustering.clusters import Clusters, id_key
+from processors.matching.clustering.clusters import Clusters
 from processors.matching.linking.candidates import claimed_heads, make_offer
 from processors.state.table import Tables
-from topics.internal.identity import Candidate, LinkCandidates
-from topics.internal.parts import Part
+from topics.internal.identity import LinkCandidates
+from topics.internal.requests import Request
 from topics.objects import Mention
-from topics.packing import digest, pack, unpack
+from topics.packing import digest, unpack
 from topics.reviews import ReviewFields
 
 _INLINE = 32  # these blocks are added to far more often than they are read
@@ -28,12 +28,6 @@ def mention_of(review: ReviewFields) -> Mention | None:
 
 def mention_name(body: bytes) -> str:
     return f"{digest(body):016x}"
-
-
-def choose_object(answers: Sequence[bytes]) -> str | None:
-    """The one head that the partitions offer. With two the review stays unlinked: a wrong link is worse than none."""
-    heads = {head for body in answers for head in unpack(body, list[str])}
-    return heads.pop() if len(heads) == 1 else None
 
 
 class Waiting(msgspec.Struct, array_like=True):
@@ -56,17 +50,25 @@ class Asking(msgspec.Struct, array_like=True, gc=False):
     """What one review asks."""
 
     name: str  # of its mention
-    stamp: int  # which the answer must carry
+    correlation: int
+
+
+class Claim(NamedTuple):
+    """The heads that have a claim to a review's mention."""
+
+    review: str
+    correlation: int
+    heads: tuple[str, ...]
 
 
 class Mentions:
-    def __init__(self, tables: Tables, clusters: Clusters, partition: int) -> None:
-        self._clusters, self._index, self._partition = clusters, clusters.index, partition
+    def __init__(self, tables: Tables, clusters: Clusters) -> None:
+        self._clusters, self._index = clusters, clusters.index
         self.waiting = tables.records("mentions", Waiting)
         self._offered = tables.records("mentions", _Offered)
         self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
-        self._askers = tables.records("askers", int, logged=False)  # the stamps again, by mention and review
+        self._askers = tables.records("askers", int, logged=False)  # the correlation ids again, by mention and review
         self._claims: dict[str, tuple[str, ...]] = {}  # of the mentions met lately
 
     def under(self, keys: Iterable[int]) -> set[str]:
@@ -86,15 +88,22 @@ class Mentions:
         if old:
             self._askers.put(old.name + review, None)
         if new:
-            self._askers.put(new.name + review, new.stamp)
+            self._askers.put(new.name + review, new.correlation)
 
-    def update(self, parts: Sequence[Part], stale: set[str]) -> tuple[list[Part], dict[str, list[LinkCandidates]]]:
-        """Take in reviews' mentions and look again at stale ones. Returns the answers, and the changed offers."""
-        asked = {part.id: (part, mention_name(part.body) if part.body else "") for part in parts}
-        made, left = {name: part.body for part, name in asked.values() if part.body}, self._register(asked)
+    def update(
+        self, requests: Sequence[Request], stale: set[str]
+    ) -> tuple[list[Claim], dict[str, list[LinkCandidates]]]:
+        """Take in reviews' mentions and look again at stale ones. Also returns the candidates that have changed."""
+        asked, made = dict[str, Asking | None](), dict[str, bytes]()
+        for request in {request.id: request for request in requests}.values():
+            asked[request.id] = None
+            if request.body:
+                made[name := mention_name(request.body)] = request.body
+                asked[request.id] = Asking(name, request.correlation)
+        left = self._register(asked)
         heads = self._known(made.keys() - stale)
         names = sorted({*made, *left, *stale} - heads.keys())
-        changed, filed, due = {}, [], list(asked.values())
+        changed, filed, due = {}, [], [(review, asking) for review, asking in asked.items() if asking]
         for name, old in zip(names, self.waiting.get_many(names), strict=True):
             new = old
             if name in left and name not in made and not next(self._askers.scan(name), None):
@@ -106,14 +115,14 @@ class Mentions:
             if new is old or new == old:
                 continue
             self.waiting.put(name, new)
-            if not (old and new):
+            if not (old and new) or old.keys != new.keys:
                 filed.append((name, old, new))
-            elif heads[name] != _claims_in(old):
-                due += ((part, name) for part in self._questions(name) if part.id not in asked)
+            if old and heads[name] != _claims_in(old):
+                due += (row for row in self._reviews_of(name) if row[0] not in asked)
             if (offers := new.offers if new else []) != (old.offers if old else []):
                 changed[name] = offers
         self.refile(filed)
-        return [part.answer(self._partition, heads.get(name)) for part, name in due], changed
+        return [Claim(review, asking.correlation, heads[asking.name]) for review, asking in due], changed
 
     def _known(self, names: set[str]) -> dict[str, tuple[str, ...]]:
         """The claims to those of the mentions that are stored."""
@@ -124,27 +133,23 @@ class Mentions:
         claims.update((name, _claims_in(row)) for name, row in rows if row)
         return {name: claims[name] for name in names if name in claims}
 
-    def _register(self, asked: dict[str, tuple[Part, str]]) -> set[str]:
+    def _register(self, asked: dict[str, Asking | None]) -> set[str]:
         """Returns the mentions that these reviews made before."""
         left = set()
-        for (review, (part, name)), old in zip(asked.items(), self._asking.get_many(asked), strict=True):
-            self._asking.put(review, new := Asking(name, part.stamp) if name else None)
+        for (review, new), old in zip(asked.items(), self._asking.get_many(asked), strict=True):
+            self._asking.put(review, new)
             self.enlist(review, old, new)
             if old:
                 left.add(old.name)
         return left
 
-    def _questions(self, name: str) -> Iterator[Part]:
-        for key, stamp in self._askers.scan(name):
-            yield Part("review", key[len(name) :], "mention", self._partition, stamp, pack(name))
+    def _reviews_of(self, name: str) -> Iterator[tuple[str, Asking]]:
+        return ((key[len(name) :], Asking(name, correlation)) for key, correlation in self._askers.scan(name))
 
     def _look_for(self, mention: Mention) -> Waiting:
         """One offer per catalog, each from that catalog alone, so that it does not matter which share a partition."""
-        if mention.id:
-            head = self._clusters.heads.get(mention.id)
-            return Waiting(
-                mention, [id_key(mention.id)], [LinkCandidates("id", "sure", [Candidate(head, 1)])] if head else []
-            )
+        if mention.id:  # the object's owner answers for an id
+            return Waiting(mention, [], [])
         offers, all_keys, blocks = [], set[int](), self._index.blocks
         for reader in self._index.matchers.readers(mention):
             item = reader.read(mention)

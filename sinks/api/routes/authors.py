@@ -1,7 +1,6 @@
 """An author's own reviews."""
 
 import asyncio
-from contextlib import suppress
 from itertools import islice
 from typing import Annotated
 
@@ -9,13 +8,11 @@ import msgspec
 
 from sinks.api.route import Limit, Query, Route
 from sinks.api.service import Service
-from sinks.api.services.own_reviews import catch_up
+from sinks.api.services.own_reviews import wait_briefly, wait_for_write
+from sinks.api.settings import ServiceSettings
 from sinks.api.visibility import visible
 from sinks.documents.sink import DocumentSink
-from topics.kafka.settling import read_token
 from topics.reviews import ReviewDocument
-
-_COURTESY_SECONDS = 2
 
 
 class ByAuthor(Query, kw_only=True):
@@ -34,13 +31,11 @@ class OwnReviews(msgspec.Struct):
 
 
 async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
-    """An author's reviews that the key may see. One that the later stages have yet to judge is pending."""
+    """An author's reviews that the key may see. A post that has yet to be checked is pending."""
     if query.token:
-        read_token(query.token)
-        await catch_up(service)
+        await wait_for_write(service.gateway, query.token, service.settings.get(ServiceSettings).after_seconds)
     else:
-        with suppress(TimeoutError):
-            await catch_up(service, _COURTESY_SECONDS)
+        await wait_briefly(service.gateway)
     return await asyncio.to_thread(_listing, service, query)
 
 

@@ -14,10 +14,11 @@ from sinks.api.http.forms import MULTIPART, URL_ENCODED, read_form
 from sinks.api.http.responses import respond
 from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Service
-from sinks.api.services.own_reviews import catch_up
+from sinks.api.services.own_reviews import post_token, wait_briefly, wait_for_posts
+from sinks.api.settings import ServiceSettings
 from sinks.documents.sink import DocumentSink
 from topics.errors import MolvaError, Refused
-from topics.events import parse_json
+from topics.events import POSTED, parse_json
 from topics.reviews import ReviewFields
 from topics.validation.fields import invalid, iso, public_id
 
@@ -68,11 +69,9 @@ async def _own_review(
     service: Service, mapping: Mapping, given: dict[str, Any], own_id: str, *, must_exist: bool
 ) -> ReviewFields | None:
     key = public_id({"source": mapping.source, "id": own_id})
-    try:
-        await catch_up(service, None if must_exist else 2)
-    except TimeoutError:
-        if must_exist:  # a new post is taken even while the workers are down
-            raise
+    await wait_briefly(service.gateway)
+    if must_exist:  # a new post is taken even while the workers are down
+        await wait_for_posts(service.gateway, service.settings.get(ServiceSettings).after_seconds)
     old = service.sink(DocumentSink).read().reviews.get(key)
     if old is None and must_exist:
         raise Problem(404, f"There is no review {key!r}.")
@@ -89,7 +88,7 @@ def _dated(event: dict[str, Any], old: ReviewFields | None) -> dict[str, Any]:
 
 async def _publish(service: Service, mapping: Mapping, request: web.Request, event: dict[str, Any]) -> web.Response:
     try:
-        token = (await service.publish_one("review", event)).token
+        token = post_token((await service.publish_one("review", event | {POSTED: True})).token)
     except Refused as refusal:
         raise mapping.in_own_words(refusal) from None
     receipt = PostReceipt(public_id(event), token)

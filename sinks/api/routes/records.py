@@ -13,7 +13,7 @@ from sinks.api.services.lookup import find_cluster
 from sinks.api.visibility import find_review
 from sinks.documents.sink import DocumentSink
 from sinks.identity.sink import IdentitySink
-from topics.internal.identity import LinkCandidates
+from topics.internal.identity import Candidate, LinkCandidates
 from topics.objects import Object
 from topics.packing import pack
 
@@ -53,6 +53,8 @@ def link(service: Service, query: ById) -> LinkReport:
     review = find_review(service.sink(DocumentSink).read(), query.id)
     if not (mention := mention_of(review)):
         return LinkReport(None, "no_mention", [])
+    if mention.id and review.object_id:
+        return LinkReport(review.object_id, "linked", [LinkCandidates("id", "sure", [Candidate(review.object_id, 1)])])
     offers = service.sink(IdentitySink).read().link_candidates(mention_name(pack(mention)))
     if claims := claimed_heads(offers):
         return LinkReport(review.object_id, "linked" if len(claims) == 1 else "ambiguous", offers)

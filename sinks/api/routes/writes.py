@@ -45,7 +45,7 @@ def _routes(kind: Kind) -> list[Route]:
 
 async def settle(service: Service, query: Patience) -> Settled:
     """Wait until all that was accepted before this call has passed every stage."""
-    await service.gateway.settle(None, query.timeout)
+    await service.gateway.settle(None, query.timeout, recomputing=True)
     return Settled()
 
 

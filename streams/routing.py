@@ -1,4 +1,4 @@
-"""What the two stages that read input topics share."""
+"""Taking input events to the partition that owns their record."""
 
 from collections.abc import Sequence
 

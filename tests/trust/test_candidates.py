@@ -5,8 +5,8 @@ import random
 import pytest
 
 from ops.batch.deduplication import find_duplicates
-from processors.duplicates import judge as judging
-from processors.duplicates.buckets import LEADERS
+from processors.duplicates import candidates
+from processors.duplicates.buckets import REPRESENTATIVES
 from processors.duplicates.rules import DuplicateRules
 from processors.duplicates.sketch import sketch_review
 from processors.duplicates.verdicts import compare
@@ -14,7 +14,8 @@ from processors.rules import RuleSet
 from processors.state.table import Tables
 from processors.text.arrays import tokenize
 from tests.support.prose import day, prose
-from topics.internal.parts import Part
+from tests.support.systems import LocalSystem
+from topics.internal.requests import Request
 from topics.objects import Mention
 from topics.packing import pack
 from topics.reviews import Review
@@ -32,8 +33,8 @@ def sketch(review):
     return sketch_review(review, tokenize(review.full_text), RULES)
 
 
-def part(key, review):
-    return Part("review", key, "sketch", 0, 0, review and pack(sketch(review)))
+def request(key, review):
+    return Request("review", key, "sketch", 0, 0, review and pack(sketch(review)))
 
 
 def about(name, text=TEXT, **fields):
@@ -72,47 +73,43 @@ def test_the_relation_is_named(tmp_path, first, second, relation):
 
 def plain_verdicts(reviews):
     ranked = sorted((sketch(review).precedence, key, sketch(review)) for key, review in reviews.items())
-    found = {}
+    found, limits = {}, RULES.get(DuplicateRules).reviews
     for n, (_, key, own) in enumerate(ranked):
-        leaders = {m for bucket in own.keys for m in [m for m in range(n) if bucket in ranked[m][2].keys][:LEADERS]}
-        originals = [
-            ranked[m][1] for m in sorted(leaders) if compare(own, ranked[m][2], RULES.get(DuplicateRules).reviews)
-        ]
-        found[key] = originals[0] if originals else None
+        buckets = ([m for m in range(n) if bucket in ranked[m][2].keys] for bucket in own.keys)
+        earlier = sorted({m for bucket in buckets for m in bucket[:REPRESENTATIVES]})
+        found[key] = next((ranked[m][1] for m in earlier if compare(own, ranked[m][2], limits)), None)
     return found
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_any_history_gives_the_verdicts_of_the_texts_that_stand(seed, monkeypatch):
-    monkeypatch.setattr(judging, "SLICE", 3)
-    rng, judge, current, told = random.Random(seed), judging.Judge(Tables(), RULES), {}, {}
-    blocks = [prose(n, 20) for n in range(5)]
-    for step in range(120):
-        batch = []
-        for key in map(str, rng.choices(range(50), k=rng.choice((1, 1, 6)))):
-            text = " ".join([*rng.sample(blocks, rng.randint(1, 3)), prose(rng.random(), rng.choice((0, 70)))])
-            current[key] = (
-                Review(id=key, text=text, published_at=day(rng.randint(1, 9))) if rng.random() < 0.8 else None
-            )
-            batch.append(part(key, current[key]))
-        answers = judge.update(batch)
-        while judge.sweeping and (step % 20 == 19 or rng.random() < 0.5):
-            answers += judge.sweep()
-        told |= {asked.id: verdict and verdict.original for asked, verdict in answers}
-        if step % 20 == 19:
-            assert told == dict.fromkeys(current) | plain_verdicts({k: r for k, r in current.items() if r})
+def test_any_history_gives_the_verdicts_of_the_texts_that_stand(tmp_path, seed, monkeypatch):
+    monkeypatch.setattr(candidates, "SLICE", 3)
+    rng, current, blocks = random.Random(seed), {}, [prose(n, 20) for n in range(5)]
+    with LocalSystem(tmp_path, partitions=rng.randint(1, 5)) as system:
+        for step in range(120):
+            for key in map(str, rng.choices(range(50), k=rng.choice((1, 1, 6)))):
+                text = " ".join([*rng.sample(blocks, rng.randint(1, 3)), prose(rng.random(), rng.choice((0, 70)))])
+                event = {"id": key, "text": text, "published_at": day(rng.randint(1, 9))}
+                current[key] = Review(**event) if rng.random() < 0.8 else None
+                system.runner.publish("review", [event if current[key] else {"id": key, "deleted": True}])
+            for _ in range(rng.choice((0, 2, 10, 40))):
+                system.runner.step(rng)
+            if step % 20 == 19:
+                system.runner.settle(rng)
+                found = {review["id"]: review["duplicate_of"] for review in system.items("/v1/reviews")}
+                assert found == plain_verdicts({key: review for key, review in current.items() if review})
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_flood_costs_linear_work_whichever_end_comes_first(order, monkeypatch):
-    compared = []
-    monkeypatch.setattr(judging, "SLICE", 10)
-    monkeypatch.setattr(judging, "compare", lambda *pair: compared.append(1) or compare(*pair))
-    judge, body = judging.Judge(Tables(), RULES), part("", Review(id="", text=TEXT)).body
+    monkeypatch.setattr(candidates, "SLICE", 10)
+    index, body, found = candidates.CandidateIndex(Tables()), request("", Review(id="", text=TEXT)).body, []
     for n in range(1000)[::order]:
-        judge.update([Part("review", f"{n:04}", "sketch", 0, 0, body)])
-        judge.sweep()
-    while judge.sweeping:
-        judge.sweep()
-    assert [verdict.original for _, verdict in judge.verdicts.scan()] == ["0000"] * 999
-    assert len(compared) < 20 * 1000
+        found += index.update([Request("review", f"{n:04}", "sketch", 0, 0, body)])
+        found += index.sweep()
+    while index.sweeping:
+        found += index.sweep()
+    last = {asked.id: earlier for asked, earlier in found}
+    assert [earlier[0][-4:] for earlier in last.values() if earlier] == ["0000"] * 999
+    assert len(found) < 20 * 1000
+    assert max(len(earlier) for _, earlier in found) == REPRESENTATIVES

@@ -1,0 +1,1 @@
+"""Counting votes into the rating of each cluster."""

@@ -1,0 +1,144 @@
+"""One partition's records, each taken from its newest version through requests and replies to its document."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.msgpack import encode
+from msgspec.structs import replace
+
+from processors.matching.catalog import with_country
+from processors.records.analysis import analyze
+from processors.records.documents import page_document, processing_document, review_document, vote_of
+from processors.records.state import UNKNOWN_HEAD, RecordState
+from processors.records.versions import Versions
+from processors.state.slices import slices
+from processors.text.arrays import tokenize
+from streams.monitoring.document_metrics import DocumentCounts
+from streams.records.catalogs import Catalogs
+from streams.records.channels import Outbox, Outgoing, request
+from streams.records.decisions import effect_of, published_under
+from streams.records.memberships import Memberships
+from streams.records.requests import page_requests, review_requests, trace_requests
+from streams.records.verification import verification_request
+from streams.stage import Context
+from topics.catalogue import DOCUMENTS
+from topics.decisions import Decision
+from topics.events import Change, Kind, Record
+from topics.internal.requests import PeerRequest, Reply
+from topics.objects import Object
+from topics.packing import decoder
+from topics.pages import PageText
+from topics.reviews import Review
+
+STATES = "states"
+
+Name = tuple[Kind, str]
+
+_read_state, _BLANK = decoder(RecordState).decode, encode(RecordState())
+
+
+class RecordOwner:
+    def __init__(self, context: Context, versions: Versions, catalogs: Catalogs) -> None:
+        self._context, self._versions, self._catalogs = context, versions, catalogs
+        self._states, self._outbox = context.tables.table(STATES), Outbox(context)
+        self._memberships = Memberships(context, self._outbox)
+        self.counts = DocumentCounts()
+
+    def take_versions(self, current: dict[Name, Change | None], *, arrived: bool) -> None:
+        """Send what each record's current version calls for. Unless it has just `arrived`, this is a rescan."""
+        for (kind, key), state in self._editing(current):
+            change = current[kind, key]
+            record = change.record if change else None
+            requests = list(trace_requests(change, self._context)) if change and change.traces else []
+            if kind == "decision":
+                requests += self._take_decision(key, record, state)
+            else:
+                requests += self._requests(record, state)
+            self._outbox.replace_all(kind, key, state, requests)
+            if kind in ("review", "page"):
+                state.unverified = "sketch" in state.replies or "verify" in state.sent
+                self._advance(kind, key, record, state)
+                if state.pending and arrived and change and change.arrival.posted and isinstance(record, Review):
+                    self._outbox.publish(DOCUMENTS, change.key, state, processing_document(record))
+
+    def take_replies(self, replies: Iterable[Reply]) -> None:
+        about: dict[Name, list[Reply]] = defaultdict(list)
+        for reply in replies:
+            about[reply.kind, reply.id.partition("\0")[0]].append(reply)
+        for names in slices(list(about)):
+            entries = self._versions.entries.get_many(f"{kind}:{key}" for kind, key in names)
+            for ((kind, key), state), entry in zip(self._editing(names), entries, strict=True):
+                if kind == "object":
+                    self._take_memberships(about[kind, key], state)
+                elif self._take_answers(about[kind, key], state):
+                    current = entry.current if entry else None
+                    self._advance(kind, key, current.record if current else None, state)
+
+    def take_lookups(self, requests: Sequence[PeerRequest]) -> None:
+        members = [request.id.partition("\0")[2] for request in requests]
+        states = dict(self._editing([("object", member) for member in set(members)]))
+        for lookup, member in zip(requests, members, strict=True):
+            self._memberships.take_lookup(lookup, states["object", member])
+
+    def _editing(self, names: Iterable[Name]) -> Iterator[tuple[Name, RecordState]]:
+        """Each record's state. What the caller changes in it is stored when the next one is asked for."""
+        keys = {name: f"{name[0]}:{name[1]}".encode() for name in names}
+        for (name, key), old in zip(keys.items(), self._states.get_many(list(keys.values())), strict=True):
+            yield name, (state := _read_state(old) if old else RecordState())
+            if (new := encode(state)) != (old or _BLANK):
+                self._states.writes[key] = None if new == _BLANK else new
+
+    def _requests(self, record: Record | None, state: RecordState) -> Iterable[Outgoing]:
+        context, state.analysis = self._context, None
+        if isinstance(record, Review):
+            tokens = tokenize(record.full_text)
+            state.analysis = analyze(record, tokens, context.rules)
+            return review_requests(record, tokens, context, self._catalogs)
+        if isinstance(record, Object):
+            if "object" not in state.sent and state.head is None:
+                state.head = UNKNOWN_HEAD
+            # Without its date, a record that a daily feed repeats makes the same request and goes no further.
+            return [self._catalogs.object_request(replace(with_country(record, context.rules), updated_at=None))]
+        return page_requests(record, context) if isinstance(record, PageText) else ()
+
+    def _take_decision(self, key: str, record: Record | None, state: RecordState) -> Sequence[Outgoing]:
+        effect = effect_of(record, self._context, self._catalogs) if isinstance(record, Decision) else None
+        if place := published_under(key, self._context.partition):
+            self._outbox.publish(*place, state, effect.value if effect else None)
+        return effect.requests if effect else ()
+
+    def _take_memberships(self, replies: list[Reply], state: RecordState) -> None:
+        for reply in replies:
+            if changed := self._memberships.take_reply(reply, state):
+                self.counts.add("object", changed.cluster)
+
+    def _take_answers(self, replies: list[Reply], state: RecordState) -> bool:
+        """Returns whether any of them counts."""
+        taken = False
+        for reply in replies:
+            _, separator, suffix = reply.id.partition("\0")
+            if state.take_reply(reply.role + separator + suffix, reply):
+                taken = True
+                if reply.role == "sketch" and (reply.body or "verify" in state.sent):
+                    state.unverified = True
+        return taken
+
+    def _advance(self, kind: Kind, key: str, record: Record | None, state: RecordState) -> None:
+        """Have a text's candidates verified once all are known, and publish its document once no reply is due."""
+        outbox, context = self._outbox, self._context
+        text = record if isinstance(record, Review | PageText) else None
+        if state.unverified and "sketch" not in state.pending:
+            # It is sent even if it is unchanged, since the text of a candidate may have changed.
+            verification = verification_request(kind, text, state, context) if text else Outgoing("verify")
+            outbox.send(kind, key, state, verification, again=True)
+            state.unverified = False
+        if state.pending:
+            return
+        review = review_document(text, state) if isinstance(text, Review) else None
+        document = page_document(text, state) if isinstance(text, PageText) else review
+        if outbox.publish(DOCUMENTS, f"{kind}:{key}", state, document):
+            self.counts.add(kind, document)
+        if review and (vote := vote_of(review)):
+            outbox.send(kind, key, state, request("vote", vote, [context.partition_of(vote.head)]))
+        elif "vote" in state.sent:
+            outbox.send(kind, key, state, Outgoing("vote"))

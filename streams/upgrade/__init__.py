@@ -1,0 +1,1 @@
+"""Moving a cluster from format 1 to format 2."""

@@ -1,0 +1,43 @@
+"""What the owner of a record asks of other stages and partitions, and what they reply."""
+
+import msgspec
+
+from topics.events import Kind
+from topics.objects import Cluster
+
+UNSOLICITED = 0
+"""The correlation id of a reply that holds whatever was last requested."""
+
+
+class Envelope(msgspec.Struct, array_like=True, gc=False):
+    """A message about one record. It replaces the sender's earlier message about that record in the same role."""
+
+    kind: Kind
+    id: str
+    role: str  # names the type of the body, as in "sketch"
+    sender: int  # the partition that it came from
+    correlation: int  # a digest of the request, which its replies repeat
+    body: bytes | None
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+
+class Request(Envelope):
+    """It stands until it is replaced, and is replied to again when the answer changes. No body withdraws it."""
+
+
+class PeerRequest(Request, tag=0):
+    """A request to the owner of another record."""
+
+
+class Reply(Envelope, tag=1):
+    """No body means that there is nothing to report."""
+
+
+class Membership(msgspec.Struct, array_like=True):
+    """The match stage's reply about an object."""
+
+    head: str | None  # None if the object went to the dead letters
+    cluster: Cluster | None = None  # for the head alone, whose owner publishes it
