@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
     from ops.recovery.backup_file import BackupFile
     from topics.settings import KafkaSettings
 
-    # A count that the user gave and the topics lack is refused, not passed over.
+    # A partition count that the user gave and the topics do not have is an error.
     settings = find_kafka(args).overlay(kafka={"partitions": vars(args)["kafka.partitions"]})
     counts = restore(settings.get(KafkaSettings), file := BackupFile(args.file), merge=args.merge)
     if args.wait:

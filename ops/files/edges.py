@@ -24,7 +24,7 @@ T = TypeVar("T")
 def read_graph(
     path: str, node_of: Callable[[object, str], str], rejections: Rejections, args: Namespace
 ) -> tuple[list[str], Array, Array]:
-    """The names of the nodes, which are sites or pages, and the followed links as places among them."""
+    """The node names, which are sites or pages, and the followed links as indexes into them."""
     places: dict[str, int] = {}
     sources, targets = array("i"), array("i")
     node = lru_cache(200_000)(node_of)

@@ -15,7 +15,7 @@ _activities: list[Callable[[], str]] = []
 
 @contextmanager
 def activity(describe: Callable[[], str]) -> Iterator[None]:
-    """Say what is being done. `describe` is called only when the line is drawn, so a busy loop pays nothing."""
+    """Set the progress text. `describe` is called only when the line is drawn, so a busy loop pays nothing."""
     _activities.append(describe)
     try:
         yield
@@ -56,7 +56,7 @@ def showing_progress(command: str) -> Iterator[None]:
 class _Line:
     def __init__(self, terminal: TextIO) -> None:
         self._terminal, self._drawn, self.lock = terminal, False, threading.RLock()
-        self.free = True  # no other text waits for its line end
+        self.free = True  # no other output has left a line unfinished
 
     def draw(self, text: str) -> None:
         with self.lock:

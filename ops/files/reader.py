@@ -95,7 +95,7 @@ def _read_records(path: str, shape: str, rejections: Rejections, flags: dict[str
 def _entries(
     source: Input, path: str, maker: RowMaker, reject: Reject, encoding: str | None, sheet: str | None
 ) -> Iterator[Entry]:
-    """The content tells the format, since a name may lie and standard input has none."""
+    """Detect the format from the content, since a file's name may be wrong and standard input has none."""
     if source.head.startswith(b"PAR1"):
         from ops.files.formats.parquet import parquet_entries
 

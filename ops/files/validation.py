@@ -14,7 +14,7 @@ from topics.settings import KafkaSettings
 
 
 class Validation:
-    """Yields the valid events, and notes what a producer may have overlooked."""
+    """Iterates over a file's valid events, reports the invalid ones, and counts repeated ids."""
 
     def __init__(self, path: str, kinds: str, rejections: Rejections, args: Namespace | None = None) -> None:
         self._path, self._kind, self._rejections = path, cast(Kind, kinds.removesuffix("s")), rejections

@@ -43,7 +43,7 @@ def write_rows(rows: Iterable[Row], form: str | None = None) -> None:
 
 
 def _put(data: bytes) -> None:
-    """Files are UTF-8 whatever the locale."""
+    """Write to standard output. Files get UTF-8 whatever the locale."""
     if sys.stdout.isatty():
         sys.stdout.write(data.decode())
     else:
@@ -95,7 +95,7 @@ def _parquet(rows: Iterator[Row]) -> None:
 
 @contextmanager
 def _surveyed(rows: Iterator[Row]) -> Iterator[tuple[dict[str, set[type]], Iterator[Row]]]:
-    """The types in every column, and the rows again from disk: the last row may bring a new column."""
+    """Spool the rows to disk to learn all columns and their types, since the last row may add a column."""
     types: dict[str, set[type]] = {}
     with tempfile.TemporaryFile() as spool:
         for row in rows:

@@ -1,1 +1,1 @@
-"""Crawl policy: what to fetch, when, and what an answer means."""
+"""Crawl policy: what to fetch, when, and what to do with a response."""

@@ -1,4 +1,4 @@
-"""Unpacking what a server sent, within a limit."""
+"""Decompressing a response body, within a size limit."""
 
 import zlib
 

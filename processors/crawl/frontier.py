@@ -1,4 +1,4 @@
-"""One crawl at its home: the URLs that it has seen, those that wait, and what is left of its budget."""
+"""One crawl's frontier: the URLs that it has seen, a queue for each host, and its remaining page budget."""
 
 from datetime import datetime, timedelta
 from itertools import islice
@@ -11,13 +11,13 @@ from processors.urls import authority_of
 from topics.internal.crawls import CrawlRequest, CrawlStatus, Done, Fetch, Found, Target
 from topics.validation.fields import iso
 
-WINDOW = 32  # URLs of one host that are out at a time
+WINDOW = 32  # URLs of one host that are in flight at a time
 MAX_REDIRECTS = 10
 MAX_HOSTS = 1000
 MAX_VARIANTS = 1000  # of one path with three parameters or more
 URLS_PER_PAGE = 20  # a crawl remembers this many URLs for each page of its budget
 _SLICE, _FAILURES = 2000, 10
-_TAKEN = ("page", "unchanged")
+_COUNTED_OUTCOMES = ("page", "unchanged")
 
 
 class _Seen(Struct, array_like=True):
@@ -34,8 +34,8 @@ class _Seen(Struct, array_like=True):
 class _Host(Struct, array_like=True):
     waiting: int = 0
     out: int = 0
-    level: int = 0  # the depth of those that are out
-    after: str = ""  # no place in the queue is before this, so that a scan skips what was deleted
+    level: int = 0  # the depth of the URLs in flight
+    after: str = ""  # the queue has no key before this, so a scan can skip RocksDB's tombstones
 
 
 class _State(Struct, array_like=True):
@@ -43,7 +43,7 @@ class _State(Struct, array_like=True):
     hosts: dict[str, _Host] = {}
     seen: int = 0
     serial: int = 0
-    cursor: str | None = None  # how far the seen URLs have been queued again, or cleared away
+    cursor: str | None = None  # progress of re-queueing the seen URLs for a new round, or of deleting them
 
 
 def live_crawls(tables: Tables) -> list[CrawlStatus]:
@@ -51,7 +51,7 @@ def live_crawls(tables: Tables) -> list[CrawlStatus]:
 
 
 class Crawl:
-    """Changes reach the tables in advance()."""
+    """A crawl's state, kept in the partition that owns its id. advance() saves it."""
 
     def __init__(self, tables: Tables, state: _State) -> None:
         self._tables, self._state, self.status = tables, state, state.status
@@ -69,7 +69,7 @@ class Crawl:
     def start(
         cls, tables: Tables, key: str, request: CrawlRequest, now: datetime, last: CrawlStatus | None = None
     ) -> "Crawl":
-        """A crawl that is carried over with its `last` status keeps its schedule, or begins its round again."""
+        """Start a crawl. One restored with its `last` status keeps its schedule, or restarts its round."""
         status = CrawlStatus(id=key, request=request, started_at=iso(now))
         if last:
             status.round, status.started_at = last.round, last.started_at
@@ -96,14 +96,14 @@ class Crawl:
             return
         self._state.hosts[authority_of(url)].out -= 1
         status.outcomes[outcome] = status.outcomes.get(outcome, 0) + 1
-        status.pages += outcome in _TAKEN
+        status.pages += outcome in _COUNTED_OUTCOMES
         if message.failure and (outcome == "failed" or seen.via == "seed"):
             status.failures = [*status.failures, message.failure][-_FAILURES:]
         if outcome not in ("unchanged", "failed"):
             seen.etag, seen.modified = (message.etag, message.modified) if outcome == "page" else ("", "")
         copy, seen.copy, seen.outcome = seen.copy, "", outcome
         self._seen.put(self._prefix + url, seen)
-        if copy and outcome not in _TAKEN:
+        if copy and outcome not in _COUNTED_OUTCOMES:
             self._keep(copy)
         if message.canonical:
             self._defer(url, seen, message.canonical)
@@ -177,7 +177,7 @@ class Crawl:
         self._queue.put(f"{self._prefix}{authority_of(url)}\0{place}", url)
 
     def _release(self) -> list[Fetch]:
-        """Hosts take turns, so that they share the budget."""
+        """Take the next URLs from the hosts' queues, round-robin so that they share the budget."""
         hosts, fetches = self._state.hosts, list[Fetch]()
         room = self._request.max_pages - self.status.pages - sum(host.out for host in hosts.values())
         ready = [name for name, host in hosts.items() if host.waiting and host.out < WINDOW]
@@ -186,7 +186,7 @@ class Crawl:
             for name in list(queues)[: room - len(fetches)]:
                 host, (key, url) = hosts[name], next(queues[name])
                 place = key.rpartition("\0")[2]
-                # A level is finished before the next begins, or a slow page's links would seem deeper than they are.
+                # Finish one depth before the next, or a slow page's links would be found by a longer path first.
                 if host.out and int(place[:3]) > host.level:
                     del queues[name]
                     continue
@@ -200,13 +200,13 @@ class Crawl:
         return fetches
 
     def _defer(self, url: str, seen: _Seen, canonical: str) -> None:
-        """A copy is left out for as long as its canonical page may yet be taken."""
+        """Queue a duplicate page's canonical URL. The duplicate is kept only if that one yields no page."""
         self._admit(Target(canonical, "canonical"), seen.depth, seen.redirects + 1)
         original = self._seen.get(self._prefix + canonical)
         if original and not original.outcome:
             original.copy = original.copy or url
             self._seen.put(self._prefix + canonical, original)
-        elif not original or original.outcome not in _TAKEN:
+        elif not original or original.outcome not in _COUNTED_OUTCOMES:
             self._keep(url)
 
     def _keep(self, url: str) -> None:
@@ -222,7 +222,7 @@ class Crawl:
         return rows[-1][0] if len(rows) == _SLICE else None
 
     def _clear(self, cursor: str) -> str | None:
-        """Forget a slice of a crawl that has ended. The cursor is a table's number and a key."""
+        """Delete one slice of an ended crawl's rows. The cursor is a table's number and a key."""
         tables = (self._seen.table, self._queue.table, self._variants.table)
         for number in range(int(cursor[:1] or 0), len(tables)):
             after = cursor[1:].encode() if cursor[:1] == str(number) else None

@@ -1,4 +1,4 @@
-"""How fast one host is asked. Times are seconds on any steady clock."""
+"""Per-host rate limiting. Times are seconds on any monotonic clock."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Pace:
     def answered(self, now: float, seconds: float) -> None:
         self.latency = 0.7 * self.latency + 0.3 * seconds if self._answers else seconds
         self._answers, self.failures = self._answers + 1, 0
-        if seconds >= _SLOW:  # it gets half as long to rest as it took
+        if seconds >= _SLOW:  # pause for half of the response time
             self._paused_until = max(self._paused_until, now + seconds / 2)
 
     def failed(self, now: float, retry_after: float = 0) -> None:

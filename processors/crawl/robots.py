@@ -21,13 +21,13 @@ class Robots:
     sitemaps: list[str] = field(default_factory=list)
 
     def allows(self, url: str) -> bool:
-        """The longest rule that matches decides, and of two that long the one that allows."""
+        """The longest matching rule decides, and Allow wins a tie."""
         path = _canonical("/" + url.split("/", 3)[3]).replace("*", "%2A").replace("$", "%24")
         return path == "/robots.txt" or next((allow for _, allow, rule in self.rules if matches(rule, path)), True)
 
 
 def parse_robots(data: bytes, agent: str) -> Robots:
-    """The groups that name the agent, taken together, or else those for `*`."""
+    """The merged groups that name the agent, or else those for `*`."""
     if len(data) > MAX_ROBOTS_BYTES:  # half a rule would match more than the whole
         data = data[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
     groups, sitemaps = dict[str, Robots](), list[str]()
@@ -61,7 +61,7 @@ def _add(group: Robots, key: str, value: str) -> None:
 
 
 def _canonical(path: str) -> str:
-    """One spelling for rules and URLs: escapes in upper case, and none for what needs none."""
+    """Normalise a rule or a path: percent-escapes in upper case, and none for unreserved characters."""
 
     def settle(match: re.Match[str]) -> str:
         character = chr(int(match[1], 16))

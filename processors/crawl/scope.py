@@ -50,7 +50,7 @@ class Scope:
 
 
 def _is_trap(path: str, query: str) -> bool:
-    """Relative links that grow without end, and filters that pile up."""
+    """Detect a crawler trap: relative links that grow without end, or filter parameters that pile up."""
     segments, parameters = path.split("/"), query.split("&")
     repeats = max(*Counter(segments).values(), *Counter(parameters).values())
     return len(segments) > _MAX_SEGMENTS or len(parameters) > _MAX_PARAMETERS or repeats > _MAX_REPEATS

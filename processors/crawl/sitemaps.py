@@ -13,7 +13,7 @@ _ROOT = re.compile(rb"<(\w{1,20}:)?(urlset|sitemapindex)[\s>]")
 
 
 def read_sitemap(body: bytes, url: str) -> list[Target] | None:
-    """What a sitemap lists, or None if this is none. No XML parser is used, so no entity is ever expanded."""
+    """A sitemap's URLs, or None if the body is not a sitemap. No XML parser is used, so no entity is expanded."""
     if body.startswith(b"\x1f\x8b"):
         body = inflate(body, "gzip", MAX_BYTES)
     if root := _ROOT.search(body, 0, 4096):
@@ -28,5 +28,5 @@ def read_sitemap(body: bytes, url: str) -> list[Target] | None:
 
 
 def _entities(text: str) -> str:
-    """Escape a bare ampersand, or `&copy=1` would turn into a sign."""
+    """Escape a bare ampersand, or `&copy=1` would be read as the entity for ©."""
     return re.sub(r"&(?!#?\w{1,8};)", "&amp;", text)

@@ -1,4 +1,4 @@
-"""What an answer means: a page to keep or to delete, and where to go next."""
+"""Interpreting a response: whether to keep or delete the page, and which URLs to fetch next."""
 
 import re
 from dataclasses import dataclass, field
@@ -46,7 +46,7 @@ class Visit:
 
 def visit(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: str) -> Visit:
     try:
-        seen = _judge(fetch, answer, wrapper, agent)
+        seen = _interpret(fetch, answer, wrapper, agent)
     except Refused as refusal:
         seen = Visit("failed", failure=Failure(fetch.url, refusal.reason, refusal.detail))
     listed = filter(None, (normalize_url(url, fetch.url) for url in answer.sitemaps))
@@ -54,7 +54,7 @@ def visit(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: str) ->
     return seen
 
 
-def _judge(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: str) -> Visit:
+def _interpret(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: str) -> Visit:
     status, url = answer.status, answer.url
     if answer.failure:
         return Visit("disallowed" if answer.failure.reason == "disallowed" else "failed", failure=answer.failure)
@@ -79,14 +79,14 @@ def _judge(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: str) -
         if not wrapper or wrapper.format != "json":
             return Visit("not_html")
         following = Reader(wrapper, next(iter(parse_loosely(source)), None)).next_page(url)
-        return _obeying(rules, Visit("page", [Target(following, "next")] if following else []))
+        return _apply_directives(rules, Visit("page", [Target(following, "next")] if following else []))
     if content_type and "html" not in content_type:
         return Visit("not_html")
     root = parse(source)
-    return _obeying(rules | robots_directives(root, agent.lower()), _read(fetch, root, wrapper))
+    return _apply_directives(rules | robots_directives(root, agent.lower()), _read(fetch, root, wrapper))
 
 
-def _obeying(rules: set[str], seen: Visit) -> Visit:
+def _apply_directives(rules: set[str], seen: Visit) -> Visit:
     targets = [] if rules & {"nofollow", "none"} else seen.targets
     if rules & {"noindex", "none"}:
         return Visit("noindex", targets, deletes=True)
@@ -94,7 +94,7 @@ def _obeying(rules: set[str], seen: Visit) -> Visit:
 
 
 def _header_directives(header: str, agent: str) -> set[str]:
-    """From X-Robots-Tag, a line for each header, of which each may be for one agent."""
+    """The directives of X-Robots-Tag that apply to this agent. `header` has one line per header."""
     found = set()
     for line in header.lower().split("\n"):
         named = re.match(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:", line)
@@ -127,7 +127,7 @@ def _read(fetch: Fetch, root: Element, wrapper: Wrapper | None) -> Visit:
 
 
 def _is_copy_of(url: str, canonical: str, *, paged: bool) -> bool:
-    """Sites wrongly point a list's later pages at its first, and any page at the home page."""
+    """Whether to trust rel=canonical. Sites wrongly point a list's later pages at its first, and any page at home."""
     if canonical == url or site_of(canonical) != site_of(url) or paged:
         return False
     if (later := _LATER_PAGE.search(url)) and later[0][1:] not in canonical:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from processors.text.words import HAN, fold
 
 BLANK = "▇▇▇"
-"""Stands for what was removed. It is no word, so no search finds it."""
+"""Replaces removed text. It is not indexed as a word, so no search finds it."""
 
 RUN_WORDS = 5
 """A longer phrase is also found in pieces of this many words, as in an excerpt. Two Chinese characters are a word."""
@@ -35,7 +35,7 @@ class _Word(NamedTuple):
 
 
 class Phrases:
-    """The runs of words by which some phrases are recognised. A lone word must also have the same case."""
+    """The word n-grams by which a set of phrases is recognised. A one-word phrase is matched case-sensitively."""
 
     def __init__(self, phrases: Iterable[str], *, only_long: bool = False) -> None:
         self._runs: dict[tuple[str, ...], float] = {}  # with their length as a share of RUN_WORDS
@@ -112,7 +112,7 @@ def _chosen(
 
 
 def _blank(text: str, spans: Iterable[tuple[int, int]], breaks: re.Pattern[str]) -> str:
-    """Put one blank in the place of each row of spans that has no word and no break inside it."""
+    """Replace spans with blanks. Neighbours with no word and no break between them share one blank."""
     pieces, at = list[str](), 0
     for start, end in spans:
         gap = text[at:start]

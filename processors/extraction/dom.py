@@ -25,7 +25,7 @@ _CROWDED = re.compile(rb"<[a-zA-Z][^\s<>/]*+[\s/]++(?=[^<]{2000})(?:%b){1000}" %
 
 
 def parse(html: str) -> Element:
-    """The root of the page's tree, or Refused with the limit that the page is over."""
+    """Parse HTML and return the root. Raises Refused, naming the limit, for a page that exceeds one."""
     refuse_binary(html)
     data = html.encode(errors="replace")
     if len(html) > MAX_PAGE_BYTES:
@@ -49,7 +49,7 @@ def squeeze(text: str) -> str:
 
 
 def text_of(element: Element) -> str:
-    """The text that a reader sees in an element, on one line. It is cut short, as elements can nest a huge one."""
+    """An element's visible text on one line, truncated so that nested elements cannot make the work quadratic."""
     if not len(element):
         return squeeze((element.text or "")[:_MAX_TEXT])
     pieces, size = list[str](), 0

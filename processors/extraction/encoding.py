@@ -1,4 +1,4 @@
-"""From a page's bytes to its text."""
+"""Decoding a page's bytes to text."""
 
 import codecs
 import re
@@ -19,7 +19,7 @@ _FOREIGN_WORD = re.compile(rb"[A-Za-z]?[\x80-\xff][\x40-\x7e\x80-\xff]{0,60}")
 
 
 def decode(body: bytes, content_type: str | None = None) -> str:
-    """By the byte-order mark, the header, the meta tag or detection, in that order."""
+    """Decode by the byte-order mark, the header, the meta tag or detection, in that order."""
     if body.startswith(_SIGNATURES):
         raise Refused("binary", "the content is not text")
     for mark, encoding in _MARKS:
@@ -72,7 +72,7 @@ def detect(body: bytes) -> str:
 
 
 def _common_hanzi(sample: bytes) -> float:
-    """The bytes that spell punctuation or one of GB 2312's 3,755 common characters."""
+    """About how many bytes encode punctuation or one of GB 2312's 3,755 common characters."""
     pairs = re.findall(rb"[\x81-\xfe].", sample, re.DOTALL)
     return 2 * sum(pair[1] > 0xA0 and (0xB0 <= pair[0] <= 0xD7 or pair[0] in (0xA1, 0xA3)) for pair in pairs) * 0.95
 

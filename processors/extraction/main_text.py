@@ -33,7 +33,7 @@ _GROWTH = 0.25  # the share of prose that a parent must add to be taken
 @dataclass(slots=True)
 class _Box:
     tag: str
-    names: str  # its class
+    names: str  # its class attribute
     parent: "_Box | None"
     hint: int
     start: int  # its lines are those from start up to end
@@ -57,14 +57,14 @@ class _Line:
 
     @property
     def style(self) -> tuple[str, ...]:
-        """Paragraphs of one article share this, even when advertisements split it."""
+        """The tags and classes of its box and the parent. An article's paragraphs share them across advertisements."""
         parent = self.box.parent or self.box
         return self.box.tag, self.box.names, parent.tag, parent.names
 
 
 def main_text(root: Element) -> str:
-    for skim in (True, False):
-        lines, boxes = _cut(root, skim)
+    for skip_menus in (True, False):
+        lines, boxes = _cut(root, skip_menus)
         _set_aside(lines, boxes)
         if any(prose := [line.prose for line in lines]):
             break
@@ -86,8 +86,8 @@ def _is_link_list(line: _Line) -> bool:
     return line.linked > 0.7 and not (line.box.tag == "p" and line.linked < 0.95 and line.text.endswith("."))
 
 
-def _cut(root: Element, skim: bool) -> tuple[list[_Line], list[_Box]]:
-    """The lines, and the boxes with each child before its parent. Skimming passes over menus, half of most pages."""
+def _cut(root: Element, skip_menus: bool) -> tuple[list[_Line], list[_Box]]:
+    """The page's lines, and its boxes with children first. `skip_menus` skips boilerplate that holds no prose."""
     lines, boxes, pieces = list[_Line](), list[_Box](), list[str]()
     box, opened, links, linked = _Box("", "", None, _PLAIN, 0), list[Element](), 0, 0
 
@@ -104,7 +104,7 @@ def _cut(root: Element, skim: bool) -> tuple[list[_Line], list[_Box]]:
         if event == "start":
             links += tag == "a" and "href" in node.attrib
             hint = _APART if tag in UNSEEN else _hint(node, tag)
-            if skim and hint > _ARTICLE and tag in BLOCKS and next(node.iter(*_SUBSTANCE), None) is None:
+            if skip_menus and hint > _ARTICLE and tag in BLOCKS and next(node.iter(*_SUBSTANCE), None) is None:
                 end_line()
                 walk.skip_subtree()
                 continue
@@ -169,7 +169,7 @@ def _hint_of_name(name: str) -> int:
 
 
 def _set_aside(lines: list[_Line], boxes: list[_Box]) -> None:
-    """Mark the lines in boilerplate. A hint is not believed of a box that wraps the page's substance."""
+    """Mark the lines in boilerplate. A boilerplate hint is ignored on a box that holds most of the prose."""
     prose = [line.prose for line in lines]
     heading = next((box for box in boxes if box.tag == "h1" and lines[box.start].linked < 1), None)
     articles = [box for box in boxes if box.hint == _ARTICLE]

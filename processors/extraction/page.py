@@ -1,4 +1,4 @@
-"""Everything that one page holds, from one parse."""
+"""Extracting a page's text, links, reviews and objects from a single parse."""
 
 import re
 from collections import Counter
@@ -14,8 +14,8 @@ from processors.extraction.markup.items import json_ld_items
 from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.markup.microdata import embedded_items
 from processors.extraction.markup.microformats import microformat_items
-from processors.extraction.markup.schema import sightings
-from processors.extraction.reviews import Sighting, resolve
+from processors.extraction.markup.schema import raw_reviews
+from processors.extraction.reviews import RawReview, resolve
 from processors.extraction.wrappers.model import Wrapper
 from processors.extraction.wrappers.reader import Reader
 from processors.text.language import detect_language
@@ -27,7 +27,7 @@ from topics.reviews import Review
 MAX_TITLE = 500
 MAX_TEXT = 200_000
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[]{])')
-# Searching the source for a markup's signs costs far less than searching the tree.
+# Each markup's parser runs only if the source contains one of its markers, which is far cheaper than a tree search.
 _MARKUP = (
     (json_ld_items, (b"json",)),
     (embedded_items, (b"itemscope", b"itemtype", b"typeof=", b"typeof =")),
@@ -58,7 +58,7 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
         attributes=page.attributes,
     )
     content, declared = Content(read), ""
-    sources: list[Iterable[Sighting]] = []
+    sources: list[Iterable[RawReview]] = []
     source = page.html or decode(page.body_base64 or b"", page.content_type)
     document: Any = None
     if is_json(source):
@@ -70,12 +70,12 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
         read.text = read.text or main_text(document)[:MAX_TEXT] or None
         content.links = find_links(document, page.url, content.skipped_links)
         lowered = source.encode(errors="replace").lower()
-        sources += [sightings(find(document)) for find, signs in _MARKUP if any(sign in lowered for sign in signs)]
+        sources += [raw_reviews(find(document)) for find, signs in _MARKUP if any(sign in lowered for sign in signs)]
     read.lang = page.lang or _language(read.text or read.title or "", declared)
     month_first = read.lang == "en" and declared in ("", "en", "en-us")
     if wrapper and source and (wrapper.format == "json") == is_json(source):
-        seen = list(Reader(wrapper, document).sightings())
-        content.wrapped = sum(bool(sighting.text or sighting.rating) for sighting in seen)
+        seen = list(Reader(wrapper, document).raw_reviews())
+        content.wrapped = sum(bool(raw.text or raw.rating) for raw in seen)
         sources.insert(0, seen)
         month_first = month_first if wrapper.month_first is None else wrapper.month_first
     content.reviews, content.objects = resolve(sources, page.url, fetched_at, month_first=month_first)
@@ -99,6 +99,6 @@ def _declared_language(root: Element) -> str:
 
 
 def _language(text: str, declared: str) -> str | None:
-    """Templates say `en` whatever the page holds, so the text decides among the languages that it can tell."""
+    """The page's language. Templates often declare `en` wrongly, so detection overrides the languages that it knows."""
     code = declared.partition("-")[0] if re.fullmatch("[a-z]{2,3}(-.*)?", declared) else None
     return code if code and code not in _OWN_LANGUAGES else detect_language(text) or code

@@ -15,7 +15,7 @@ from topics.reviews import Review
 
 
 def extract_redacted(page: Page, wrapper: Wrapper | None, withheld: Sequence[str]) -> Content:
-    """What a page holds, less the withheld reviews and the markup that redaction left of them."""
+    """Extract a page, leaving out the withheld reviews and what redaction left of their markup."""
     content = extract(page, wrapper)
     if withheld:
         ids = set(withheld)
@@ -26,10 +26,10 @@ def extract_redacted(page: Page, wrapper: Wrapper | None, withheld: Sequence[str
 def redact(
     page: Page, wrapper: Wrapper | None, content: Content, withheld: Sequence[str], max_bytes: int
 ) -> tuple[Page, tuple[str, ...], Content]:
-    """The page without the withheld reviews in its `content`, the ids to withhold from it, and what it then holds.
+    """Blank the withheld reviews in a page. Returns the new page, the ids to withhold from it, and its content.
 
-    Its title and text are written into it, so that they stay clean however the source is read later. The source is
-    blanked only as far as that leaves the page's other reviews and objects as they were.
+    The redacted title and text are stored in the page, so they stay clean however the source is extracted later. The
+    source is blanked only if that leaves the page's other reviews and objects unchanged.
     """
     ids = set(withheld)
     erased, others = ([review for review in content.reviews if (review.id in ids) is gone] for gone in (True, False))

@@ -1,4 +1,4 @@
-"""From what markup and wrappers saw on a page to reviews and objects with lasting ids."""
+"""Turning the raw reviews that markup and wrappers found on a page into reviews and objects with stable ids."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,12 +20,12 @@ _MAX_CHARACTERS = 4_000_000  # from one kind of markup, as nested or shared item
 _MAX_FIELD = 500
 _MAX_NOTES = 10_000
 _DISTINCTIVE = 60  # letters; two people may well write the same shorter text
-_LIKENESS = 40  # letters with which two markups of one review begin alike
+_LIKENESS = 40  # leading letters that must be equal for two markups to hold the same review
 
 
 @dataclass(slots=True)
-class Sighting:
-    """A review in the page's own words."""
+class RawReview:
+    """A review's fields as the page gives them, before parsing."""
 
     id: str | None = None  # the site's own
     author: str | None = None
@@ -41,9 +41,9 @@ class Sighting:
 
 
 def resolve(
-    sources: Iterable[Iterable[Sighting]], url: str, fetched_at: str | None, *, month_first: bool
+    sources: Iterable[Iterable[RawReview]], url: str, fetched_at: str | None, *, month_first: bool
 ) -> tuple[list[Review], list[Object]]:
-    """Each source is one kind of markup, the most trusted first."""
+    """Merge and validate raw reviews. Each source is one kind of markup, the most trusted first."""
     reviews, objects = dict[str, Review](), dict[str, Object]()
     for seen in _merge(sources):
         day = parse_date(seen.published_at, month_first=month_first)
@@ -72,9 +72,9 @@ def resolve(
     return list(reviews.values()), list(objects.values())
 
 
-def _merge(sources: Iterable[Iterable[Sighting]]) -> list[Sighting]:
+def _merge(sources: Iterable[Iterable[RawReview]]) -> list[RawReview]:
     """A review that two kinds of markup hold is taken once, with the fields of both."""
-    merged, by_start = list[Sighting](), dict[str, list[Sighting]]()
+    merged, by_start = list[RawReview](), dict[str, list[RawReview]]()
     for source in sources:
         added, size = [], 0
         for seen in islice(source, 2 * MAX_REVIEWS):
@@ -83,7 +83,7 @@ def _merge(sources: Iterable[Iterable[Sighting]]) -> list[Sighting]:
             start = letters((seen.text or "")[:400])[:_LIKENESS] or f"{letters(seen.author or '')}/{_rating(seen)[0]}"
             if same := next((other for other in by_start.get(start, ())[:20] if _agree(seen, other)), None):
                 text = max(same.text or "", seen.text or "", key=len)  # one of them is often an excerpt
-                for part in fields(Sighting):
+                for part in fields(RawReview):
                     setattr(same, part.name, getattr(same, part.name) or getattr(seen, part.name))
                 same.text = text
             else:
@@ -94,7 +94,7 @@ def _merge(sources: Iterable[Iterable[Sighting]]) -> list[Sighting]:
     return merged
 
 
-def _agree(one: Sighting, other: Sighting) -> bool:
+def _agree(one: RawReview, other: RawReview) -> bool:
     pairs = [(one.author, other.author)]
     if len(one.text or "") < _DISTINCTIVE:
         pairs.append((one.object.get("name"), other.object.get("name")))
@@ -102,7 +102,7 @@ def _agree(one: Sighting, other: Sighting) -> bool:
     return all(a in b or b in a for a, b in names)
 
 
-def _rating(seen: Sighting) -> tuple[float | None, float | None]:
+def _rating(seen: RawReview) -> tuple[float | None, float | None]:
     rating, scale = parse_rating(seen.rating)
     if not rating or rating < 0:  # sites write 0 for "not rated"
         return None, None
@@ -111,8 +111,8 @@ def _rating(seen: Sighting) -> tuple[float | None, float | None]:
     return (rating, best) if best else (None, None)
 
 
-def _identity(seen: Sighting, rating: float | None, day: str | None) -> str:
-    """It leaves out the page and the place on it, so that a review may slide to the next page."""
+def _identity(seen: RawReview, rating: float | None, day: str | None) -> str:
+    """A review's id. It omits the URL and the position, so it stays the same when pagination moves the review."""
     text = letters(seen.text or "")
     key: list[object] = [letters(seen.author or ""), text or seen.text, letters(seen.object.get("name", ""))]
     if len(text) < _DISTINCTIVE:
@@ -121,13 +121,13 @@ def _identity(seen: Sighting, rating: float | None, day: str | None) -> str:
 
 
 def words_digest(review: Review) -> int | None:
-    """Recognises a review whose id has changed along with its object's name. None if others may write the same."""
+    """A hash of author and text, which survives a rename of the object. None if the text is too generic."""
     author, text = letters(review.author or ""), letters(review.text or "")
     return digest(pack([author, text])) if (author and text) or len(text) >= _DISTINCTIVE else None
 
 
 def _subject(given: dict[str, str], url: str) -> tuple[dict[str, Any], Object | None]:
-    """The review's mention, and a record of the object if the page says enough to tell it from its namesakes."""
+    """The review's mention, and an object record if the page gives enough to tell the object from its namesakes."""
     if not given.get("name"):
         return {}, None
     found: dict[str, Any] = {name: value[:_MAX_FIELD] for name, value in given.items()}

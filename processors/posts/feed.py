@@ -1,4 +1,4 @@
-"""The messages of a user's own topic, as review events."""
+"""Converting the messages of a user's own Kafka topic, plain or from Debezium, to review events."""
 
 from contextlib import suppress
 from typing import Any
@@ -25,7 +25,7 @@ class Feed:
         self.base = base  # the highest of time minus offset so far, in microseconds; all that a restart must know
 
     def event(self, message: Message, now_ms: int) -> dict[str, Any] | None:
-        """None for a message that says nothing of a review."""
+        """The message's review event, or None if it carries none."""
         if not (event := self._read(message)):
             return None
         time, limit = _time_of(event, message), (now_ms + FUTURE_MS) * 1000
@@ -40,7 +40,7 @@ class Feed:
         return event | {"updated_at": convert(self.base + message.offset, "epoch_us", "updated_at")}
 
     def recall(self, message: Message, now_ms: int) -> None:
-        """Take note of a message that was imported earlier, when the base that followed from it is not known."""
+        """Advance `base` past a message that was imported earlier, when no saved `base` covers it."""
         with suppress(Refused):
             if (event := self._read(message)) and (time := _time_of(event, message)) <= (now_ms + FUTURE_MS) * 1000:
                 self._advance(time, message)
@@ -90,7 +90,7 @@ def _time_of(event: dict[str, Any], message: Message) -> int:
 
 
 def _row(data: bytes) -> dict[str, Any]:
-    """Without the wrapping that Kafka Connect's JSON converter adds when schemas are on."""
+    """Parse a row, without the envelope that Kafka Connect's JSON converter adds when schemas are on."""
     row = parse_json(data)
     if isinstance(row, dict) and row.keys() == {"schema", "payload"}:
         row = row["payload"]

@@ -87,7 +87,7 @@ class Mapping(msgspec.Struct, forbid_unknown_fields=True):
         return None if field.default is None else convert(field.default, kind, target)
 
     def in_own_words(self, refusal: Refused) -> Refused:
-        """A refusal of the event, under the name of the source's own parameter."""
+        """Reword a validation error to name the source's parameter instead of Molva's field."""
         target, _, problem = refusal.detail.partition(": ")
         field = self._field(target)
         return Refused(refusal.reason, f"{field.paths[0]}: {problem}") if field and field.paths else refusal

@@ -1,4 +1,4 @@
-"""The types that a mapping can give a parameter. A form sends text alone, so each takes text too."""
+"""The types that a mapping can give a parameter. Each also accepts text, since forms send nothing else."""
 
 import math
 from collections.abc import Callable

@@ -14,7 +14,7 @@ MAX_TOPIC = 100  # characters of a topic's name
 
 
 def read_address(given: object, field: str) -> str:
-    """The normalised URL of an address, where a bare host stands for its home page."""
+    """Normalise a URL. A bare host stands for its home page."""
     if given is None or given == "":
         raise Refused("invalid_link", f"{field}: is required")
     if isinstance(given, str):

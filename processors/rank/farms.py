@@ -1,7 +1,7 @@
-"""Link farms: sites that exist to link to one target.
+"""Link farm detection. A farm is a group of satellite sites that exist to link to one target.
 
-Little trust alone proves nothing, as it is the lot of every obscure site. A farm also has a shape: its satellites
-hear from nobody but each other and their target, and keep much of what they pass on among themselves.
+Low TrustRank alone proves nothing, since every obscure site has it. A farm also has a shape: its satellites get links
+almost only from each other and the target, and much of their own linking stays within the group.
 """
 
 import msgspec
@@ -44,24 +44,24 @@ def find_farms(
 def _core(
     links: sparse.csr_array, degrees: tuple[Array, Array], target: int, members: Array, rules: FarmRules
 ) -> tuple[Array, float, float]:
-    """Drop the supporters that have a life outside the group, until none is left to drop."""
+    """Repeatedly drop supporters with too many links outside the group. Returns the rest, insularity and cohesion."""
     group = np.sort(np.append(members, target))
     rows = links[group]
     places = np.minimum(np.searchsorted(group, rows.indices), len(group) - 1)
     inside = group[places] == rows.indices
     sources, targets = np.repeat(np.arange(len(group)), np.diff(rows.indptr))[inside], places[inside]
-    heard, said = degrees[0][group], np.maximum(degrees[1][group], 1)
+    in_degree, out_degree = degrees[0][group], np.maximum(degrees[1][group], 1)
     kept, is_target = np.ones(len(group), bool), group == target
     while True:
         live = kept[sources] & kept[targets]
-        heard_inside = np.bincount(targets[live], minlength=len(group))
-        devotion = np.bincount(sources[live], minlength=len(group)) / said
-        staying = is_target | (kept & (heard_inside >= rules.insularity * heard) & (devotion >= rules.devotion))
+        in_inside = np.bincount(targets[live], minlength=len(group))
+        devotion = np.bincount(sources[live], minlength=len(group)) / out_degree
+        staying = is_target | (kept & (in_inside >= rules.insularity * in_degree) & (devotion >= rules.devotion))
         if np.array_equal(staying, kept):
             break
         kept = staying
     kept &= ~is_target
     if not kept.any():
         return group[kept], 0, 0
-    insularity = heard_inside[kept].sum() / heard[kept].sum() if heard[kept].any() else 1
+    insularity = in_inside[kept].sum() / in_degree[kept].sum() if in_degree[kept].any() else 1
     return group[kept], round(float(insularity), 3), round(float(devotion[kept].mean()), 3)

@@ -1,4 +1,4 @@
-"""The constants of the walks, and the shape of a link farm."""
+"""The parameters of PageRank, and the thresholds of link farm detection."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Everything that the graph of sites says of each site."""
+"""Ranking sites: PageRank, TrustRank, link farms and topic-sensitive ranks."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -19,14 +19,14 @@ _BENEFIT_OF_DOUBT = 0.1
 
 @dataclass
 class SiteGraph:
-    """Sites in the order of their names, so that the order of arrival leaves no trace."""
+    """The link graph of sites. They are sorted by name, so results do not depend on arrival order."""
 
     names: list[str]
     links: sparse.csr_array  # a site has one vote for each site that it links to, however many links say so
 
     @classmethod
     def of(cls, names: Sequence[str], sources: Array, targets: Array) -> tuple["SiteGraph", Array]:
-        """From names in any order and the followed links as places among them. Also gives each name's new place."""
+        """Build it from unsorted names and links given as indexes into them. Also returns each name's new index."""
         order = sorted(range(len(names)), key=names.__getitem__)
         place = np.empty(len(names), np.int32)
         place[order] = np.arange(len(names))
@@ -39,11 +39,11 @@ class SiteGraph:
 
 @dataclass
 class SiteRanks:
-    """Each array has a place for each site of the graph."""
+    """Each array has one entry per site of the graph."""
 
     rank: Array  # sums to 1
     trust: Array  # sums to 1, or is all 0 without trusted sites
-    farm_of: Array  # of a satellite, its place in `farms`; else -1
+    farm_of: Array  # for a satellite, its farm's index in `farms`; else -1
     farms: list[Farm]
     topics: dict[str, Array]  # the best site of a topic has 1
     warnings: list[str]
@@ -104,6 +104,6 @@ def _topic_scores(cited: Array, citing: Array, rank: Array, backward: Array, imp
 
 
 def best_first(scores: Array) -> Array:
-    """Places by falling score. Scores that differ only by the noise of a walk go by name."""
+    """Indexes by falling score. Scores that differ only by convergence noise are ordered by name."""
     mantissas, exponents = np.frexp(scores)
     return np.argsort(-np.ldexp(np.round(mantissas * 2**16), exponents), kind="stable")

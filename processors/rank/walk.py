@@ -1,4 +1,4 @@
-"""PageRank with any jump vector. Every rank in this package is one such walk."""
+"""Personalised PageRank by power iteration. Every rank in this package is one such walk."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ def link_matrix(size: int, sources: Array, targets: Array) -> sparse.csr_array:
 
 @dataclass
 class Walker:
-    """Walks by name, so that each can start from where its namesake in the last generation ended."""
+    """Runs named walks, so that each can warm-start from the previous generation's walk of the same name."""
 
     rules: RankRules
     recall: Callable[[str], Array | None] = lambda name: None
@@ -34,10 +34,10 @@ class Walker:
     def walk(
         self, name: str, links: sparse.sparray, jump: Array, *, degrees: Array | None = None, alive: Array | None = None
     ) -> Array:
-        """The share of time that a random reader spends at each node.
+        """The stationary distribution of a random surfer who teleports according to `jump`.
 
-        A reader with no link to follow jumps, as does one who follows a link out of the graph: `degrees` counts such
-        links too. Nodes that are not `alive` are as if they and their links were not there.
+        The surfer teleports from a dangling node, and also after a link that leaves the graph: `degrees` counts such
+        links too. Nodes that are not `alive` are left out, with their links.
         """
         jump = np.asarray(jump if alive is None else jump * alive, float)
         if not jump.any():
@@ -58,7 +58,7 @@ class Walker:
             moved, ranks = np.abs(after - ranks).sum(), after
             self.steps[name] += 1
         if start is not None:
-            # What the start put where no reader can get to fades but never vanishes, and a cold start has none of it.
+            # A warm start leaves a trace on unreachable nodes. Clear it, to match a cold start.
             ranks *= _reachable(inward, jump > 0, alive)
         self.keep(name, ranks)
         return ranks

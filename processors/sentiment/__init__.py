@@ -1,1 +1,1 @@
-"""What a review thinks of its object, and of each side of it."""
+"""Sentiment analysis of a review, overall and by aspect."""

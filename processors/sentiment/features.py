@@ -1,4 +1,4 @@
-"""The hashed features of a text: its words, pairs and triples of words, marks after words, and runs of letters."""
+"""The hashed features of a text: word n-grams, punctuation after words, and character n-grams."""
 
 import numpy as np
 from numba import njit
@@ -14,7 +14,7 @@ _LOW = 2**31 - 1
 
 @njit(cache=True)
 def features(chars: Array, words: Array) -> tuple[Array, Array]:
-    """The slot of each feature, and where those of each word end."""
+    """The hash slot of each feature, and for each word the offset at which its features end."""
     slots = np.empty(3 * len(chars) + 5 * words.shape[1], np.uint32)
     ends, count = np.empty(words.shape[1], np.uint32), 0
     for word in range(words.shape[1]):
@@ -44,7 +44,7 @@ def features(chars: Array, words: Array) -> tuple[Array, Array]:
 
 @njit(cache=True)
 def weigh(chars: Array, words: Array, weights: NDArray[np.int8]) -> tuple[float, NDArray[np.float64]]:
-    """The text's score, and the running sums of weights and of features before each word, to score any stretch."""
+    """The text's score, and prefix sums of weights and feature counts by word, from which any span can be scored."""
     slots, ends = features(chars, words)
     sums, total, at = np.zeros((2, len(ends) + 1)), 0, 0
     for word in range(len(ends)):

@@ -27,7 +27,7 @@ class Model(NamedTuple):
 
 
 def quantize(weights: NDArray[np.float64], bias: float) -> Model:
-    """A long text adds up many small weights, so fine steps matter more than the few weights that they cap."""
+    """Quantise to 8 bits. A long text sums many small weights, so a fine step matters more than clipping a few."""
     return Model(np.round(weights / _STEP).clip(-127, 127).astype(np.int8), _STEP, bias)
 
 

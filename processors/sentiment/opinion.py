@@ -13,7 +13,7 @@ from processors.text.arrays import PAUSE, SENTENCE, Array, Tokens
 from topics.reviews import Aspect
 
 _CLAUSE, _SENTENCE = 1.0, 0.6
-"""A clause as short as "the service," says little alone, so its sentence has a say too."""
+"""The weights of a term's clause and sentence. A clause such as "the service," says too little alone."""
 
 
 class Term(NamedTuple):

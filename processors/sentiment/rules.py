@@ -25,5 +25,5 @@ class SentimentRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, di
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        """The first label is that of the turns, and the others are aspects."""
+        """The first label is for contrast words such as "but" (`turns`), and the others are the aspects."""
         return Lexicon({"": self.turns} | {name: ",".join(lists.values()) for name, lists in self.aspects.items()})

@@ -1,4 +1,4 @@
-"""Fitting the sentiment model: logistic regression, in which rare and one-sided features may move the furthest."""
+"""Fitting the sentiment model: logistic regression with NBSVM's feature scaling."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""How far each source is trusted."""
+"""The priority and the default country of each source."""

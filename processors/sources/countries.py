@@ -11,7 +11,7 @@ _ENDING = re.compile(r"(?:\w+://)?[^/?#:]*\.([\w-]+)(?:[/?#:]|$)").match
 
 
 def infer_country(record: Object, rules: SourceRules) -> str | None:
-    """By an international phone number, else by a site's ending, else by the source."""
+    """Infer the country from an international phone number, else a site's top-level domain, else the source."""
     for phone in record.phone[:5]:
         try:
             country: str | None = phonenumbers.region_code_for_number(phonenumbers.parse(phone))

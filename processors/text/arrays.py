@@ -14,7 +14,7 @@ START, END, HASH, PAUSE, WEIGHT = range(5)
 """The rows of `Tokens.words`. A word weighs 2 and a Chinese character, being about half a word, 1."""
 
 CLAUSE, SENTENCE = 1, 2
-"""The pause before a word, if there is one."""
+"""The values of the PAUSE row: the kind of boundary before a word, if there is one."""
 
 _LETTER, _HAN = 3, 4
 
@@ -32,7 +32,7 @@ def tokenize(text: str) -> Tokens:
 
 
 def _classes() -> NDArray[np.uint8]:
-    """Of each code point of the first plane. The last stands for all above it, which are mostly emoji."""
+    """The class of each code point of the BMP. The last entry stands for all higher ones, which are mostly emoji."""
     classes = (np.strings.isalnum(np.arange(2**16, dtype=np.uint32).view("U1")) * _LETTER).astype(np.uint8)
     classes[0x3400:0x4DC0] = classes[0x4E00:0xA000] = classes[0xF900:0xFB00] = _HAN
     classes[[ord(mark) for mark in ",;()、~"]] = CLAUSE

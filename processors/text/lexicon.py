@@ -16,7 +16,7 @@ _ENDINGS = re.compile(r"(.*)\((.*)\)")
 
 
 class Lexicon:
-    """Lists by label, each a string of entries between commas.
+    """Labelled word lists, compiled into a trie. Each list is a string of comma-separated entries.
 
     An entry matches whole words, whatever their case. `wait*` takes any ending, and `dish(|es)` those listed.
     """

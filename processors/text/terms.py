@@ -54,7 +54,7 @@ class _Letters(dict[int, str]):
 
 
 LETTERS = _Letters()
-"""One character for each, so places are kept: a space for all but letters and digits, and those folded."""
+"""A str.translate table that folds letters and digits, and turns the rest into spaces. It keeps offsets."""
 
 
 def compose(text: str) -> str:
@@ -82,6 +82,7 @@ def keyword(value: object) -> str:
 
 
 def analyzer_id_of(language: str | None, text: str) -> int:
+    """A text's analyzer id, from its declared language or else from a language's telltale letters."""
     if language and (declared := _ANALYZER_IDS.get(language[:2].lower())):
         return declared
     if not text.isascii():
@@ -108,5 +109,5 @@ terms_of = lru_cache(maxsize=50_000)(analyze)
 
 
 def term_id(text: str) -> int:
-    """Positive, so that it sorts the same as a signed and as an unsigned number."""
+    """A term's hash. It is positive, so that it sorts the same as a signed and as an unsigned number."""
     return xxh3_64_intdigest(text.encode("utf-8", "replace")) >> 1 or 1

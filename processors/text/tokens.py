@@ -1,4 +1,4 @@
-"""Many texts to their terms at once. Only words not seen before pass through Python."""
+"""The search tokenizer, which analyses a batch of texts in one kernel. Only words not seen before go through Python."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ _CELLS = 1 << 20
 
 
 class Tokens(NamedTuple):
-    """In the order of the texts. A pair of Chinese characters is one more token, at the place of its first."""
+    """The tokens of a batch, text after text. A Chinese bigram is one more token, at its first character's position."""
 
     words: Array  # of each token, its row in `terms`
     positions: Array
@@ -30,7 +30,7 @@ class Tokens(NamedTuple):
 
 
 class Tokenizer:
-    """For one thread."""
+    """Caches each word's terms. It is not thread-safe."""
 
     def __init__(self) -> None:
         self._letters = np.zeros(0x110000, np.uint32)
@@ -58,7 +58,7 @@ class Tokenizer:
             self._letters[code] = ord(LETTERS[code]) | (_HAN if IS_HAN(LETTERS[code]) else 0)
 
     def _look_up(self, text: str, words: Array) -> Array:
-        """A word is remembered in one of two cells. One that was pushed out is only analysed again."""
+        """The terms of distinct words, through a two-way set-associative cache. An evicted word is analysed again."""
         hashes = words[:, 0]
         cells = hashes & (_CELLS - 1)
         found = self._known.take(cells, axis=0)

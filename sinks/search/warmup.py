@@ -36,7 +36,7 @@ def warm_up() -> None:
 
 
 def prepare_to_serve() -> None:
-    """Numba leaves so many lasting objects that each full collection would hold up every request to walk them."""
+    """Compile the kernels and freeze the heap, or each full GC would stall requests to scan Numba's objects."""
     warm_up()
     gc.collect()
     gc.freeze()

@@ -20,8 +20,8 @@ from topics.errors import Refused
 from topics.validation.fields import iso
 from topics.validation.page_ids import MAX_URL
 
-PASSING = frozenset({"timeout", "connection"})
-"""The reasons for which a request is worth another try."""
+TRANSIENT = frozenset({"timeout", "connection"})
+"""The failure reasons for which a request is retried."""
 
 _HEADERS = ("content-type", "content-encoding", "etag", "last-modified", "location", "retry-after")
 _READABLE = re.compile("html|xml|json|text/plain|^$", re.IGNORECASE)
@@ -29,7 +29,7 @@ _PRIVATE = "is not a public address"
 
 
 @dataclass
-class Answer:
+class Response:
     status: int
     status_line: str
     headers: dict[str, str]  # the few that matter, in lower case
@@ -44,7 +44,7 @@ def user_agent(settings: CrawlSettings) -> str:
 
 
 class Downloader:
-    """It follows no redirect, keeps no cookie and uses no proxy, so that every connection passes the guard."""
+    """The HTTP client. It uses no redirects, cookies or proxy, so every connection passes the address check."""
 
     def __init__(
         self, settings: CrawlSettings, resolver: AbstractResolver | None, is_allowed: Callable[[str], bool] = is_public
@@ -62,7 +62,7 @@ class Downloader:
     async def close(self) -> None:
         await self._session.close()
 
-    async def get(self, url: str, headers: dict[str, str], limit: int, *, prefix: bool = False) -> Answer:
+    async def get(self, url: str, headers: dict[str, str], limit: int, *, prefix: bool = False) -> Response:
         """Raises Refused. With `prefix`, a body of any type is read, and cut just past the limit."""
         async with self._slots:
             started = time.monotonic()
@@ -82,7 +82,7 @@ class Downloader:
                 raise Refused(reason, _text(f"{type(error).__name__}: {error}")[:300]) from None
 
     def _socket(self, address: Any) -> socket.socket:
-        """Judges the very address that is about to be connected to, so that no second look-up can differ."""
+        """Check the resolved address just before connecting, so that DNS rebinding cannot get around the check."""
         family, kind, protocol, _, (host, *_) = address
         if not (self._settings.allow_private or self._is_allowed(host)):
             raise OSError(errno.EPERM, f"{host} {_PRIVATE}")
@@ -102,14 +102,14 @@ async def _body(response: aiohttp.ClientResponse, limit: int, prefix: bool) -> b
     raise Refused("too_large", f"the answer has more than {limit} bytes")
 
 
-def _answer(response: aiohttp.ClientResponse, body: bytes | None, seconds: float) -> Answer:
+def _answer(response: aiohttp.ClientResponse, body: bytes | None, seconds: float) -> Response:
     given = response.headers
     headers = {name: _text(given[name]) for name in _HEADERS if name in given and len(given[name]) <= MAX_URL}
     if tags := given.getall("X-Robots-Tag", None):
         headers["x-robots-tag"] = _text("\n".join(tags))[:MAX_URL]
     raw = [(_text(name), _text(value)) for name, value in given.items()]
     line = f"{response.status} {(response.reason or '').encode('ascii', 'replace').decode()}"
-    return Answer(response.status, line, headers, raw, body, iso(datetime.now(UTC)), seconds)
+    return Response(response.status, line, headers, raw, body, iso(datetime.now(UTC)), seconds)
 
 
 def _text(header: str) -> str:

@@ -64,7 +64,7 @@ class Fetcher:
         self._call(lambda: self._spawn(self._post(partition, step)))
 
     def wake(self, partition: int, crawl: str, due: float) -> None:
-        """Post a Wake at a time of the wall clock, in place of the crawl's earlier alarm."""
+        """Send a Wake at a wall-clock time, replacing the crawl's earlier alarm."""
 
         def set_alarm() -> None:
             if earlier := self._alarms.pop(crawl, None):
@@ -127,14 +127,17 @@ class Fetcher:
             del self._hosts[name], self._active[name], self._queues[name]
 
     async def _run(self, name: str, key: tuple[str, str]) -> None:
-        """The connection's slot is held until Kafka has the answer, so a crash loses no more than are in flight."""
+        """Fetch one URL.
+
+        Its connection slot is held until Kafka has the response, which bounds refetches on a crash.
+        """
         job = self._jobs[key]
         try:
             with suppress(Unwanted):
                 await self._post(job.partition, await self._fetch(name, key))
         finally:
             self._active[name] -= 1
-            # It may have been handed over again meanwhile, for a new round or by a new owner.
+            # It may have been submitted again meanwhile, for a new round or by a new owner.
             if (latest := self._jobs.pop(key)) is not job and latest.wanted():
                 self._enqueue(latest)
             self._fill(name)

@@ -1,4 +1,4 @@
-"""Polite fetching from one host: its robots.txt, its pace, and second tries."""
+"""Polite fetching from one host: robots.txt, rate limiting and retries."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from processors.crawl.compression import inflate
 from processors.crawl.pace import Pace, retry_after
 from processors.crawl.robots import MAX_ROBOTS_BYTES, Robots, parse_robots
 from processors.urls import authority_of
-from streams.fetcher.download import PASSING, Answer, Downloader
+from streams.fetcher.download import TRANSIENT, Downloader, Response
 from streams.fetcher.settings import CrawlSettings
 from streams.fetcher.warc import WarcFolder
 from topics.errors import Refused
@@ -37,7 +37,7 @@ class Unwanted(Exception):
 
 
 @dataclass
-class _Permit:
+class _CachedRobots:
     robots: Robots | Refused
     until: float
     crawls: set[str]  # a new crawl reads robots.txt anew
@@ -47,8 +47,8 @@ class Host:
     def __init__(self, settings: CrawlSettings, downloader: Downloader, warc: WarcFolder | None, limit: int) -> None:
         self._settings, self._downloader, self._warc, self._limit = settings, downloader, warc, limit
         self.pace = Pace(settings.delay, settings.host_connections)
-        self._permits: dict[str, _Permit] = {}  # by scheme
-        self._asking, self._turn = asyncio.Lock(), asyncio.Lock()
+        self._cached_robots: dict[str, _CachedRobots] = {}  # by scheme
+        self._robots_lock, self._turn = asyncio.Lock(), asyncio.Lock()
 
     async def fetch(self, fetch: Fetch, wanted: Callable[[], bool]) -> Fetched:
         result = Fetched(fetch.crawl, fetch.url)
@@ -67,7 +67,7 @@ class Host:
             result.failure = Failure(fetch.url, refusal.reason, refusal.detail)
         return result
 
-    async def _keep(self, url: str, answer: Answer) -> None:
+    async def _keep(self, url: str, answer: Response) -> None:
         if self._warc and (answer.body is not None or answer.status >= 300):
             try:
                 await asyncio.to_thread(self._warc.write, url, answer)
@@ -77,19 +77,19 @@ class Host:
 
     async def _robots(self, fetch: Fetch, wanted: Callable[[], bool]) -> Robots:
         scheme = fetch.url.partition(":")[0]
-        async with self._asking:
-            permit = self._permits.get(scheme)
-            down = permit and isinstance(permit.robots, Robots) and self.pace.failures >= _DOWN
-            if not permit or down or time.monotonic() > permit.until or fetch.crawl not in permit.crawls:
-                crawls = {fetch.crawl, *(permit.crawls if permit and len(permit.crawls) < 1000 else ())}
+        async with self._robots_lock:
+            cached = self._cached_robots.get(scheme)
+            down = cached and isinstance(cached.robots, Robots) and self.pace.failures >= _DOWN
+            if not cached or down or time.monotonic() > cached.until or fetch.crawl not in cached.crawls:
+                crawls = {fetch.crawl, *(cached.crawls if cached and len(cached.crawls) < 1000 else ())}
                 try:
                     robots = await self._read_robots(f"{scheme}://{authority_of(fetch.url)}/robots.txt", wanted)
-                    permit, self.pace.crawl_delay = _Permit(robots, ROBOTS_SECONDS, crawls), robots.delay
+                    cached, self.pace.crawl_delay = _CachedRobots(robots, ROBOTS_SECONDS, crawls), robots.delay
                 except Refused as refusal:
-                    permit = _Permit(refusal, _UNREACHABLE_SECONDS, crawls)
-                permit.until += time.monotonic()
-                self._permits[scheme] = permit
-        if isinstance(refused := permit.robots, Refused):
+                    cached = _CachedRobots(refusal, _UNREACHABLE_SECONDS, crawls)
+                cached.until += time.monotonic()
+                self._cached_robots[scheme] = cached
+        if isinstance(refused := cached.robots, Refused):
             if refused.reason == "private_address":
                 raise Refused(refused.reason, refused.detail)
             raise Refused("robots_unreachable", f"robots.txt cannot be read, which forbids all: {refused.detail}")
@@ -98,7 +98,7 @@ class Host:
     async def _read_robots(self, url: str, wanted: Callable[[], bool]) -> Robots:
         for _ in range(_ROBOTS_REDIRECTS + 1):
             answer = await self._get(url, {"Accept-Encoding": "identity"}, wanted, robots=True)
-            if _is_passing(answer):
+            if _is_transient(answer):
                 raise Refused("http_error", f"the answer has status {answer.status}")
             if answer.body is not None:
                 body = inflate(answer.body, answer.headers.get("content-encoding", ""), 32 * MAX_ROBOTS_BYTES)
@@ -109,8 +109,10 @@ class Host:
             url = moved
         return Robots()
 
-    async def _get(self, url: str, headers: dict[str, str], wanted: Callable[[], bool], robots: bool = False) -> Answer:
-        """The first answer that is not a passing error, or else the last."""
+    async def _get(
+        self, url: str, headers: dict[str, str], wanted: Callable[[], bool], robots: bool = False
+    ) -> Response:
+        """Request with retries. Returns the first response that is not a transient error, or else the last."""
         tries = self._settings.retries
         while True:
             await self._wait_for_turn(wanted)
@@ -120,14 +122,14 @@ class Host:
                 )
             except Refused as refusal:
                 REQUESTS.labels("error").inc()
-                if refusal.reason in PASSING:
+                if refusal.reason in TRANSIENT:
                     self.pace.failed(time.monotonic())
-                if refusal.reason not in PASSING or not tries:
+                if refusal.reason not in TRANSIENT or not tries:
                     raise
             else:
                 REQUESTS.labels(f"{min(answer.status // 100, 5)}xx").inc()
                 SECONDS.observe(answer.seconds)
-                if not _is_passing(answer):
+                if not _is_transient(answer):
                     self.pace.answered(time.monotonic(), answer.seconds)
                     return answer
                 self.pace.failed(time.monotonic(), retry_after(answer.headers.get("retry-after"), datetime.now(UTC)))
@@ -144,5 +146,5 @@ class Host:
             self.pace.start(time.monotonic())
 
 
-def _is_passing(answer: Answer) -> bool:
+def _is_transient(answer: Response) -> bool:
     return answer.status in (408, 429) or answer.status >= 500

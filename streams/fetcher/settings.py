@@ -17,7 +17,7 @@ class CrawlSettings(Section, frozen=True):
     host_connections: Annotated[int, Meta(ge=1, le=32)] = 2  # at most, to one host
     connections: Annotated[int, Meta(ge=1)] = 128  # at most, from one worker
     timeout: Annotated[float, Meta(gt=0)] = 30  # seconds for one whole answer
-    retries: Annotated[int, Meta(ge=0, le=10)] = 2  # after a passing error
+    retries: Annotated[int, Meta(ge=0, le=10)] = 2  # after a transient error
     max_bytes: Annotated[int, Meta(ge=1, le=16 * 2**20)] = 10 * 2**20  # of one answer, packed or unpacked
     warc: bool = True  # keep the raw answers
     warc_folder: str = ""  # empty takes `warc` in the worker's data directory

@@ -1,4 +1,4 @@
-"""Raw answers, kept as WARC files that roll over by size and by age, and then expire."""
+"""Raw responses, kept in WARC files that roll over by size and by age, and then expire."""
 
 import io
 import logging
@@ -14,19 +14,19 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
 from processors.state.settings import StorageSettings
-from streams.fetcher.download import Answer, user_agent
+from streams.fetcher.download import Response, user_agent
 from streams.fetcher.settings import CrawlSettings
 from topics.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
-_FILE_SECONDS = _DAY / 2  # a file expires whole, so its first answer is kept this much longer than its last
+_FILE_SECONDS = _DAY / 2  # a file expires whole, so its first record is kept this much longer than its last
 _OWN_NAME = re.compile(r"molva-\d{20}-[0-9a-f]{6}\.warc\.gz").fullmatch
 
 
 class WarcFolder:
-    """Each record is a gzip member of its own and a file is never reopened, so a crash can cost only its last."""
+    """Writes WARC files. Each record is its own gzip member, so a crash can damage only a file's last record."""
 
     def __init__(self, folder: Path, file_bytes: int, software: str, days: float = 0) -> None:
         """With no `days`, files are kept for ever."""
@@ -35,7 +35,7 @@ class WarcFolder:
         self._size, self._begun, self._lock = 0, 0.0, threading.Lock()
         self._days, self._marker = days, folder / ".expiring-since"
 
-    def write(self, url: str, answer: Answer) -> None:
+    def write(self, url: str, answer: Response) -> None:
         body, writer = answer.body or b"", BufferWARCWriter(gzip=True, warc_version="1.1")
         # The body is stored as it was sent, but for its chunking.
         headers = [(name, value) for name, value in answer.raw_headers if name.lower() != "transfer-encoding"]

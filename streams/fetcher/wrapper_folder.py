@@ -1,4 +1,4 @@
-"""Publishing the wrapper files of a folder as they come, change and go."""
+"""Watching a folder of wrapper files, and publishing their additions, changes and removals."""
 
 import logging
 from pathlib import Path
@@ -16,7 +16,7 @@ class WrapperFolder:
         self._known: dict[str, bytes] = {}
 
     async def publish_changes(self) -> None:
-        """A file with a mistake is reported once, and its last good version stays at work."""
+        """An invalid file is reported once, and its last valid version stays in use."""
         try:
             paths = [path for path in self._folder.iterdir() if path.suffix == ".toml" and NAME.fullmatch(path.stem)]
             files = {path.stem: path.read_bytes() for path in paths}

@@ -1,7 +1,7 @@
-"""The crawl loop. A partition is home to some crawls, and fetches from some hosts for all of them.
+"""The crawl stage. A partition owns the frontiers of some crawls, and the fetching from some hosts for all crawls.
 
-Fetching is too slow for a transaction, so a URL is logged as pending and then handed to the worker's fetcher, whose
-answer comes back through the frontier. After a crash, what is still pending is handed over again.
+Fetching is too slow for a transaction, so a URL is stored as pending and then submitted to the worker's fetcher. The
+response comes back through the frontier topic. After a crash, the pending URLs are submitted again.
 """
 
 import uuid
@@ -51,13 +51,13 @@ class Crawler(Stage):
         crawls, now = dict[str, Crawl](), datetime.now(UTC)
         for step in records:
             if isinstance(step, Fetch | Fetched | Drop | Resume):
-                self._at_host(step)
+                self._host_step(step)
             else:
-                self._at_home(step, crawls, now)
+                self._crawl_step(step, crawls, now)
         for crawl in crawls.values():
             self._advance(crawl, now)
 
-    def _at_home(self, step: Step, crawls: dict[str, Crawl], now: datetime) -> None:
+    def _crawl_step(self, step: Step, crawls: dict[str, Crawl], now: datetime) -> None:
         assert not isinstance(step, Resume)
         crawl = crawls.get(step.crawl) or Crawl.load(self.context.tables, step.crawl)
         if crawl is None and isinstance(step, Start):
@@ -87,10 +87,10 @@ class Crawler(Stage):
         if due:
             self._set_alarm(status.id, due)
 
-    def _at_host(self, step: Fetch | Fetched | Drop | Resume) -> None:
+    def _host_step(self, step: Fetch | Fetched | Drop | Resume) -> None:
         if isinstance(step, Fetch):
             self._pending.put(_key(step), step)
-            self._hand_over(step)
+            self._submit(step)
         elif isinstance(step, Fetched):
             if fetch := self._pending.get(_key(step)):
                 self._pending.put(_key(step), None)
@@ -100,7 +100,7 @@ class Crawler(Stage):
                 self._pending.put(key, None)
         elif step.owner == self._owner:
             for _, fetch in self._pending.scan():
-                self._hand_over(fetch)
+                self._submit(fetch)
             for crawl, due in self._alarms.scan():
                 self._set_alarm(crawl, due)
 
@@ -123,7 +123,7 @@ class Crawler(Stage):
         if seen.failure and seen.outcome == "failed":
             context.on_commit.append(FAILURES.labels(seen.failure.reason).inc)
 
-    def _hand_over(self, fetch: Fetch) -> None:
+    def _submit(self, fetch: Fetch) -> None:
         if fetcher := self.context.fetcher:
             job = Job(self.context.partition, fetch, partial(self._is_pending, _key(fetch)))
             self.context.on_commit.append(partial(fetcher.submit, job))
@@ -133,7 +133,7 @@ class Crawler(Stage):
             self.context.on_commit.append(partial(fetcher.wake, self.context.partition, crawl, due))
 
     def _is_pending(self, key: str) -> bool:
-        """Asked from the fetcher's thread. A store that is closed belongs to another worker by now."""
+        """Called from the fetcher's thread. A closed store means that another worker owns the partition now."""
         try:
             return self._pending.table.get(key.encode()) is not None
         except Unavailable:

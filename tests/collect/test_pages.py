@@ -11,7 +11,7 @@ from ops.files.reader import Rejections
 from processors.extraction.encoding import decode
 from processors.extraction.links import MAX_ANCHOR, MAX_LINKS
 from processors.extraction.page import extract
-from streams.fetcher.download import Answer
+from streams.fetcher.download import Response
 from streams.fetcher.warc import WarcFolder
 from topics.errors import Refused
 from topics.internal.links import Link
@@ -149,7 +149,7 @@ def test_warc_files_roll_over_and_one_cut_short_gives_every_whole_record(tmp_pat
     rng, folder = random.Random(4), WarcFolder(tmp_path, 5000, "test")
     for n in range(8):
         body = rng.randbytes(1000).hex().encode()
-        folder.write(f"http://a.test/{n}", Answer(200, "200 OK", {}, [("X", "ü")], body, "2025-01-01T00:00:00Z", 0))
+        folder.write(f"http://a.test/{n}", Response(200, "200 OK", {}, [("X", "ü")], body, "2025-01-01T00:00:00Z", 0))
     *_, last = files = sorted(tmp_path.iterdir())
     last.write_bytes(last.read_bytes()[:-500])
     rejections = Rejections()

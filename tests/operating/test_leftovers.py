@@ -12,7 +12,7 @@ import pytest
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from ops.cli import run
-from streams.fetcher.download import Answer
+from streams.fetcher.download import Response
 from streams.fetcher.warc import WarcFolder
 from streams.jobs.segments import append_aborted, append_period
 from streams.recovery.scratch import remove_abandoned, scratch_folder
@@ -25,7 +25,7 @@ from topics.kafka.provision import ensure_topics, topic_config
 from topics.settings import KafkaSettings, Settings
 
 DAY = 24 * 3600
-ANSWER = Answer(200, "200 OK", {}, [], b"<p>A review</p>", "2025-01-01T00:00:00Z", 0)
+ANSWER = Response(200, "200 OK", {}, [], b"<p>A review</p>", "2025-01-01T00:00:00Z", 0)
 OLD_WARC = "molva-20250101000000000000-0a1b2c.warc.gz"
 
 

@@ -122,7 +122,7 @@ def first_pages(snapshot, request):
 def test_pruning_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch):
     rng, rare = random.Random(seed), ["книга", "книги", "книжный", "好吃", "kitap", "kitapları", "the"]
     monkeypatch.setattr(pruning, "FIRST_WINDOWS", 1)
-    monkeypatch.setattr(pruning, "LEAST_SHARE", 0)
+    monkeypatch.setattr(pruning, "MIN_BYTES_PER_DOCUMENT", 0)
 
     def text(most):
         return " ".join(words(rng, most) + rng.sample(rare, rng.choice((0, 0, 1, 2))))
@@ -142,7 +142,7 @@ def test_pruning_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch)
                 request = request._replace(conditions=[Condition("rating", rng.random() < 0.5, low=4)])
             answers = []
             for least in (0, math.inf):
-                monkeypatch.setattr(pruning, "LEAST_BYTES", least)
+                monkeypatch.setattr(pruning, "MIN_POSTINGS_BYTES", least)
                 answers.append(first_pages(fed.index.read(), request))
             assert answers[0] == answers[1], request
 

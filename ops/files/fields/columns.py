@@ -10,11 +10,11 @@ from topics.errors import MolvaError
 LISTS = ("phone", "url", "category")
 
 _REMARK = re.compile(r"\(.*\)|\[.*\]")
-_MAPPED, _EXACT, _OWN_NAME = -2, -1, 0  # a lower rank has the better claim; synonyms follow
+_MAPPED, _EXACT, _OWN_NAME = -2, -1, 0  # the lowest rank wins a field; synonyms rank from 1
 
 
 class Columns:
-    """The names that one shape of row goes by, with those of `--map`."""
+    """Maps column names to the fields of one shape of row, by synonyms and `--map`."""
 
     def __init__(self, shape: str, maps: Sequence[str] = ()) -> None:
         self.shape = shape

@@ -1,4 +1,4 @@
-"""Dates as people spell them."""
+"""Parsing the date formats found in users' files."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ class AmbiguousDate(Exception):
 
 
 class Dates:
-    """Reads the dates of one file. The first one that can be read only one way settles the order for all."""
+    """Parses the dates of one file. The first unambiguous date fixes the order of day and month for all."""
 
     def __init__(self, order: str | None = None) -> None:
         self.order = order

@@ -14,14 +14,14 @@ from topics.errors import MolvaError
 from topics.validation.fields import invalid
 
 Row = dict[str, Any]
-Reading = Callable[[Any, str], Any]
+Converter = Callable[[Any, str], Any]
 
 _NO_VALUE = frozenset({"", "-", "–", "—", "n/a", "na", "nan", "null", "none", "nat", "#n/a", "н/д"})
 _MAX_LAYOUTS = 1000
 
 
 class RowMaker:
-    """Makes the rows of one file. `note` is told once of each column that is read under another name."""
+    """Builds the rows of one file. `note` is called once for each column that is read under another name."""
 
     def __init__(
         self, columns: Columns, dates: Dates, note: Callable[[str], None], source: str | None, make_ids: bool
@@ -32,7 +32,7 @@ class RowMaker:
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self._said: set[str] = set()
         self._object = Columns("objects") if "object" in columns.fields else None
-        self._readings: dict[str, Reading] = {
+        self._converters: dict[str, Converter] = {
             **dict.fromkeys(("updated_at", "published_at", "fetched_at"), dates.read),
             **dict.fromkeys(("lat", "lon"), values.degrees),
             **dict.fromkeys(("best", "status"), values.number),
@@ -44,7 +44,7 @@ class RowMaker:
         }
 
     def check_header(self, header: tuple[str, ...]) -> None:
-        """A table that lacks a needed column is refused whole, and not row by row."""
+        """Reject the whole table if it lacks a required column, instead of rejecting every row."""
         present = {fold(name) for name in header}
         if absent := [column for column in self.columns.mapped if fold(column) not in present]:
             self._say(f"has no column {absent[0]!r}, which --map names")
@@ -63,7 +63,7 @@ class RowMaker:
             if type(value) is str and len(value) < 5 and value.strip().lower() in _NO_VALUE and _may_lack(field):
                 del row[field]
             elif field != "rating":
-                row[field] = self._readings[field.rpartition(".")[2]](value, field)
+                row[field] = self._converters[field.rpartition(".")[2]](value, field)
             elif type(value) is str:
                 row["rating"], best = values.rating(value)
                 row |= {"best": best} if best else {}
@@ -103,7 +103,7 @@ class RowMaker:
         if len(self._layouts) >= _MAX_LAYOUTS:
             self._layouts.clear()
         known = [name for name in dict.fromkeys(names) if name in self.columns.fields]
-        typed = [name for name in known if name == "rating" or name.rpartition(".")[2] in self._readings]
+        typed = [name for name in known if name == "rating" or name.rpartition(".")[2] in self._converters]
         self._layouts[header] = _Layout(names, typed)
         return self._layouts[header]
 
@@ -117,7 +117,7 @@ class RowMaker:
 
 
 class _Layout:
-    """What is to be done with every row that has one header, worked out once."""
+    """The field names and conversions for one header, computed once for all its rows."""
 
     def __init__(self, names: list[str], typed: list[str]) -> None:
         self.names, self.typed, self.flat = names, typed, len(set(names)) == len(names)
@@ -125,7 +125,7 @@ class _Layout:
 
 
 def _may_lack(field: str) -> bool:
-    """NA is also Namibia, and could be anyone's id."""
+    """Whether a cell such as "NA" means no value. It does not in an id, nor in a country, where it is Namibia."""
     return field not in ("id", "id_a", "id_b", "country", "object.country")
 
 

@@ -1,4 +1,4 @@
-"""Numbers, ratings, ids and lists as people spell them. Each function takes a value and its field's name."""
+"""Parsing numbers, ratings, ids and lists in users' files. Each function takes a value and its field's name."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ def number(value: Any, field: str) -> Any:
 
 
 def degrees(value: Any, field: str) -> Any:
-    """An unreadable coordinate is passed on, since it costs a record only a warning."""
+    """Parse a coordinate. An invalid one is passed on, since validation only warns about it."""
     if not isinstance(value, str):
         return value
     found = _DEGREES.fullmatch(_plain(value))
@@ -63,7 +63,7 @@ def truth(value: Any, field: str) -> bool:
 
 
 def identifier(value: Any, field: str) -> Any:
-    """Text, with its leading zeros. A data frame with one gap in a column turns 17 into 17.0."""
+    """An id as text, keeping leading zeros and undoing a data frame's conversion of 17 to 17.0."""
     if type(value) is float and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     if not isinstance(value, str):

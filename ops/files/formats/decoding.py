@@ -9,10 +9,10 @@ from ops.files.formats.opening import Input
 from topics.errors import MolvaError
 
 UNDECODED = re.compile("[\udc80-\udcff]")
-"""Stands for a byte that means nothing in the file's encoding. It costs its row, and not the file."""
+"""Matches a byte that is invalid in the file's encoding. Only its row is rejected, not the file."""
 
 _BLOCK, _SAMPLE = 256 * 1024, 60_000
-_MARKS = {
+_BOMS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -27,7 +27,7 @@ _RUSSIAN = re.compile("(?:[А-ЯЁ]?[а-яё]+)+|[А-ЯЁ]+")
 
 def read_text(source: Input, encoding: str | None) -> Iterator[str]:
     """Blocks of text. The encoding is chosen at the first byte outside ASCII, however late that comes."""
-    encoding = _known(encoding) if encoding else _marked(source.head)
+    encoding = _known(encoding) if encoding else _from_head(source.head)
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape") if encoding else None
     stream, mark = io.BufferedReader(source), "\ufeff"
     while block := stream.read(_BLOCK):
@@ -59,11 +59,11 @@ def guess_encoding(data: bytes) -> str:
     damaged = text.count("\ufffd")  # a few are forgiven, as the sample's end may cut a character
     if damaged * 8 <= _foreign(text):
         return "utf-8"
-    judges = {"windows-1251": _russian, "windows-1254": _latin, "gb18030": _chinese, "koi8-r": _russian}
-    scores, texts = {}, {name: sample.decode(name, "replace") for name in judges}
-    for name, judge in judges.items():
+    scorers = {"windows-1251": _russian, "windows-1254": _latin, "gb18030": _chinese, "koi8-r": _russian}
+    scores, texts = {}, {name: sample.decode(name, "replace") for name in scorers}
+    for name, scorer in scorers.items():
         plain = _PUNCTUATION.sub(" ", texts[name])
-        fitting = judge(plain) + 0.7 * (_foreign(texts[name]) - _foreign(plain))
+        fitting = scorer(plain) + 0.7 * (_foreign(texts[name]) - _foreign(plain))
         scores[name] = fitting / max(1, _foreign(texts[name]))
     scores["koi8-r"] *= 0.8  # it is rare, and looks much like windows-1251 in capitals
     best, second, *_ = sorted(scores, key=scores.__getitem__, reverse=True)
@@ -77,24 +77,24 @@ def _foreign(text: str) -> int:
 
 
 def _russian(text: str) -> float:
-    """Words have a usual pattern of case, and twelve letters make up two thirds of them."""
+    """Score a text as Russian, by its words' pattern of case and the twelve letters that make up two thirds of it."""
     letters = "".join(word for word in _WORD.findall(text) if _RUSSIAN.fullmatch(word)).lower()
     return min(len(letters), 0.3 * len(letters) + 1.1 * sum(map(letters.count, "оеаинтсрвлкм")))
 
 
 def _latin(text: str) -> int:
-    """Marked letters come among plain ones."""
+    """Score a text as Latin script, in which accented letters occur among plain ones."""
     return sum(_foreign(word) for word in _WORD.findall(text) if _foreign(word) <= 0.8 * len(word))
 
 
 def _chinese(text: str) -> int:
-    """The first level of GB 2312 holds the punctuation and the characters in daily use."""
+    """Score a text as Chinese, by its characters from GB 2312's punctuation and common level."""
     codes = (character.encode("gb2312", "ignore") for character in text)
     return sum(len(code) == 2 and (code[0] in (0xA1, 0xA3) or 0xB0 <= code[0] <= 0xD7) for code in codes)
 
 
-def _marked(head: bytes) -> str | None:
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+def _from_head(head: bytes) -> str | None:
+    if marked := next((name for mark, name in _BOMS.items() if head.startswith(mark)), None):
         return marked
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > max(len(head) / 25, 4 * min(even, odd), 1):

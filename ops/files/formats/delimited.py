@@ -38,14 +38,14 @@ def delimited_rows(lines: Iterator[str], columns: Columns, reject: Reject) -> It
 
 
 def _merit(top: list[str], separator: str, columns: Columns) -> tuple[int, int]:
-    """The right separator shows the most known names. Failing those, it is on the most lines."""
+    """Rank a separator: by the known column names that it reveals, and then by the lines that contain it."""
     rows = list(_split(top, separator, lambda line, reason: None))
     known = fit(rows, columns)
     return known, 0 if known and columns.shape == "sites" else sum(len(cells) > 1 for _, cells in rows)
 
 
 def _split(lines: Iterable[str], separator: str, reject: Reject) -> Iterator[Cells]:
-    """Rows of stripped cells. A stray quote costs its own line, and does not swallow those after it."""
+    """Rows of stripped cells. A stray quote rejects only its own line, and does not swallow those after it."""
     source, again, taken = iter(lines), deque[str](), list[str]()
 
     def feed() -> Iterator[str]:

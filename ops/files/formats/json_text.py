@@ -18,7 +18,7 @@ from topics.validation.json_values import MAX_DEPTH, item_ends, to_json
 _ENVELOPES = words("envelope")
 _REMARKS = ("//", "#", "```")
 _OPENING = re.compile(r"^[ \t]*(\{|\[\s*[{\]])", re.MULTILINE)
-_TOKEN = 16  # an error this near the end of what has been read may be only a word cut in two
+_TOKEN = 16  # an error this close to the end of the buffer may be only a token that was cut in two
 _BETWEEN = re.compile(r"[\s,\]]*")
 _LENIENT = json.JSONDecoder(
     parse_constant=lambda name: None if name == "NaN" else float(name),  # data frames write NaN for an empty cell
@@ -55,7 +55,7 @@ def json_entries(start: str, rest: Iterator[str], columns: Columns, reject: Reje
 
 
 def _fault(record: object) -> str | None:
-    """Why a record cannot be published. Python's parser lets by much that is not JSON."""
+    """Why a record cannot be published, or None. Python's parser accepts much that is not JSON."""
     if not isinstance(record, dict):
         return record.detail if isinstance(record, Refused) else "not a JSON object"
     try:

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 
 class Input(io.RawIOBase):
-    """A stream whose `head` has been read ahead, and is still given to its reader."""
+    """A stream whose first bytes can be inspected in `head`, and are still returned by reads."""
 
     def __init__(self, stream: Any, size: int = 0) -> None:
         self.head: bytes = stream.read(4096)
@@ -42,7 +42,7 @@ class Input(io.RawIOBase):
 
     @contextmanager
     def seekable_copy(self) -> Iterator[IO[bytes]]:
-        """Workbooks and Parquet files keep their index at the end."""
+        """A seekable file with the same content, for workbooks and Parquet, which keep their index at the end."""
         if self._size:
             self._stream.seek(0)
             yield self._stream

@@ -76,7 +76,7 @@ def read_saved(path: str) -> bytes:
 
 
 def _address(body: bytes, parts: tuple[str, ...]) -> str:
-    """The address that a browser noted, or the one that a mirror's folders spell, or one on a reserved name."""
+    """A saved page's URL: from the browser's comment, from a mirror's folder names, or else on a reserved domain."""
     if (note := _SAVED_FROM.search(body, 0, 2048)) and (url := normalize_url(note[1].decode(errors="replace"))):
         return url
     start = next((n for n, part in enumerate(parts[:-1][:2]) if _HOST.fullmatch(part)), None)
@@ -110,7 +110,7 @@ class _CutShort(Exception):
 
 
 class _Unbuffered:
-    """Never reads ahead, so that every record before a damaged one is still delivered."""
+    """A reader that never reads ahead, so that every record before a damaged one is still delivered."""
 
     def __init__(self, stream: Any) -> None:
         self._stream, self.tell = stream, stream.tell

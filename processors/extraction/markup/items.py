@@ -1,4 +1,4 @@
-"""One shape for all markup: typed items with named values."""
+"""A common model for all review markup: typed items with named values."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ _MAX_ITEMS = 50_000
 
 @dataclass(eq=False, slots=True)
 class Item:
-    """Names are lower case and have no vocabulary. A text is read only when it is asked for."""
+    """A markup item. Property names are lower case with no vocabulary prefix, and texts are extracted lazily."""
 
     types: list[str]
     parent: "Item | None" = None

@@ -24,7 +24,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": " ", "f": " "}
 
 
 def parse_loosely(text: str) -> list[Any]:
-    """Every top-level value that can be made out. It never raises."""
+    """Every top-level value that can be parsed or repaired. It never raises."""
     with suppress(orjson.JSONDecodeError):
         value = orjson.loads(text)
         if not isinstance(value, str):

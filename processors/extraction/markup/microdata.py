@@ -38,7 +38,7 @@ def embedded_items(root: Element) -> list[Item]:
 
 
 def _owner(node: Element, items: dict[Element, Item], owners: dict[Element, Item | None]) -> Item | None:
-    """The item of the nearest scope above. Each element is climbed once."""
+    """The item of the nearest enclosing scope. Results are memoised, so each element is visited once."""
     climbed = []
     while (node := node.getparent()) is not None and node not in items and node not in owners:
         climbed.append(node)

@@ -46,7 +46,7 @@ def microformat_items(root: Element) -> list[Item]:
 
 
 def _holder(owner: Item | None, name: str) -> Item | None:
-    """Sites put a review's rating or text inside its item, or its reviewer."""
+    """The item that should get a property. Sites nest a review's rating or text inside its subject or reviewer."""
     if owner and name in ("ratingvalue", "reviewbody", "datepublished") and "review" not in owner.types:
         return owner.parent if owner.parent and "review" in owner.parent.types else owner
     return owner

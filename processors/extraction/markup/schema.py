@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from processors.extraction.markup.items import Item
-from processors.extraction.reviews import Sighting
+from processors.extraction.reviews import RawReview
 from processors.extraction.vocabulary import words
 
 _REVIEW_TYPES = frozenset({"review", "userreview", "criticreview", "employerreview", "recommendation"})
@@ -14,7 +14,7 @@ _NO_OBJECT = words("kinds", "none")
 _PLACES = {"address": "streetaddress", "city": "addresslocality", "region": "addressregion"}
 
 
-def sightings(items: list[Item]) -> Iterator[Sighting]:
+def raw_reviews(items: list[Item]) -> Iterator[RawReview]:
     describe = cache(_describe)
     subjects = [item for item in items if "aggregaterating" in item.values and not _is_review(item)]
     for item in filter(_is_review, items):
@@ -29,7 +29,7 @@ def sightings(items: list[Item]) -> Iterator[Sighting]:
         subject, context = describe(about) if about else {}, describe(around) if around else {}
         if named and not subject and not named.startswith(("http://", "https://", "#")):
             subject = {"name": named}
-        yield Sighting(
+        yield RawReview(
             author=item.text("author", "reviewer", "creator"),
             title=item.plain("headline", "name", "summary"),
             text=item.text("reviewbody", "description", "text", "articlebody"),

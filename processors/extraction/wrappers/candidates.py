@@ -1,4 +1,4 @@
-"""The selectors that could lead to an element, the most lasting first."""
+"""Candidate selectors for an element, those most likely to survive a redesign first."""
 
 import re
 from collections.abc import Iterator
@@ -11,13 +11,13 @@ _VARYING = words("wrappers", "varying")
 
 
 def lasting_classes(node: Element) -> list[str]:
-    """Those that do not tell of one review's place, number or state."""
+    """The element's classes, without those that encode a review's position, number or state."""
     names = [name for name in classes(node) if _NAME.fullmatch(name) and not re.search(r"(-\d+|\d{4,}|\D\d0?)$", name)]
     return [name for name in names if _VARYING.isdisjoint(re.split("[-_]+", name.lower()))][:4]
 
 
 def names_of(node: Element) -> Iterator[str]:
-    """CSS for the element alone."""
+    """CSS selectors that use only the element's own tag and attributes."""
     yield from (f".{name}" for name in lasting_classes(node))
     for attribute in ("data-testid", "data-hook", "data-test", "data-qa", "itemprop"):
         if _NAME.fullmatch(value := node.get(attribute, "")):
@@ -31,7 +31,7 @@ def tag_of(node: Element) -> str:
 
 
 def selectors_of(node: Element, scope: Element) -> Iterator[str]:
-    """By its own names, by those of an element above it, by its tag, and last by its path from the scope."""
+    """Selectors by the element's own attributes, by an ancestor's, by its tag, and last by its path from the scope."""
     if node is scope:
         yield "."
         return

@@ -97,9 +97,9 @@ def _fit(
             wrapper.fields[name], fit = field, fit + score * (3 if name in ("text", "author") else 1)
     if "rating" in wrapper.fields and (best := found[0][0].get("best")):
         wrapper.fields["best"] = Field(default=best)
-    seen = list(Reader(wrapper, root).sightings())
+    seen = list(Reader(wrapper, root).raw_reviews())
     whole = sum(bool(s.text and (s.author or "author" not in wrapper.fields)) for s in seen)
-    # Among equals the one that finds most reviews wins, then one with a telling name, then that which finds least else.
+    # Ties go to the selector that finds most reviews, then to a descriptive name, then to the fewest other matches.
     named = review[0] in ".[" and "/" not in review
     return (round(fit, 1), whole, named, bool(_RECORD_WORDS.search(review)), -len(seen)), wrapper
 
@@ -200,12 +200,12 @@ def _best(
 
 
 def _with_fallbacks(best: Field, *others: Field) -> Field:
-    """Bare class names come first, as they are what outlives a change of template."""
+    """Add up to two fallback selectors. Bare class names come first, as they best survive a template change."""
     bare = [field for field in others if re.fullmatch(r"\.[\w-]+", str(field.select))]
     named = [field for field in others if str(field.select).startswith((".", "[")) and "/" not in field.select]
     spare = [field for field in bare + named if field.select != "." and replace(field, select=best.select) == best]
-    spare = [] if best.count else spare[:2]  # finding nothing is an answer when stars are counted
-    # The name's own element may go, and leave the line around it, as in "Ann says:".
+    spare = [] if best.count else spare[:2]  # when stars are counted, no match is a valid result
+    # The author's own element may disappear and leave the line around it, as in "Ann says:".
     if best == Field(best.select) and (line := next((field for field in bare if field.remove), None)):
         best, spare = replace(best, remove=line.remove), [*spare, line]
     selectors = list(dict.fromkeys(str(field.select) for field in (best, *spare)))

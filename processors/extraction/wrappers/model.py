@@ -1,4 +1,4 @@
-"""What a wrapper file holds."""
+"""The schema of a wrapper file, and its validation."""
 
 import re
 import tomllib
@@ -67,7 +67,7 @@ def parse_wrapper(data: bytes) -> dict[str, Any]:
 
 
 def read_wrapper(values: dict[str, Any]) -> Wrapper:
-    """A wrapper that is sure to run, or Refused with the key at fault."""
+    """Validate a wrapper, its selectors and its patterns. Raises Refused, naming the key at fault."""
     try:
         wrapper = msgspec.convert(values, Wrapper)
     except msgspec.ValidationError as error:

@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from processors.extraction.dom import squeeze, text_of
-from processors.extraction.reviews import MAX_REVIEWS, Sighting
+from processors.extraction.reviews import MAX_REVIEWS, RawReview
 from processors.extraction.values import clean, parse_rating
 from processors.extraction.wrappers.model import Field, Wrapper, as_field, listed
 from processors.extraction.wrappers.selectors import select_html, select_json
@@ -17,7 +17,7 @@ JOINED = frozenset({"text", "pros", "cons"})  # these take every match, as a tex
 
 
 class Reader:
-    """`document` is the root element, or parsed JSON."""
+    """Applies a wrapper to a document, which is the root element or parsed JSON."""
 
     def __init__(self, wrapper: Wrapper, document: Any) -> None:
         self._wrapper, self._document = wrapper, document
@@ -28,7 +28,7 @@ class Reader:
         self.records = found[: 2 * MAX_REVIEWS]
         self._nested = set(found) if wrapper.format == "html" else set()
 
-    def sightings(self) -> Iterator[Sighting]:
+    def raw_reviews(self) -> Iterator[RawReview]:
         described = {name: as_field(field) for name, field in self._wrapper.object.items()}
         of_page = {name: self.value(self._document, field) for name, field in described.items()}
         for record in self.records:
@@ -37,7 +37,7 @@ class Reader:
                 for name, field in self._wrapper.fields.items()
             }
             subject = {name: self.value(record, field) or of_page[name] for name, field in described.items()}
-            yield Sighting(**values, object={name: value for name, value in subject.items() if value})
+            yield RawReview(**values, object={name: value for name, value in subject.items() if value})
 
     def next_page(self, base: str) -> str | None:
         if self._wrapper.next is None:
@@ -71,7 +71,7 @@ class Reader:
         return []
 
     def _around_texts(self) -> list[Any]:
-        """After a change of template: each text's nearest ancestor that also holds an author."""
+        """A fallback for a changed template: each review text's nearest ancestor that also holds an author."""
         if not {"text", "author"} <= self._wrapper.fields.keys():
             return []
         texts, authors = (self._anywhere(as_field(self._wrapper.fields[name])) for name in ("text", "author"))

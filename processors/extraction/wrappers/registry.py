@@ -1,4 +1,4 @@
-"""The wrappers at work, as one partition holds them."""
+"""One partition's copy of the active wrappers."""
 
 from functools import cached_property
 from typing import Any
@@ -18,7 +18,7 @@ class WrapperRegistry:
         return {name: msgspec.convert(values, Wrapper) for name, values in self._stored.scan()}
 
     def put(self, name: str, values: dict[str, Any] | None) -> list[str]:
-        """Add, replace or remove a wrapper. Returns the URL patterns that this bears on."""
+        """Add, replace or remove a wrapper. Returns the URL patterns that are affected."""
         versions = [self._wrappers.pop(name, None)]
         if values is not None:
             self._wrappers[name] = msgspec.convert(values, Wrapper)

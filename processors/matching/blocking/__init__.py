@@ -1,1 +1,1 @@
-"""Which records are worth comparing."""
+"""Blocking: finding the pairs of records that are worth comparing."""

@@ -1,4 +1,4 @@
-"""An index from keys to records in which a huge block costs no more to change than a small one."""
+"""An index from blocking keys to blocks of record ids, in which a huge block is as cheap to edit as a small one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ _decode = decoder(dict[str, Block]).decode
 
 
 def hashed(scheme: str, key: str, *, pairs: bool = False) -> int:
-    """The lowest bit says whether records that share the key are compared with each other."""
+    """Hash a blocking key. The lowest bit marks a pair key, whose block's records are compared with each other."""
     return xxh3_64_intdigest(f"{scheme} {key}".encode()) & ~1 | pairs
 
 
@@ -22,7 +22,7 @@ def is_pair_key(key: int) -> bool:
 
 
 class Blocks:
-    """A key's row holds its block in every catalog, so a mention of no known catalog needs one read per key."""
+    """One row per key holds its block in every catalog, so a mention with no known catalog needs one read per key."""
 
     def __init__(self, tables: Tables, name: str, inline: int) -> None:
         """A block of more than `inline` members keeps only its size in the row, and its members in a set."""
@@ -31,7 +31,7 @@ class Blocks:
         self._edits: dict[str, dict[int, dict[str, bool]]] = defaultdict(dict)  # by catalog, key and member
 
     def edit(self, keys: Iterable[int], catalog: str, member: str, *, present: bool) -> None:
-        """Note a change for flush(). Only what is absent may be added, and only what is there removed."""
+        """Buffer a change for flush(). A member that is added must be absent, and one that is removed present."""
         by_key = self._edits[catalog]
         for key in keys:
             if (edits := by_key.get(key)) is None:
@@ -39,8 +39,8 @@ class Blocks:
             elif edits.pop(member, present) == present:
                 edits[member] = present
 
-    def flush(self, named: Callable[[int, str, Block, Block], None] | None = None) -> None:
-        """Write the changes. `named` is told of each block that was named, as it was and as it is."""
+    def flush(self, on_edit: Callable[[int, str, Block, Block], None] | None = None) -> None:
+        """Write the buffered changes, and call `on_edit` with each edited block's key, catalog, old and new value."""
         writes = self._rows.writes
         while self._edits:
             catalog, by_key = self._edits.popitem()
@@ -51,8 +51,8 @@ class Blocks:
                     if after := self._apply(key, catalog, before, edits):
                         row[catalog] = after
                     writes[key.to_bytes(8)] = pack(row) if row else None
-                if named:
-                    named(key, catalog, before, after)
+                if on_edit:
+                    on_edit(key, catalog, before, after)
 
     def _apply(self, key: int, catalog: str, block: Block, edits: dict[str, bool]) -> Block:
         if isinstance(block, list):

@@ -17,12 +17,12 @@ REPRESENTATIVES = 2
 
 class Placement(NamedTuple):
     indexed: list[int]  # the keys under which the record is found
-    withheld: list[int]  # the keys under which other copies stand for it
-    representatives: list[str]  # those of them with which it is compared
+    withheld: list[int]  # the keys under which representatives are indexed instead of it
+    representatives: list[str]  # the representatives with which it is compared
 
 
 def place_copies(copies: Mapping[str, Collection[int]]) -> dict[str, Placement]:
-    """Choose the representatives among copies, given each one's keys. The order of the copies changes nothing."""
+    """Choose the representatives among copies, given each one's keys. The result does not depend on input order."""
     holders, placements = defaultdict[int, list[str]](list), {}
     # The fullest records come first. A hash breaks ties, so that ids in descending order do not keep replacing them.
     for member in sorted(copies, key=lambda member: (-len(copies[member]), digest(member.encode()), member)):

@@ -1,4 +1,4 @@
-"""The objects of one partition, and the blocks that find them."""
+"""The objects of one partition, and their blocking index."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -19,11 +19,11 @@ from topics.objects import Object
 _INLINE = 256
 
 HELD_BYTES = 2500
-"""About what a company takes in memory, once read."""
+"""The approximate memory that one parsed company takes."""
 
 
 class Entry(msgspec.Struct, array_like=True):
-    """Logged with its keys, so that a restore rebuilds the blocks without reading the record."""
+    """A stored object. Its keys are in the changelog too, so a restore rebuilds the blocks without parsing it."""
 
     record: Object
     keys: list[int]  # under which it is indexed
@@ -33,14 +33,14 @@ class Entry(msgspec.Struct, array_like=True):
 
 
 class Held:
-    """An entry in memory."""
+    """A cached entry, whose record is parsed on first use."""
 
     def __init__(self, entry: Entry, matcher: Matcher[Any]) -> None:
         self.entry, self.record, self.catalog, self._matcher = entry, entry.record, matcher.catalog, matcher
 
     @cached_property
     def item(self) -> Any:
-        """The record as its matcher reads it."""
+        """The record as parsed by its matcher."""
         return self._matcher.read(self.record)
 
 
@@ -57,11 +57,11 @@ class Index:
     def __init__(self, tables: Tables, matchers: Matchers) -> None:
         self.matchers, self.entries = matchers, tables.records("objects", Entry)
         self.blocks, self._copies = Blocks(tables, "blocks", _INLINE), Blocks(tables, "copies", _INLINE)
-        self.capacity = 20_000  # how many records are kept as they were read
+        self.capacity = 20_000  # how many parsed records are cached
         self._held: dict[str, Held] = {}
 
     def load(self, ids: Iterable[str]) -> dict[str, Held]:
-        """Those of the records that exist."""
+        """Load records through the cache, leaving out the ids that do not exist."""
         ids = list(ids)
         if len(self._held) > self.capacity:
             newest = dict(islice(self._held.items(), len(self._held) - self.capacity * 3 // 4, None))
@@ -73,7 +73,7 @@ class Index:
         return {key: self._held[key] for key in ids if key in self._held}
 
     def put(self, changes: Mapping[str, Object | None]) -> tuple[set[str], set[int]]:
-        """Returns the other records whose candidates changed, and the keys that now find something else."""
+        """Store or delete records. Returns the other records whose candidates changed, and the changed block keys."""
         old = dict(zip(changes, self.entries.get_many(changes), strict=True))
         new = {key: self._read(record) for key, record in changes.items() if record}
         for key in changes:
@@ -105,7 +105,7 @@ class Index:
         return affected, keys
 
     def reindex(self, changes: Iterable[tuple[Entry | None, Entry | None]]) -> None:
-        """Bring the blocks in line with restored entries, each given as it was and as it is."""
+        """Update the blocks for restored entries, each given as its old and its new value."""
         for old, new in changes:
             self._edit_blocks(old, new)
             self._edit_copies(old, new)
@@ -122,7 +122,7 @@ class Index:
         return found
 
     def represented_by(self, held: Iterable[Held]) -> dict[str, list[str]]:
-        """The copies for which each of these records stands."""
+        """For each representative among these records, the copies that it stands for."""
         keys = list({one.entry.copy_key for one in held if one.entry.keys and one.entry.copy_key is not None})
         found = defaultdict(list)
         for key, row in zip(keys, self._copies.rows(keys), strict=True):

@@ -30,7 +30,7 @@ _LONGEST, _NEVER = 200, 9999
 
 
 def _words(text: object) -> Words:
-    """Words by their sound, so that Camry is Камри."""
+    """Phonetically normalised words, so that Camry equals Камри."""
     plain = _ALIAS.sub(lambda found: f" {_ALIASES[found[0]]} ", latin(str(text or "")[:_LONGEST]))
     found = (_ROMAN.get(word) or _DOUBLED.sub(r"\1", word.translate(_SOUNDS)) for word in _WORD.findall(plain))
     return tuple(dict.fromkeys(found))
@@ -46,7 +46,7 @@ class Car(msgspec.Struct, gc=False):
     aliases: list[Words]
     generation: Words
     years: tuple[int, int] | None
-    words: Words  # all that it says, years aside
+    words: Words  # all its words but the years
 
 
 def read_car(record: Mention) -> Car:

@@ -107,11 +107,11 @@ class Companies(Matcher[Place]):
                 rows.append(evidence.features(a, b))
         below = round(self.threshold * 0.9, 4)
         for n, row, score in zip(at, rows, self._scorer.scores(rows), strict=True):
-            found[n] = below if score > below and self._doubt(*pairs[n], row, score) else score
+            found[n] = below if score > below and self._why_uncertain(*pairs[n], row, score) else score
         return found
 
-    def _doubt(self, a: Place, b: Place, row: Row, score: float) -> str | None:
-        """Why a pair is held under the threshold, for a person to decide."""
+    def _why_uncertain(self, a: Place, b: Place, row: Row, score: float) -> str | None:
+        """Why a pair is uncertain and so kept under the threshold for a person to decide, or None."""
         if not self.settings.doubts:
             return None
         distinctive = row[_WORDS] > 0.8 and row[_SHARED] > 0.4 and self.evidence(a, b).unique(a, b)
@@ -137,7 +137,7 @@ class Companies(Matcher[Place]):
             entry.contribution = round(entry.contribution + shares[name], 4)
             entry.features[name] = round(float(value), 3)
         score, raw = self.scores([(a, b)])[0], self._scorer.scores([row])[0]
-        note = self._doubt(a, b, row, raw) if 0 <= score < raw else None
+        note = self._why_uncertain(a, b, row, raw) if 0 <= score < raw else None
         return Comparison(max(0, score), self.threshold, conflict, note, round(base, 4), list(fields.values()))
 
     def fits(self, mention: Place, candidates: Sequence[Place], crowded: bool) -> list[float]:

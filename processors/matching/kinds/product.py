@@ -67,7 +67,7 @@ class Products(Matcher[Product]):
         found, rows = [CONFLICT] * len(candidates), self.rows(mention, candidates)
         for n, score in zip(rows, self._scorer.scores(list(rows.values())), strict=True):
             found[n] = score
-        # The model is trained on names that differ; what is stated outright needs none.
+        # The model is trained on names that differ, so a single exact match overrides it.
         exact = [self.compare(mention, record).score for record in candidates]
         if (best := max(exact, default=0)) and exact.count(best) == 1:
             return [max(best, score) if sure == best else score / 2 for sure, score in zip(exact, found, strict=True)]
@@ -77,7 +77,7 @@ class Products(Matcher[Product]):
         """The features of the candidates that are not ruled out, by position."""
         ngrams = _ngrams(mention.name)
         rows = {n: self._row(mention, ngrams, c) for n, c in enumerate(candidates) if not conflict(mention, c)}
-        # Copies of one record are not each other's rivals.
+        # A candidate's lead is measured over distinct rows, so its own copies do not shrink it.
         distinct = {tuple(row) for row in rows.values()}
         for column in _LEADS:
             first, second, *_ = *sorted((row[column] for row in distinct), reverse=True), 0, 0

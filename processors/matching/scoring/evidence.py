@@ -18,7 +18,7 @@ _alike = Indel.normalized_similarity
 
 
 class Evidence:
-    """Under one profile and one set of statistics."""
+    """Computes the features and hard conflicts of company pairs, for one country profile and its statistics."""
 
     def __init__(self, profile: Profile, statistics: Statistics) -> None:
         self._profile, self._statistics = profile, statistics
@@ -28,7 +28,7 @@ class Evidence:
         self._streets = word_weights(statistics.street_words, statistics.distinct, RARE)
 
     def conflict(self, a: Place, b: Place) -> str | None:
-        """Why the two cannot be one, whatever a model says."""
+        """The hard conflict that rules a match out whatever the model says, or None."""
         if a.numbers and b.numbers and not (_within(a.numbers, b.numbers) or _within(b.numbers, a.numbers)):
             return "the numbers in the names differ"
         metres = self._metres(a, b)
@@ -52,7 +52,7 @@ class Evidence:
         return None
 
     def unique(self, a: Place, b: Place) -> bool:
-        """Whether the catalog has been counted, and neither name is a chain's."""
+        """Whether the catalog has statistics, and they show neither name to be a chain's."""
         statistics = self._statistics
         return statistics.distinct > 0 and a.name not in statistics.names and b.name not in statistics.names
 
@@ -166,7 +166,7 @@ class Evidence:
 
 
 def _worth(places: int) -> float:
-    """What it means to share a phone, site or name that occurs at so many addresses."""
+    """The weight of sharing a phone, site or name that occurs at this many addresses."""
     return min(1, 2 / places)
 
 

@@ -1,4 +1,4 @@
-"""Why two records are one, or are not."""
+"""Explaining why two records are in the same cluster, or are not."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from processors.matching.matcher import Comparison
 from topics.objects import Object
 
 _SHOWN = {"site": "url"}
-_SEARCHED = 100  # members, in looking for the chain between two
+_SEARCHED = 100  # cluster members searched for a path between two records
 
 
 class Explanation(Comparison, kw_only=True):
@@ -19,7 +19,7 @@ class Explanation(Comparison, kw_only=True):
     reason: str
     decision: bool | None
     shared_keys: list[str] = msgspec.field(default_factory=list)
-    path: list[str] = msgspec.field(default_factory=list)  # the matches that join them, if their own does not
+    path: list[str] = msgspec.field(default_factory=list)  # the chain of matches that joins them, if indirect
 
 
 def explain(
@@ -71,11 +71,7 @@ def _reason(found: Comparison, same: bool, decision: bool | None, compared: bool
     if found.conflict:
         return f"They cannot be one: {found.conflict}."
     if not matches:
-        return (
-            f"Their score is under the threshold: {found.note}."
-            if found.note
-            else "Their score is under the threshold."
-        )
+        return f"Their score is under the threshold{f': {found.note}' if found.note else ''}."
     if not compared:
         return "They share no blocking key, so they were never compared."
     return "They match, but their clusters conflict or differ as wholes, or every key they share is over the cap."

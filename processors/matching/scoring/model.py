@@ -1,4 +1,4 @@
-"""Applying a model to many rows of features at once."""
+"""Evaluating a match model, which is linear weights plus boosted trees, on batches of feature rows."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -18,7 +18,7 @@ from processors.matching.rules import Model, Split
 Row = Sequence[float]
 Array = NDArray[Any]
 
-_UNIT = 1_000_000  # log-odds add up as whole numbers, so a score does not depend on the rows beside it
+_UNIT = 1_000_000  # log-odds are summed in fixed point, so a score does not depend on its batch
 _SHARED: WeakValueDictionary[int, "Scorer"] = WeakValueDictionary()
 
 
@@ -41,7 +41,7 @@ class Scorer:
 
     @staticmethod
     def shared(model: Model, features: Features) -> "Scorer":
-        """One scorer for all the catalogs that use a model. It holds the model, so the id is not reused."""
+        """One scorer for all catalogs that use a model. It keeps the model alive, so its id() is not reused."""
         if not (scorer := _SHARED.get(id(model))):
             scorer = _SHARED[id(model)] = Scorer(model, features)
         return scorer

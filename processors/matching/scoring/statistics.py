@@ -1,4 +1,4 @@
-"""Counting what is frequent, and how little it then weighs."""
+"""Frequency statistics of a catalog, and the IDF-like word weights that follow from them."""
 
 import math
 from collections import Counter

@@ -11,15 +11,15 @@ import Stemmer
 
 @dataclass(frozen=True, eq=False)
 class Analyzer:
-    """Every word that it is given is folded: in lower case, and without marks if it is Latin."""
+    """A language's stemmer and stop words. Its input is folded: lower case, and without diacritics if it is Latin."""
 
     language: str
     script: re.Pattern[str]  # matches the words that may be this language's
     stem: Callable[[str], str]
-    common: frozenset[str] = frozenset()  # words that say little in a query
-    # A language that shares its script with another reads only texts that declare it or hold one of these letters.
+    common: frozenset[str] = frozenset()  # stop words, which get a low weight in a query
+    # A language that shares its script with another applies only to texts that declare it or have these letters.
     telltale: re.Pattern[str] | None = None
-    # A word's first letters make up for a stemmer's misses. They raise a hit's score, and never make a hit.
+    # A word's prefix is indexed too, to make up for the stemmer's misses. It boosts a hit but never makes one.
     prefix_letters: int = 0
     prefix_share: float = 0
 

@@ -1,4 +1,4 @@
-"""Chinese. The index holds characters and their pairs, so only a query is segmented, and no guess at it is stored."""
+"""Chinese. The index holds characters and bigrams, so only queries are segmented into words."""
 
 import re
 

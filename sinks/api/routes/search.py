@@ -16,7 +16,7 @@ from sinks.documents.ratings import Rating
 from sinks.documents.tables import Documents
 from sinks.search.index.inverting import analyzer_ids_of, texts_of
 from sinks.search.query.errors import BadParameter, Deadline
-from sinks.search.query.filters import Condition, condition, point, written
+from sinks.search.query.filters import Condition, condition, parse_condition, point
 from sinks.search.query.scoring import Reason
 from sinks.search.query.search import FacetValue, Found, Request, search
 from sinks.search.query.snippets import Highlighter
@@ -132,7 +132,7 @@ def _find(service: Service, query: Search, deadline: Deadline, published_only: b
 
 def _conditions(schema: Schema, query: Search) -> Iterator[Condition]:
     """The named parameters are short for filters. An empty one, as a form sends, is none."""
-    yield from (written(schema, text) for text in query.filter if text)
+    yield from (parse_condition(schema, text) for text in query.filter if text)
     fields = {"object": "object_id", "date": "published_at" if query.type == "review" else "fetched_at"}
     for parameter in ("object", "source", "lang", "rating", "date", "sentiment"):
         for value in filter(None, getattr(query, parameter)):

@@ -1,1 +1,1 @@
-"""The inverted index: immutable segments of postings in RocksDB, and doc values of values in memory."""
+"""The inverted index: immutable segments of postings in RocksDB, and doc values in memory."""

@@ -1,4 +1,4 @@
-"""How much of an index is held in memory."""
+"""The search index's memory budget."""
 
 import math
 import mmap
@@ -15,22 +15,22 @@ _ZEROS = memoryview(bytes(2**20))
 
 
 class MemoryBudget(NamedTuple):
-    """The index's shares of the memory budget, in proportion to that of the tables."""
+    """Sizes the postings cache and the doc values in proportion to RocksDB's memory, `tables_mb`."""
 
     tables_mb: float = 512
-    folder: Path | None = None  # for what does not fit; the system's own by default
+    folder: Path | None = None  # for memory-mapped arrays; the system's temporary folder by default
 
     @property
     def cache_bytes(self) -> float:
         return self.tables_mb * 2**20 / 4
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-        """A large array lies in a nameless file, whose pages the system takes back when it needs them."""
+        """Allocate an array. A large one is mapped from a temporary file, so that the OS can page it out."""
         size = math.prod(shape) * np.dtype(dtype).itemsize
         if size <= self.tables_mb * 2**20 / 32:
             return np.zeros(shape, dtype)
         with tempfile.TemporaryFile(dir=self.folder) as file:
-            # Written out, so that a full disk is an error here and no signal at some later write.
+            # Not a sparse file, so that a full disk raises here instead of causing SIGBUS at a later write.
             file.writelines(_ZEROS[: size - start] for start in range(0, size, len(_ZEROS)))
             file.flush()
             return np.frombuffer(mmap.mmap(file.fileno(), size), dtype).reshape(shape)

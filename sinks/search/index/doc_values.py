@@ -1,4 +1,4 @@
-"""The values that scoring, filters, sorting and facets read for each document."""
+"""Doc values: per-document arrays that scoring, filters, sorting and facets read."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -12,13 +12,16 @@ from sinks.search.rules import Schema
 from topics.packing import pack, unpack
 
 DELETED, UNLISTED, LISTED = 0, 1, 2
-"""A document's state. An unlisted one is found only on request, and counts in no statistic."""
+"""A document's state.
+
+An unlisted (unpublished) one is found only on request, and does not count in BM25's statistics.
+"""
 
 ValueSet = tuple[str, ...]
 
 
 class Ordinals:
-    """Numbers for the sets of values that one facet has taken. It only grows, so readers share it with the writer."""
+    """Maps each distinct set of one facet's values to an ordinal. Append-only, so readers share it with the writer."""
 
     def __init__(self) -> None:
         self.sets: list[ValueSet] = [()]
@@ -36,7 +39,7 @@ class Ordinals:
         return self._codes[value_set]
 
     def holding(self, values: Iterable[str]) -> Array:
-        """For each code, whether its set has one of the values."""
+        """For each ordinal, whether its set has one of the values."""
         with self._lock:
             found = np.zeros(len(self.sets), np.bool_)
             for value in values:
@@ -71,7 +74,7 @@ class DocValues(NamedTuple):
             mine[..., start : start + len(other.keys)] = theirs
 
     def packed(self, ordinals: list[Ordinals]) -> bytes:
-        """With the ordinals that it uses and no others, so that a deleted value leaves the disk with its segment."""
+        """Serialize with only the facet values in use, so that a deleted value leaves the disk with its segment."""
         codes, used = np.empty_like(self.codes), []
         for row, known in enumerate(ordinals):
             present = np.bincount(self.codes[row]) > 0

@@ -1,4 +1,4 @@
-"""The indexes that one set of rules gives, and the work that keeps them in shape."""
+"""An index generation: the indexes of all record types under one version of the index rules, and their merging."""
 
 import time
 from collections.abc import Sequence
@@ -19,20 +19,20 @@ from sinks.search.records import Type
 from sinks.search.rules import IndexRules
 
 QUIET_SECONDS = 2.0
-"""After this long without a change, an index is merged into fewer segments than it is under load."""
+"""After this long without a write, an index is merged down to fewer segments than it keeps under load."""
 
 BACKLOG_RECORDS = 1000
-"""A batch of this many shows a backlog. Merges then wait for more segments, and so copy each posting less often."""
+"""A batch this large signals a backlog. Merges then wait for more segments, which lowers write amplification."""
 
 
 class Manifest(msgspec.Struct):
-    """What is stored of a generation, beside its segments."""
+    """A generation's commit point: its rules and its live segments."""
 
     number: int
     rules: IndexRules
     segments: dict[Type, list[int]] = {}
     next_segment: int = 0
-    unfinished: list[int] = []  # outputs of merges, whose rows a restart must sweep away
+    unfinished: list[int] = []  # output segments of running merges, which a restart must delete
 
 
 def postings_table(tables: Tables, generation: int) -> Table:
@@ -40,7 +40,7 @@ def postings_table(tables: Tables, generation: int) -> Table:
 
 
 class Generation:
-    """For the writer alone. Readers get its `indexes`, which is replaced and never changed."""
+    """The index writer. Readers take its `indexes`, which is an immutable snapshot."""
 
     def __init__(self, tables: Tables, manifest: Manifest, budget: MemoryBudget) -> None:
         self.number, self.rules, self._next_segment = manifest.number, manifest.rules, manifest.next_segment
@@ -76,7 +76,7 @@ class Generation:
         self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 
     def merge(self, purge_seconds: float) -> bool:
-        """Do one slice of the smallest merge, so that a long one does not let small segments pile up."""
+        """Run one step of the smallest merge, so that small segments do not pile up. False if none is due."""
         self._plan(purge_seconds)
         if not self._merges:
             return False

@@ -1,4 +1,8 @@
-"""A term's impacts: for each *window* of 64 documents, which of them hold the term, and the most that it weighs."""
+"""Block-max impacts, which let a top-k search skip documents.
+
+Documents are grouped into *windows* of 64. For each window, a term's impacts hold a bit set of the documents that
+contain the term, and its highest frequency among them.
+"""
 
 from typing import NamedTuple
 
@@ -16,10 +20,10 @@ _STEP = 1.02
 
 
 class Impacts(NamedTuple):
-    """Deleted documents stay in it, so it changes no more than its segment does."""
+    """One entry per window. Deleted documents are included, so a segment's impacts never change and can be cached."""
 
     bits: Array
-    max_freqs: Array  # BM25F's frequency, before it saturates
+    max_freqs: Array  # BM25F's length-normalised frequency, before saturation
 
     @classmethod
     def empty(cls, documents: int, *rows: int) -> "Impacts":
@@ -32,13 +36,13 @@ class Impacts(NamedTuple):
 
 
 def bits_of(flags: Array) -> Array:
-    """A word for each window, from a flag for each document."""
+    """Pack a boolean per document into a bit set with one 64-bit word per window."""
     packed = np.packbits(flags, bitorder="little")
     return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view(np.uint64)
 
 
 def bounding_norms(norms: Array) -> Array:
-    """Norms under which every count weighs a little more. They stay the same while the average lengths drift."""
+    """Round norms so that frequencies err on the high side. Cached impacts then survive drift in field lengths."""
     steady: Array = norms.copy()
     steady[:, 1] = _STEP ** np.floor(np.log(norms[:, 1]) / np.log(_STEP))
     return steady
@@ -48,7 +52,7 @@ def bounding_norms(norms: Array) -> Array:
 def add_impacts(
     stream: Array, rows: Array, base: int, lengths: Array, norms: Array, first: int, bits: Array, max_freqs: Array
 ) -> None:
-    """Add some blocks to an impacts that starts at the window `first`."""
+    """Accumulate blocks of postings into impacts whose first entry is for the window `first`."""
     slots, counts = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
     last, weighed = -1, 0.0
     for row in range(len(rows)):
@@ -63,7 +67,7 @@ def add_impacts(
 
 @njit(cache=True, nogil=True)
 def read_windows(stream: Array, rows: Array, base: int, slots: Array, counts: Array, found: int, windows: Array) -> int:
-    """As read(), but only the postings in some windows, which are given in order."""
+    """Like read(), but decode only the postings in `windows`, which must be sorted."""
     at, offset = 0, base << FIELD_BITS
     for row in range(len(rows)):
         while at < len(windows) and windows[at] < (rows[row, 1] + offset) >> _SLOT_BITS:

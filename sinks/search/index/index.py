@@ -1,4 +1,4 @@
-"""The index of one type at one moment. A change gives a new Index, so a reader's stays as it was."""
+"""A point-in-time view of one record type's index. A write returns a new Index, so readers need no lock."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,7 +82,7 @@ class Index:
         return values
 
     def by_window(self, name: str, key: Hashable, summary: Callable[[slice], Array]) -> Array:
-        """A summary of a column, with a value for each window. It is kept for all but the newest documents."""
+        """Summarise a column with one value per window. The result is cached for all but the newest documents."""
         size = len(self.states)
         settled = 0 if name in self.schema.tallies else size - size % (SETTLED_WINDOWS * WINDOW)
         if not settled:
@@ -91,7 +91,7 @@ class Index:
         return np.concatenate([kept, summary(slice(settled, size))])
 
     def highest(self, name: str, sign: int = 1) -> Array:
-        """Of a column times a sign, in each window. Without a value it is minus infinity."""
+        """The maximum of a column times `sign` in each window, or minus infinity where there is no value."""
 
         def summary(span: slice) -> Array:
             values = self.column(name)[span]
@@ -110,7 +110,7 @@ class Index:
         return PostingList(table, self.segments, self.cache, term)
 
     def add(self, table: Table, segment: Segment, doc_values: Iterable[DocValues], states: Array) -> "Index":
-        """Take in a segment whose postings and doc values are written."""
+        """Add a segment whose postings and doc values are already stored."""
         table.put(segment.row(_SEGMENT), msgspec.msgpack.encode(segment))
         table.put(segment.row(_STATES), states.tobytes())
         return self._with(segment, doc_values, states)
@@ -165,7 +165,7 @@ class Index:
         )
 
     def _repacked(self, more: int) -> "Index":
-        """In new arrays, without the gaps that merged segments left."""
+        """Copy the doc values into new arrays with room for `more`, closing the gaps that merged segments left."""
         size = sum(leaf.segment.documents for leaf in self.segments)
         doc_values = DocValues.empty(self.schema, (size + more) * 5 // 4 + 64, self.budget.zeros)
         states, segments, base = np.empty(size, np.uint8), [], 0

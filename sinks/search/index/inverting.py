@@ -42,7 +42,7 @@ def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
 
 
 def analyzer_ids_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
-    """Objects have a country in place of a language, and for Turkish the two codes are the same."""
+    """Each record's analyzer id. An object's country stands in for its language: for Turkish the codes are equal."""
     declared = [getattr(record, "lang", None) or getattr(record, "country", None) for record in records]
     if all(all(map(str.isascii, texts)) for texts in fields):  # such a text has no telltale letter
         return list(map({language: analyzer_id_of(language, "") for language in set(declared)}.__getitem__, declared))
@@ -58,7 +58,7 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, ordinal
     tokens = tokenizer(texts, np.repeat(np.array(analyzer_ids, np.int64), width))
     text_slots = ((np.arange(size) << FIELD_BITS)[:, None] + np.arange(width)).ravel()
 
-    # Each keyword is one more word, which has no prefix.
+    # Each keyword is indexed as one more token, with no prefix term.
     keywords, holders = _keywords(schema, records)
     pairs = np.concatenate([tokens.terms, np.column_stack([keywords, np.zeros_like(keywords)])])
     words = np.concatenate([tokens.words, np.arange(len(tokens.terms), len(pairs), dtype=np.int32)])

@@ -1,4 +1,4 @@
-"""Reading a term's postings from every segment, with the longest lists kept in memory."""
+"""Reading a term's postings across all segments, with a cache of the longest lists."""
 
 import threading
 from collections import OrderedDict
@@ -17,12 +17,12 @@ from sinks.search.index.segment import Leaf, Segment
 T = TypeVar("T", Blocks, Impacts, Array)
 
 _KEPT_FROM = 16 * 2**10
-_IMPACTS_CACHED_FROM = 1 / 8  # bytes of a list for each document of its segment; an impacts takes 3/16
+_IMPACTS_CACHED_FROM = 1 / 8  # bytes of postings per document of the segment; impacts take 3/16
 _FIRST = np.zeros(1, np.int64)
 
 
 class PostingsCache:
-    """RocksDB would copy a common word's megabytes for every query. Segments never change, so nothing goes stale."""
+    """An LRU cache, which saves copying a common term's megabytes out of RocksDB. Its keys name immutable data."""
 
     def __init__(self, most_bytes: float) -> None:
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
@@ -45,11 +45,11 @@ class PostingsCache:
 
 
 class PostingList:
-    """Of one term, in the order of the documents' numbers."""
+    """One term's postings from all segments, in document order."""
 
     def __init__(self, table: Table, segments: Sequence[Leaf], cache: PostingsCache, term: int) -> None:
-        self._runs: list[tuple[Blocks, int]] = []  # each with the number to add to its documents
-        self._long: dict[int, Segment] = {}  # of the runs that are kept in memory, by their places
+        self._runs: list[tuple[Blocks, int]] = []  # each with the doc base to add to its documents
+        self._long: dict[int, Segment] = {}  # the segments of the cached runs, by index in `_runs`
         self._term, self._cache, self.postings = term, cache, 0
         short: list[tuple[bytes, int]] = []
         wanted = [p.segment.row_of(term) for p in segments if p.segment.long.get(term, 0) < _KEPT_FROM]
@@ -66,7 +66,7 @@ class PostingList:
             self._join(short)
 
     def read(self, windows: Array | None = None) -> tuple[Array, Array]:
-        """Slots, and the term's count in each. Given windows, only the slots in those."""
+        """Decode the slots and the term's frequency in each; with `windows`, only those in these windows."""
         slots, counts, found = np.empty(self.postings, np.int64), np.empty(self.postings, np.int32), 0
         for blocks, base in self._runs:
             if windows is None:
@@ -76,9 +76,9 @@ class PostingList:
         return slots[:found], counts[:found]
 
     def impacts(self, whole: Impacts, lengths: Array, norms: Array) -> None:
-        """Fill an empty impacts of the whole index."""
+        """Fill `whole`, which is empty and spans the index, with this term's impacts."""
 
-        def traced(blocks: Blocks, base: int, size: int) -> Impacts:
+        def computed(blocks: Blocks, base: int, size: int) -> Impacts:
             own = Impacts.empty(base % WINDOW + size)
             add_impacts(blocks.stream, blocks.rows, base, lengths, norms, base // WINDOW, *own)
             return own
@@ -86,7 +86,7 @@ class PostingList:
         for place, (blocks, base) in enumerate(self._runs):
             if (segment := self._long.get(place)) and len(blocks.stream) >= _IMPACTS_CACHED_FROM * segment.documents:
                 key = segment.number, self._term, base % WINDOW, norms.tobytes()
-                own = self._cache.get(key, partial(traced, blocks, base, segment.documents))
+                own = self._cache.get(key, partial(computed, blocks, base, segment.documents))
                 span = slice(base // WINDOW, base // WINDOW + len(own.bits))
                 whole.bits[span] |= own.bits
                 np.maximum(whole.max_freqs[span], own.max_freqs, out=whole.max_freqs[span])
@@ -94,21 +94,21 @@ class PostingList:
                 add_impacts(blocks.stream, blocks.rows, base, lengths, norms, 0, *whole)
 
     def tokens(self) -> tuple[Array, Array]:
-        """The slot and the position of each use of the term, of which there must be some."""
+        """The slot and the position of each occurrence. The list must not be empty."""
         if len(self._runs) == 1:
             return self._runs[0][0].tokens(self._runs[0][1])[:2]
         slots, positions, _ = zip(*(blocks.tokens(base) for blocks, base in self._runs), strict=True)
         return np.concatenate(slots), np.concatenate(positions)
 
     def follow(self, slots: Array, positions: Array, distance: int) -> tuple[Array, Array]:
-        """Those of some tokens that have this term `distance` words later. The arrays are overwritten."""
+        """Phrase matching: keep the tokens that have this term `distance` words later. Overwrites the arrays."""
         token = kept = 0
         for blocks, base in self._runs:
             token, kept = follow(blocks.stream, blocks.rows, base, slots, positions, distance, token, kept)
         return slots[:kept], positions[:kept]
 
     def _join(self, short: list[tuple[bytes, int]]) -> None:
-        """Short entries are read as one, since a kernel's call costs more than copying them."""
+        """Concatenate short entries into one run, since a kernel call costs more than the copy."""
         if len(short) == 1:
             entry, base = short.pop()
             self._add(Blocks.of(as_stream([entry]), _FIRST, _FIRST), base)

@@ -1,4 +1,4 @@
-"""Merging segments a slice of their terms at a time, which drops the postings of deleted documents."""
+"""The tiered merge policy, and incremental merges that drop the postings of deleted documents."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
@@ -14,13 +14,15 @@ from sinks.search.index.segment import TERM_BITS, Leaf, Segment
 
 FAN_IN, BACKLOG_FAN_IN = 8, 32
 SLICE_BYTES = 2 * 2**20
-_LARGEST = 2**22  # documents; merging beyond this gains little, and holds up the writer when it ends
-_LAST_TIER = (_LARGEST // BACKLOG_FAN_IN).bit_length() // 3  # a backlog's number of these would be too large
+_LARGEST = 2**22  # documents; a larger merge gains little, and stalls the writer when it finishes
+_LAST_TIER = (
+    _LARGEST // BACKLOG_FAN_IN
+).bit_length() // 3  # from this tier on, BACKLOG_FAN_IN segments exceed _LARGEST
 _WASTE, _GROWTH = 0.2, 4
 
 
 def choose(segments: Sequence[Leaf], overdue: Collection[int], quiet: bool, fan_in: int) -> list[Leaf]:
-    """The next segments to merge: enough of one size, or one that holds too much, or for too long, what is deleted."""
+    """The segments to merge next: a full tier, or else one segment with too many or too old deletions."""
     if quiet and (tail := _tail(segments)):
         return tail
     tiers = defaultdict(list)
@@ -34,7 +36,7 @@ def choose(segments: Sequence[Leaf], overdue: Collection[int], quiet: bool, fan_
 
 
 def _tail(segments: Sequence[Leaf]) -> list[Leaf]:
-    """With time to spare, the smaller segments, up to the last that is not far larger than all below it together."""
+    """For an idle index: the smallest segments, up to the last that is at most _GROWTH times all below it."""
     ordered, below, count = sorted(segments, key=lambda leaf: leaf.segment.documents), 0, 0
     for n, leaf in enumerate(ordered, 1):
         if leaf.segment.documents <= min(_GROWTH * below, _LARGEST - below):
@@ -44,7 +46,7 @@ def _tail(segments: Sequence[Leaf]) -> list[Leaf]:
 
 
 class Merge:
-    """Until its last step it writes only rows that nothing refers to, so it can be abandoned at any time."""
+    """One merge, run in steps. Nothing refers to its output until finish(), so it can be abandoned at any time."""
 
     def __init__(self, index: Index, inputs: Sequence[Leaf], number: int) -> None:
         self.inputs = [leaf.segment for leaf in inputs]
@@ -74,7 +76,7 @@ class Merge:
             self.output.store_doc_values(table, number, doc_values.packed(index.ordinals))
 
     def finish(self, table: Table, index: Index) -> Index:
-        """Put the output in the place of the inputs. What was deleted meanwhile is deleted in it too."""
+        """Replace the inputs with the output segment, carrying over the deletions made during the merge."""
         rest = index.drop(table, [segment.number for segment in self.inputs])
         if not len(documents := self._documents(index)):
             return rest
@@ -82,7 +84,7 @@ class Merge:
         return rest.add(table, self.output, doc_values, index.states[documents])
 
     def _documents(self, index: Index) -> Array:
-        """The numbers that the output's documents have now."""
+        """The current doc ids of the documents that go into the output."""
         spans = {leaf.segment.number: leaf.span for leaf in index.segments}
         documents: Array = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
         return documents

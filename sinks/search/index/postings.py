@@ -18,7 +18,7 @@ from processors.text.tokens import Array, signed
 FIELD_BITS = 4
 HEADER, BLOCK = 12, 128
 PADDING = bytes(8)
-"""Every read takes eight bytes, so a stream must end with this."""
+"""Every load reads eight bytes, so a stream must end with this padding."""
 
 _U32 = 0xFFFFFFFF
 _NARROW = 14  # bits, of which four values come in one load
@@ -75,7 +75,7 @@ def _pack(out: Array, bit: int, values: Array, start: int, end: int) -> tuple[in
 
 
 def encode(terms: Array, ends: Array, slots: Array, positions: Array) -> tuple[Array, Array]:
-    """A stream and the end of each entry in it, from tokens in the order of term, slot and position."""
+    """Encode tokens that are sorted by term, slot and position. Returns the stream and each entry's end offset."""
     out = np.empty(32 * len(terms) + 13 * len(slots) + 32, np.uint8)
     stops = np.empty(len(terms), np.int64)
     _encode(terms, ends, slots, positions, out, stops, np.empty(2 * BLOCK, np.int32))
@@ -132,7 +132,7 @@ def _entries(stream: Array, terms: Array, starts: Array) -> int:
 
 
 class Blocks(msgspec.Struct, gc=False):
-    """The blocks of some entries, listed so that any one can be read without those before it."""
+    """A skip list over some entries of a stream, so that any block can be decoded without those before it."""
 
     stream: Array
     rows: Array  # of each block: its start, the slot before its first, and its last slot
@@ -141,7 +141,7 @@ class Blocks(msgspec.Struct, gc=False):
 
     @classmethod
     def of(cls, stream: Array, starts: Array, bases: Array, ends: Array | None = None) -> "Blocks":
-        """`bases` are the entries' first documents. `ends` gets the number of blocks up to the end of each entry."""
+        """`bases` are the entries' doc bases. `ends` receives the number of blocks up to the end of each entry."""
         rows = np.empty((len(stream) // (HEADER + BLOCK // 8) + len(starts), 3), np.int64)
         count, postings, tokens = _list(
             stream, starts, bases, rows, np.empty(len(starts), np.int64) if ends is None else ends
@@ -210,7 +210,10 @@ def _expand(stream: Array, rows: Array, base: int, slots: Array, positions: Arra
 def follow(
     stream: Array, rows: Array, base: int, slots: Array, positions: Array, distance: int, token: int, kept: int
 ) -> tuple[int, int]:
-    """Go on from `token`, and move to the `kept` at the front those that have this term `distance` words later."""
+    """Phrase matching: from `token` on, keep the tokens that have this term `distance` words later.
+
+    They are moved to the front of the arrays, after the `kept` that are there. Returns the new `token` and `kept`.
+    """
     row, offset = signed(0), base << FIELD_BITS
     while token < len(slots) and slots[token] <= rows[len(rows) - 1, 2] + offset:
         row += np.searchsorted(rows[row:, 2], slots[token] - offset)

@@ -1,4 +1,4 @@
-"""A segment's rows. Terms are spread over pages by their first bits, so finding one takes a single read."""
+"""A segment's rows in RocksDB. A term's hash prefix picks its page of postings, so a lookup takes one read."""
 
 import struct
 from collections.abc import Iterator
@@ -13,14 +13,14 @@ from processors.text.tokens import Array
 
 TERM_BITS = 63
 PAGE_BYTES = 2048  # also the longest entry in a page; a longer one has a row of its own
-PIECE = 2**16  # documents in one row of doc values, which is copied several times on its way to the disk
+PIECE = 2**16  # documents per row of doc values; limited, as a write copies the row several times
 
 _ROW = struct.Struct(">IcQ").pack
 _SIZE = struct.Struct("<I").unpack_from
 
 
 class Segment(msgspec.Struct, dict=True):
-    """Never changed once it is written. Which of its documents are deleted is kept beside it."""
+    """An immutable segment's metadata. Its deletions are stored in separate rows."""
 
     number: int
     documents: int
@@ -41,7 +41,7 @@ class Segment(msgspec.Struct, dict=True):
         return _ROW(self.number, part, place)
 
     def places(self, table: Table, part: bytes) -> list[int]:
-        """Those at which a part has rows."""
+        """The numbers of the stored rows of one part of the segment."""
         return [int.from_bytes(row[-8:]) for row, _ in table.scan(self.row(part)[:-8])]
 
     @property
@@ -97,7 +97,7 @@ class Segment(msgspec.Struct, dict=True):
 
 @dataclass(frozen=True)
 class Leaf:
-    """A segment's documents are numbered from `base` in memory. The numbers are not stored."""
+    """A segment within an index, as in Lucene's leaf reader. Its doc ids start at `base`, which is not stored."""
 
     segment: Segment
     base: int

@@ -1,4 +1,4 @@
-"""A cursor holds the last hit's sort value and key, so it means the same on any replica and after any write."""
+"""Search-after cursors. One holds the last hit's sort value and key, so it works on any replica and after any write."""
 
 import base64
 import math

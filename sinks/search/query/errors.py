@@ -1,4 +1,4 @@
-"""How a search fails."""
+"""A search's errors and its deadline."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""Conditions on a field's values: how they are written, and which documents meet them."""
+"""Filters on field values: their syntax, and the documents that match them."""
 
 import math
 import re
@@ -34,8 +34,8 @@ class Condition(NamedTuple):
     high: float = math.inf
 
 
-def written(schema: Schema, text: str) -> Condition:
-    """From `field:value`, `field:low..high`, or either after a minus."""
+def parse_condition(schema: Schema, text: str) -> Condition:
+    """Parse `field:value` or `field:low..high`. A leading minus negates either."""
     field, colon, value = text.removeprefix("-").partition(":")
     if not colon:
         raise BadParameter("filter", f"{text[:40]!r} is neither field:value nor field:low..high")
@@ -78,7 +78,7 @@ def _period(text: str) -> tuple[float, float]:
 
 
 class Filter:
-    """Conditions on one field are alternatives, and every field must agree. A negated one holds by itself."""
+    """Conditions on one field are ORed, and fields are ANDed. Every negated condition must hold."""
 
     def __init__(self, index: Index, table: Table, conditions: Sequence[Condition]) -> None:
         self._index, self._table = index, table
@@ -88,15 +88,15 @@ class Filter:
 
     @property
     def narrowing(self) -> str | None:
-        """A field in which a keyword is asked for."""
+        """A keyword field with a positive condition, whose postings can drive the iteration."""
         return next((f for f, negated in self._groups if not negated and f in self._index.schema.keywords), None)
 
     def narrow(self) -> Array | None:
-        """The documents with such a keyword, if there is one. Its conditions are then spent."""
+        """The documents that match the narrowing field, if any. Its conditions are removed from the filter."""
         return self._holders(self._groups.pop((field, False))) if (field := self.narrowing) else None
 
     def bits(self, least: int) -> Array:
-        """Of the documents that pass, and have at least a state."""
+        """A bit set of the documents that match and whose state is at least `least`."""
         index = self._index
         bits = index.listed_bits if least == LISTED else bits_of(index.states >= least)
         for (field, negated), conditions in self._groups.items():
@@ -112,7 +112,7 @@ class Filter:
         return bits_of(self._meets(field, conditions, span))
 
     def keep(self, documents: Array, kept: Array) -> Array:
-        """Clear in `kept` the places of the documents that fail."""
+        """Clear the flags in `kept` of the documents that do not match."""
         for (field, negated), conditions in self._groups.items():
             met = self._meets(field, conditions, documents)
             kept &= ~met if negated else met
@@ -143,7 +143,7 @@ class Filter:
 
 
 def _within(values: Array, low: float, high: float) -> Array:
-    """No value, which is NaN, is within any range."""
+    """A missing value is NaN, and so is in no range."""
     if high == math.inf:
         return values >= low
     return values <= high if low == -math.inf else (values >= low) & (values <= high)
@@ -157,7 +157,7 @@ def point(text: str) -> tuple[float, float]:
 
 
 def kilometres(index: Index, documents: Array, origin: tuple[float, float]) -> Array:
-    """Along the great circle, to the metre. NaN for a document with no place."""
+    """The great-circle distance, rounded to the metre. NaN for a document with no coordinates."""
     lat, lon = (np.radians(index.column(name)[documents]) for name in ("lat", "lon"))
     from_lat, from_lon = map(math.radians, origin)
     half = np.sin((lat - from_lat) / 2) ** 2 + np.cos(lat) * math.cos(from_lat) * np.sin((lon - from_lon) / 2) ** 2

@@ -16,10 +16,10 @@ _FIELD = (1 << FIELD_BITS) - 1
 def weigh(
     slots: Array, counts: Array, states: Array, least: int, lengths: Array, norms: Array, k1: float, values: Array
 ) -> tuple[int, int]:
-    """BM25F's saturated frequency in each document of at least a state. `slots` is overwritten with the documents.
+    """BM25F's saturated frequency in each document whose state is at least `least`.
 
-    A count is divided by norms[field, 0] + norms[field, 1] * length, and left out if the first of those is 0.
-    Returns how many documents there are, and how many of them are listed.
+    A count is divided by norms[field, 0] + norms[field, 1] * length, and skipped if the first of those is 0. `slots` is
+    overwritten with the documents. Returns how many there are, and how many of them are listed.
     """
     found = listed = 0
     last, weighed = -1, 0.0
@@ -39,7 +39,7 @@ def weigh(
 
 @njit(cache=True)
 def count_runs(slots: Array, counts: Array) -> int:
-    """Keep each slot once, with how often it came in a row. Returns how many are left."""
+    """Run-length encode sorted slots in place. Returns the number of runs."""
     found = 0
     for slot in slots:
         if found and slots[found - 1] == slot:
@@ -52,10 +52,10 @@ def count_runs(slots: Array, counts: Array) -> int:
 
 @njit(cache=True, nogil=True)
 def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: float, out: Array, sums: Array) -> int:
-    """Merge hits with more documents, both in order, adding factor * value to their scores. Returns how many."""
+    """The union of two sorted lists, adding factor * value to the scores of `documents`. Returns its size."""
     at = first = count = 0
     if len(hits) < 6 * len(documents) and len(documents) < 6 * len(hits):
-        # Lists of like length interleave at random, where arithmetic is cheaper than mispredicted branches.
+        # Lists of similar length interleave at random, so branchless code avoids mispredictions.
         while at < len(hits) and first < len(documents):
             hit, document = hits[np.uint64(at)], documents[np.uint64(first)]
             old, new = hit <= document, document <= hit

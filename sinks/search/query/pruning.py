@@ -1,7 +1,7 @@
-"""The best hits for common words, and their exact number, without scoring them all.
+"""Top-k pruning by block-max impacts: the best hits for common words, and their exact total, without scoring all.
 
-The words' impacts say which documents are hits, and the most that any in a window can score. Only the windows that can
-hold one of the best are then read. Their scores are those that a full search gives, to the last bit.
+The terms' impacts say which documents match, and bound the score in each window. Only windows whose bound can reach the
+top k are decoded. The scores equal those of an exhaustive search, bit for bit.
 """
 
 from collections.abc import Sequence
@@ -23,12 +23,9 @@ from sinks.search.query.scoring import K1, NO_HITS, NO_SCORES, Part, Scorer
 from sinks.search.query.syntax import Clause
 from sinks.search.query.windows import bound, count_bits, has_bits, take_promising
 
-LEAST_BYTES, LEAST_SHARE = (
-    2**18,
-    0.25,
-)  # of postings, in all and for each document, below which reading all is cheaper
+MIN_POSTINGS_BYTES, MIN_BYTES_PER_DOCUMENT = 2**18, 0.25  # with fewer postings, scoring them all is cheaper
 FIRST_WINDOWS = 4  # for each hit that is wanted
-_MOST_CLAUSES = 8  # with more, nearly every window seems as if it could hold the best
+_MOST_CLAUSES = 8  # with more, the bounds are too loose to skip many windows
 _GROWTH, _ROUNDING = 8, 1.0001
 
 
@@ -40,17 +37,17 @@ def worth_pruning(index: Index, clauses: Sequence[Clause]) -> bool:
             return False
     stems = {terms_of(clause.words[0], analyzer_id).stem for clause in clauses for analyzer_id in index.analyzer_ids}
     size = sum(leaf.segment.long.get(stem, 0) for leaf in index.segments for stem in stems)
-    return size > max(LEAST_BYTES, LEAST_SHARE * len(index.states))
+    return size > max(MIN_POSTINGS_BYTES, MIN_BYTES_PER_DOCUMENT * len(index.states))
 
 
 class _Word(NamedTuple):
     postings: PostingList
-    row: int  # of the impacts
+    row: int  # in the scorer's impacts
     listed: int
 
 
 class PruningScorer(Scorer):
-    """A scorer that sees only some windows, but the whole index's statistics."""
+    """A scorer that decodes only the chosen windows, but uses the whole index's statistics."""
 
     def __init__(self, index: Index, table: Table, least: int, deadline: Deadline, clauses: Sequence[Clause]) -> None:
         super().__init__(index, table, least, deadline)
@@ -65,8 +62,8 @@ class PruningScorer(Scorer):
             self._words[term] = _Word(postings, row, count_bits(own.bits & index.listed_bits))
 
     def top(self, allowed: Array, after: tuple[float, int], count: int) -> tuple[int, Array, Array]:
-        """How many of the allowed documents are hits, and the best past a cursor, with their scores."""
-        (bits, bounds), hits, scores = self._survey(allowed), NO_HITS, NO_SCORES
+        """The number of hits among the `allowed` bits, and the top `count` after a cursor with their scores."""
+        (bits, bounds), hits, scores = self._bounds(allowed), NO_HITS, NO_SCORES
         size, floor = FIRST_WINDOWS * count, 0.0
         while len(windows := take_promising(bounds, floor, size)):  # the first few raise the floor above most others
             self._windows = windows
@@ -78,11 +75,11 @@ class PruningScorer(Scorer):
             floor, size = scores.item(-1) if len(scores) == count else 0.0, size * _GROWTH
         return count_bits(bits), hits, scores
 
-    def _survey(self, allowed: Array) -> tuple[Array, Array]:
-        """For each window, its hits as bits, and a score that none of them exceeds."""
+    def _bounds(self, allowed: Array) -> tuple[Array, Array]:
+        """For each window, a bit set of its hits and an upper bound on their scores."""
         bits, optional, addends = allowed.copy(), list[int](), list[tuple[float, int]]()
         for clause in self._clauses:
-            parts = [(part, holding, self._words[part.terms[0]].row) for part, holding in self._parts(clause)]
+            parts = [(part, doc_freq, self._words[part.terms[0]].row) for part, doc_freq in self._parts(clause)]
             rows = [row for part, _, row in parts if part.kind != "prefix"]
             if clause.role == "may":
                 optional += rows

@@ -35,7 +35,7 @@ class Reason(msgspec.Struct):
 
 
 class Part(msgspec.Struct, gc=False):
-    """The documents that hold one term or phrase, in order."""
+    """The scored postings of one term or phrase, in document order."""
 
     kind: str
     terms: tuple[int, ...]
@@ -50,7 +50,7 @@ class Scorer:
         self._index, self._table, self._least, self._deadline = index, table, least, deadline
 
     def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
-        """The hits in order, and their scores. Sums are taken in a fixed order, so they never vary."""
+        """The hits in document order, and their scores. Sums are taken in a fixed order, so they are reproducible."""
         roles: dict[Role, list[Clause]] = {"must": [], "may": [], "boost": [], "not": []}
         for clause in clauses:
             roles[clause.role].append(clause)
@@ -58,8 +58,8 @@ class Scorer:
         leading, boosting = (must[:1], must[1:] + may + boost) if must else (may, boost)
         hits, scores, prefixes = NO_HITS, NO_SCORES, []
         for clause in leading:
-            for part, holding in self._parts(clause):
-                addend = (part.documents, part.values, part.weight * self._idf(holding))
+            for part, doc_freq in self._parts(clause):
+                addend = (part.documents, part.values, part.weight * self._idf(doc_freq))
                 if part.kind == "prefix":
                     prefixes.append(addend)
                 else:
@@ -73,8 +73,8 @@ class Scorer:
             if clause.role == "must":
                 kept = self._flags([part.documents for part, _ in parts if part.kind != "prefix"])[hits]
                 hits, scores = hits[kept], scores[kept]
-            for part, holding in parts:
-                add_to_scores(hits, scores, part.documents, part.values, part.weight * self._idf(holding))
+            for part, doc_freq in parts:
+                add_to_scores(hits, scores, part.documents, part.values, part.weight * self._idf(doc_freq))
         for _, factors in self._boosts(hits):
             scores *= factors
         return hits, scores
@@ -88,7 +88,7 @@ class Scorer:
         reasons: list[list[Reason]] = [[] for _ in documents]
         schema = self._index.schema
         for clause in (clause for clause in clauses if clause.role != "not"):
-            for part, holding in self._parts(clause):
+            for part, doc_freq in self._parts(clause):
                 slots, counts = self._postings(part.terms)
                 for own, document in zip(reasons, documents.tolist(), strict=True):
                     at = part.documents.searchsorted(document)
@@ -96,8 +96,8 @@ class Scorer:
                         rows = range(*slots.searchsorted([document << FIELD_BITS, (document + 1) << FIELD_BITS]))
                         found = {schema.searched[slots[n] % (1 << FIELD_BITS)]: int(counts[n]) for n in rows}
                         fields = {name: n for name, n in found.items() if clause.field in (None, name)}
-                        score = float(part.weight * (idf := self._idf(holding)) * part.values[at])
-                        own.append(Reason(" ".join(clause.words), part.kind, score, part.weight, idf, holding, fields))
+                        score = float(part.weight * (idf := self._idf(doc_freq)) * part.values[at])
+                        own.append(Reason(" ".join(clause.words), part.kind, score, part.weight, idf, doc_freq, fields))
         for name, factors in self._boosts(documents):
             for own, factor in zip(reasons, factors.tolist(), strict=True):
                 if own and factor != 1:
@@ -105,23 +105,24 @@ class Scorer:
         return reasons
 
     def _parts(self, clause: Clause) -> list[tuple[Part, int]]:
-        """A clause as each language reads it, with the number of documents that decides its rarity.
+        """A clause's parts under each analyzer in the index, each with its document frequency.
 
-        That number spans the languages, so a word is not taken for rare because few Turkish texts have it.
+        The frequency is summed over the analyzers, so a word does not count as rare just because few Turkish texts have
+        it.
         """
-        stems, prefixes, holding = [], [], 0
+        stems, prefixes, doc_freq = [], [], 0
         for terms in {tuple([terms_of(word, n) for word in clause.words]): None for n in self._index.analyzer_ids}:
             first, *others = terms
             weight = clause.weight * (COMMON_WEIGHT if first.common and not others else 1)
             share = 0 if others else first.prefix_share
             kind, wanted = "phrase" if others else "word", tuple([term.stem for term in terms])
             stems.append(stem := self._part(kind, wanted, clause.field, weight * (1 - share)))
-            holding += stem.listed
+            doc_freq += stem.listed
             if share:
                 prefixes.append((self._part("prefix", (first.prefix,), clause.field, weight * share), stem.listed))
-        found = [(stem, holding) for stem in stems]
+        found = [(stem, doc_freq) for stem in stems]
         for prefix, replaced in prefixes:
-            found.append((prefix, holding - replaced + prefix.listed))
+            found.append((prefix, doc_freq - replaced + prefix.listed))
         return found
 
     def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
@@ -148,9 +149,9 @@ class Scorer:
         found = count_runs(slots, positions)
         return slots[:found], positions[:found]
 
-    def _idf(self, holding: int) -> float:
-        holding = min(holding, self._index.listed)
-        return math.log(1 + (self._index.listed - holding + 0.5) / (holding + 0.5))
+    def _idf(self, doc_freq: int) -> float:
+        doc_freq = min(doc_freq, self._index.listed)
+        return math.log(1 + (self._index.listed - doc_freq + 0.5) / (doc_freq + 0.5))
 
     def _boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
         for name, boost in self._index.schema.boosts.items():

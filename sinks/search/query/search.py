@@ -126,7 +126,7 @@ def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Ca
 
 
 def _check(schema: Schema, request: Request, scored: bool) -> str:
-    """Refuse what the rules do not offer, and return the order of the hits."""
+    """Reject parameters that the index rules do not support, and return the sort order."""
     for name in request.facets:
         if name not in schema.facets:
             raise BadParameter("facets", f"there is no facet {name[:40]!r}; there are {', '.join(schema.facets)}")
@@ -137,13 +137,8 @@ def _check(schema: Schema, request: Request, scored: bool) -> str:
     if request.sort == "distance" and not request.near:
         raise BadParameter("sort", "distance needs near")
     if not request.sort:
-        return (
-            "score"
-            if scored
-            else "distance"
-            if request.near
-            else next((f"-{n}" for n in schema.named("sort")), "score")
-        )
+        first_sortable = next((f"-{name}" for name in schema.named("sort")), "score")
+        return "score" if scored else "distance" if request.near else first_sortable
     if request.sort not in ("score", "distance") and request.sort.removeprefix("-") not in schema.named("sort"):
         known = ", ".join(["score", "distance", *schema.named("sort")])
         raise BadParameter("sort", f"cannot sort by {request.sort[:40]!r}; there are {known}")
@@ -159,7 +154,7 @@ def _filtered(index: Index, wanted: Filter, least: int) -> Array:
 
 
 def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> tuple[int, Array]:
-    """How many documents some bits hold, and those that may be among the first past a cursor."""
+    """For a sorted listing: the number of documents in `bits`, and candidates for the top `count` after a cursor."""
     name, sign = sort.removeprefix("-"), 1 if sort.startswith("-") else -1
     documents = np.empty(total := count_bits(bits), np.int64)
     found = contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
@@ -167,7 +162,7 @@ def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> 
 
 
 def _sort_values(index: Index, sort: str, documents: Array, distances: Array | None) -> Array:
-    """The highest comes first, and a document with no value last in either direction."""
+    """Sort keys, of which the highest comes first. A document with no value comes last in either direction."""
     if sort == "distance" and distances is not None:
         return -distances
     values = index.column(sort.removeprefix("-")).take(documents)
@@ -178,7 +173,7 @@ def _sort_values(index: Index, sort: str, documents: Array, distances: Array | N
 
 
 def _facet(index: Index, name: str, documents: Array) -> list[FacetValue]:
-    """Spellings that a filter takes for one value count as one, under the most common of them."""
+    """Count a facet's values. Spellings that filters treat as equal are merged under the most common one."""
     row = index.schema.facets.index(name)
     counts = np.bincount(index.doc_values.codes[row][documents])
     spellings: dict[str, Counter[str]] = defaultdict(Counter)

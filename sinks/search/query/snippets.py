@@ -22,7 +22,7 @@ class Highlighter:
         self._clauses = [(c.field, tuple(c.words[0]) if _is_pair(c) else c.words) for c in telling or wanted]
 
     def snippet(self, texts: dict[str, str], analyzer_id: int) -> str | None:
-        """From the field that shows most of the query. Only <mark> is markup."""
+        """The best passage of the field that matches most clauses. All but the <mark> tags is HTML-escaped."""
         passages = [self._passage(name, compose(text[:_SCANNED]), analyzer_id) for name, text in texts.items() if text]
         return max(passages, key=lambda passage: passage[0])[1] if passages else None
 

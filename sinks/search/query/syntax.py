@@ -1,4 +1,4 @@
-"""Reading a query's text. What is not an operator is ordinary words, so there is no syntax error."""
+"""The query parser. Anything that is not an operator counts as words, so there is no syntax error."""
 
 import re
 from collections.abc import Iterator
@@ -14,9 +14,9 @@ from sinks.search.query.filters import Condition, condition
 from sinks.search.rules import Schema
 
 Role = Literal["must", "may", "boost", "not"]
-"""A clause that `boost` adds to the score of a hit that others made."""
+"""Lucene's MUST, SHOULD and MUST_NOT, and a boost-only clause, which adds to a hit's score but never makes a hit."""
 
-# Quotes open only before a word and close only after one, so inches and other strays pair with nothing.
+# A quote opens only before a word and closes only after one, so a stray one, as in 5", starts no phrase.
 _PIECE = re.compile(
     r"""(?:(?<!\S)(?P<sign>[+-](?![\d\s+-]))?(?:(?P<field>[a-z][a-z0-9_]*):(?=\S))?)?
         (?:(?<![A-Za-z0-9])["“](?P<phrase>[^"“”\s](?:[^"“”]*[^"“”\s])?)["”] | (?P<plain>[^\s"“]+))""",
@@ -66,7 +66,7 @@ def _loose_words(text: str, role: Role, field: str | None) -> Iterator[Clause]:
 
 
 def _chinese(run: str, role: Role, field: str | None) -> Iterator[Clause]:
-    """Its words make hits. Its characters and their pairs rank them, whichever way a document would be segmented."""
+    """Clauses for a run of Chinese: its segmented words match, and its characters and bigrams boost the score."""
     matching = set()
     for word in segment(run):
         if len(word) > 2 and role == "must":

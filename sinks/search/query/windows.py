@@ -1,4 +1,4 @@
-"""The inner loops of pruning. Each array has a place for every window of 64 documents."""
+"""Bit sets and the inner loops of top-k pruning. Each array has one entry per window of 64 documents."""
 
 import heapq
 
@@ -8,7 +8,7 @@ from numba import njit
 from processors.text.tokens import Array, signed
 
 TOGETHER = 4
-"""For this many of the weightiest words, a bound takes into account whether one document holds them together."""
+"""For this many of the highest-weighted terms, a bound considers whether they occur in the same document."""
 
 
 def count_bits(bits: Array) -> int:
@@ -26,7 +26,7 @@ def _trailing_zeros(word: int) -> int:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def bound(hits: Array, bits: Array, max_freqs: Array, words: Array, factors: Array, k1: float) -> Array:
-    """A score that no hit exceeds, or -1 where there is none. The words come from the weightiest down."""
+    """An upper bound on the score in each window, or -1 where it has no hit. `words` are by falling weight."""
     size, together = len(hits), min(TOGETHER, len(words))
     shares, most = np.empty((len(words), size), np.float32), np.zeros(size, np.float32)
     for n in range(len(words)):
@@ -70,7 +70,7 @@ def has_bits(bits: Array, documents: Array) -> Array:
 
 @njit(cache=True, nogil=True)
 def members(bits: Array, out: Array) -> int:
-    """The places of the bits that are set, several times faster than numpy finds those of flags."""
+    """Write the positions of the set bits to `out`. This is several times faster than NumPy's flatnonzero."""
     found = 0
     for window in range(len(bits)):
         word = signed(bits[window])
@@ -81,7 +81,7 @@ def members(bits: Array, out: Array) -> int:
 
 @njit(cache=True)
 def contenders(bits: Array, highest: Array, column: Array, sign: int, after: float, count: int, out: Array) -> int:
-    """List the documents that may have one of the `count` highest values times `sign`, of those up to `after`."""
+    """List the candidates for the top `count` by a column times `sign`, among the values up to `after`."""
     leaders = [-np.inf] * count  # a heap, without the values that tie with the cursor and so may lie before it
     found = 0
     for step in range(len(bits)):
