@@ -73,7 +73,7 @@ CLUSTERING = Job(
 JOBS = [RANK, CLUSTERING]  # settling does not wait for them
 
 SINKS = [
-    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.PAGE_SIGNALS)),
+    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.RATINGS, t.PAGE_SIGNALS)),
     Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.RANKS)),
     Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
     Node("identity", reads=(t.IDENTITY,)),

@@ -15,7 +15,7 @@ from topics.packing import digest, pack
 Key = tuple[str, str]
 """A table, and the id of a row in it."""
 
-_LISTINGS = ("reviews", "pages", "objects", "links")
+_LISTINGS = ("reviews", "pages", "objects", "cluster-ratings", "links")
 _SEARCHED = {"reviews": ("review", "text"), "objects": ("object", "name")}  # pages also match by their anchors
 _PROBES = 100
 _WORD = re.compile(r"[^\W\d_]{3,20}")

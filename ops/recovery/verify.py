@@ -13,7 +13,7 @@ from ops.recovery.recomputed import Recomputed
 from ops.recovery.snapshot import open_snapshot
 from streams.recovery.scratch import scratch_folder
 from streams.runtime.reader import Reader
-from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
+from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS, RATINGS
 from topics.errors import MolvaError, Refused
 from topics.events import Change
 from topics.kafka.notices import read_losses
@@ -82,7 +82,7 @@ class _Flux:
 
     def __init__(self, reader: Reader, expected: Recomputed) -> None:
         self._reader, self._expected = reader, expected
-        self._topics = [topic.name for topic in (DOCUMENTS, CLUSTERS, LINKS, IMPORTED_LINKS)]
+        self._topics = [topic.name for topic in (DOCUMENTS, CLUSTERS, RATINGS, LINKS, IMPORTED_LINKS)]
         self._read = {tp: span.stop for tp, span in reader.spans(self._topics).items()}
         self._rows: set[Key] = set()
         self._tables = Counter[str]()
@@ -110,17 +110,22 @@ class _Flux:
 
     def _note_message(self, message: Message) -> None:
         key = (message.key or b"").decode(errors="replace")
+        if message.topic == RATINGS.name:
+            return self._note_rating(key)
         if message.topic != DOCUMENTS.name:
             return self._note("objects" if message.topic == CLUSTERS.name else "links", key)
         kind, _, record_id = key.partition(":")
         with suppress(Refused):
             for _, document in DOCUMENTS.decode(message):
                 if head := getattr(document, "object_id", None):
-                    self._rows.add(("objects", head))
+                    self._note_rating(head)
         return self._note(f"{kind}s", record_id)
 
     def _note(self, table: str, key: str) -> None:
         self._tables[table] += 1
         self._rows.add((table, key))
         if table == "reviews" and (head := self._expected.object_of(key)):  # whose rating it was part of
-            self._rows.add(("objects", head))
+            self._note_rating(head)
+
+    def _note_rating(self, head: str) -> None:
+        self._rows |= {("objects", head), ("cluster-ratings", head)}

@@ -1,4 +1,4 @@
-"""The latest change of every document, in the order in which this replica saw them."""
+"""The latest change of every document and rating, in the order in which this replica saw them."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 
 from processors.state.table import Tables
+from sinks.documents.ratings import Rating
 from topics.validation.fields import iso
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -14,7 +15,10 @@ MOVES_KEPT = 1000
 
 
 class Changed(msgspec.Struct):
-    """`joined` and `left` are the members that an object gained and lost since the time that was asked for."""
+    """`joined` and `left` are the members that an object gained and lost since the time that was asked for.
+
+    `rating` is the cluster's present one, in a change of the type `rating` that is not a delete.
+    """
 
     type: str
     id: str
@@ -23,6 +27,7 @@ class Changed(msgspec.Struct):
     at: str
     joined: list[str]
     left: list[str]
+    rating: Rating | None = None
 
 
 class _Entry(msgspec.Struct, array_like=True):

@@ -3,9 +3,10 @@
 import msgspec
 from msgspec.structs import asdict
 
-from sinks.documents.ratings import AspectCount, Rating
+from sinks.documents.ratings import Rating
 from sinks.documents.tables import Documents
 from topics.objects import Cluster
+from topics.ratings import AspectCount
 
 
 class RatedCluster(Cluster, kw_only=True):

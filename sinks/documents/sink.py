@@ -1,4 +1,4 @@
-"""The replica's document store. It holds each review, page and cluster once, with the search index over them."""
+"""The replica's document store. It holds each review, page, cluster and rating once, with the search index."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from processors.state.store import Store
 from sinks.documents.tables import Documents
 from sinks.search.sink import SearchSink
 from sinks.sink import Sink
-from topics.catalogue import CLUSTERS, PAGE_SIGNALS
+from topics.catalogue import CLUSTERS, PAGE_SIGNALS, RATINGS
 from topics.settings import Settings
 from topics.topic import Topic
 
@@ -26,6 +26,8 @@ class DocumentSink(Sink):
         documents = Documents(self.tables)
         if topic is CLUSTERS:
             self.search.update("object", documents.put_clusters(dict(records)))
+        elif topic is RATINGS:
+            self.search.rate(documents.put_ratings(dict(records)))
         elif topic is PAGE_SIGNALS:
             self.search.update("page", documents.put_signals(dict(records)))
         else:

@@ -1,4 +1,4 @@
-"""The tables of the document store: reviews, pages and clusters by id, and the lists and totals over them."""
+"""The tables of the document store: reviews, pages, clusters and ratings by id, and the lists and totals over them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,15 +14,17 @@ from topics.internal.links import PageSignals
 from topics.objects import Cluster
 from topics.packing import pack
 from topics.pages import PageDocument
+from topics.ratings import ClusterRating
 from topics.reviews import ReviewDocument
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Documents:
     """For the writer or for a reader.
 
-    Each `put_` method takes new versions by id, with None for a delete, and returns the documents to index again.
+    Each `put_` method takes new versions by id, with None for a delete, and returns what the index must take in.
     """
 
     def __init__(self, tables: Tables) -> None:
@@ -79,11 +81,6 @@ class Documents:
         self._count("review", [(review.status, sign) for review, sign in versions])
         self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
         self.lists.update(versions)
-        moved, leaders = self.ratings.count(versions), self.leaders
-        listings = self._tables.records("clusters", Listing).get_many(moved)
-        for listing, (before, after) in zip(listings, moved.values(), strict=True):
-            if listing:
-                leaders.move(listing, before, after)
         return {key: new for key, _, new in changed}
 
     def put_pages(self, pages: Mapping[str, PageDocument | None]) -> dict[str, PageDocument | None]:
@@ -105,7 +102,7 @@ class Documents:
             for member, joined in moved.items():
                 others = [other for other in self._heads.get(member) or () if other != head]
                 self._heads.put(member, sorted([*others, head] if joined else others) or None)
-            if (score := self.ratings.of(head).score) is not None:
+            if (rating := self.ratings.summaries.get(head)) and (score := rating.score) is not None:
                 for cluster, scores in ((old, (score, None)), (new, (None, score))):
                     if cluster:
                         self.leaders.move(cluster, *scores)
@@ -116,6 +113,17 @@ class Documents:
         self.changes.note("object", notes)
         return {key: new for key, _, new in changed}
 
+    def put_ratings(self, ratings: Mapping[str, ClusterRating | None]) -> dict[str, ClusterRating | None]:
+        """A rating may come before its cluster. Whichever comes second puts the cluster among the leaders."""
+        changed, leaders = _replace(self.ratings.summaries, ratings), self.leaders
+        listings = self._tables.records("clusters", Listing).get_many(head for head, _, _ in changed)
+        for listing, (_, old, new) in zip(listings, changed, strict=True):
+            before, after = old.score if old else None, new.score if new else None
+            if listing and before != after:
+                leaders.move(listing, before, after)
+        self.changes.note("rating", [(key, new is None, {}) for key, _, new in changed])
+        return {key: new for key, _, new in changed}
+
     def _count(self, kind: str, amounts: list[tuple[str, int]]) -> None:
         if amounts:
             totals = Counter(self.totals(kind))
@@ -124,7 +132,7 @@ class Documents:
             self._tables.records("totals", dict[str, int]).put(kind, dict(+totals) or None)
 
 
-def _replace(table: Records[T], records: Mapping[str, T | None]) -> list[tuple[str, T | None, T | None]]:
+def _replace(table: Records[T], records: Mapping[str, U | None]) -> list[tuple[str, T | None, U | None]]:
     """Store records, and return the old and the new version of those that differ."""
     changed, rows = [], [key.encode() for key in records]
     for (key, new), row, old in zip(records.items(), rows, table.table.get_many(rows), strict=True):

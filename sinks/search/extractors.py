@@ -9,8 +9,8 @@ from operator import attrgetter
 from types import NoneType
 from typing import Any
 
+from processors.ratings.stars import star_of
 from processors.urls import site_of
-from sinks.documents.ratings import star_of
 from topics.validation.page_ids import normalize_url
 
 Extractor = Callable[[Sequence[Any]], list[Any]]

@@ -27,8 +27,8 @@ class LinkedPage(PageDocument, kw_only=True):
 
 MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": Cluster}
 
-TALLIES = ("rating.count", "rating.average")
-"""Sources of an object's numbers that are in no record: they are counted from the index of reviews."""
+RATING_SOURCES = ("rating.count", "rating.average")
+"""Sources of an object's numbers that come from its rating. They change without the object being indexed again."""
 
 key_of = term_id
 """A record's number in the index, from its id. It also orders hits that tie, the same on every replica."""

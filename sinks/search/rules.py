@@ -11,7 +11,7 @@ import msgspec
 
 from processors.text.terms import ANALYSIS
 from sinks.search.extractors import extractor
-from sinks.search.records import MODELS, TALLIES, Type
+from sinks.search.records import MODELS, RATING_SOURCES, Type
 from topics.errors import MolvaError
 from topics.packing import digest, pack
 
@@ -48,11 +48,11 @@ class Schema(msgspec.Struct, dict=True):
     def numbers(self) -> list[str]:
         """Those that have a column."""
         wanted = (name for name, f in self.fields.items() if f.boost or not _NUMBER_USES.isdisjoint(f.use))
-        return [name for name in wanted if name not in self.tallies]
+        return [name for name in wanted if name not in self.rating_fields]
 
     @cached_property
-    def tallies(self) -> list[str]:
-        return [name for name, f in self.fields.items() if f.source in TALLIES]
+    def rating_fields(self) -> list[str]:
+        return [name for name, f in self.fields.items() if f.source in RATING_SOURCES]
 
     @cached_property
     def boosts(self) -> dict[str, float]:
@@ -146,7 +146,7 @@ def _field(name: str, given: object, model: type) -> Field:
         raise ValueError(f"a {field.type} field cannot be used to {min(wrong)}")
     if field.boost and field.type != "number":
         raise ValueError("only a number can boost")
-    if field.source in TALLIES:
+    if field.source in RATING_SOURCES:
         if model is not MODELS["object"] or field.type != "number" or set(field.use) - _NUMBER_USES:
             raise ValueError(f"{field.source} is an object's number, to range and sort by")
     elif field.use:

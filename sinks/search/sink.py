@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -13,14 +13,16 @@ from processors.state.settings import StorageSettings
 from processors.state.store import Store
 from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
+from sinks.documents.ratings import Rating
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.records import MODELS, Type, keys_of
+from sinks.search.records import MODELS, Type, key_of, keys_of
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
 from sinks.search.stored import Stored
 from topics.errors import MolvaError
+from topics.ratings import ClusterRating
 from topics.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -58,6 +60,7 @@ class SearchSink:
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
         self._stored, self._tokenizer = Stored(tables), Tokenizer()
+        self._ratings = self._stored.documents.ratings.summaries
         self._states = tables.records("state", _State)
         self._publishing = threading.Lock()
         self._latest: Snapshot | None = None
@@ -81,8 +84,13 @@ class SearchSink:
             gone = self._stored.register(kind, changed)
             added = self._stored.joined(kind, [document for document in changed.values() if document is not None])
             for generation in self._generations:
-                generation.update(kind, gone, added, self._tokenizer)
+                self._index(generation, kind, gone, added)
             self._save()
+
+    def rate(self, changed: Mapping[str, ClusterRating | None]) -> None:
+        """Take in the ratings that the store has just written, by head."""
+        for generation in self._generations:
+            generation.rate(_rating_values(changed.items()))
 
     def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
         with self._publishing:
@@ -111,11 +119,19 @@ class SearchSink:
     def close(self) -> None:
         self._latest = None  # it would keep the database open
 
+    def _index(self, generation: Generation, kind: Type, gone: list[int], added: list[Any]) -> None:
+        generation.update(kind, gone, added, self._tokenizer)
+        if kind == "object":
+            heads = [cluster.id for cluster in added]
+            generation.rate(_rating_values(zip(heads, self._ratings.get_many(heads), strict=True)))
+
     def _load(self) -> None:
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
         for manifest in state.generations:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
         self._generations = [Generation(self._tables, manifest, self._budget) for manifest in state.generations]
+        for generation in self._generations:
+            generation.rate(_rating_values(self._ratings.scan()))
         self._committed = [(generation, generation.indexes) for generation in self._generations]
 
     def _save(self) -> None:
@@ -157,7 +173,7 @@ class SearchSink:
                 break
         if documents:
             keys = keys_of(document.id for document in documents).tolist()
-            building.update(kind, keys, self._stored.joined(kind, documents), self._tokenizer)
+            self._index(building, kind, keys, self._stored.joined(kind, documents))
             unbuilt[kind] = documents[-1].id
         else:
             del unbuilt[kind]
@@ -179,3 +195,8 @@ class SearchSink:
         if rows:
             self._state.garbage.append((number, prefix, rows[-1]))
         return True
+
+
+def _rating_values(ratings: Iterable[tuple[str, Rating | ClusterRating | None]]) -> Iterator[tuple[int, int, float]]:
+    for head, rating in ratings:
+        yield (key_of(head), rating.count, rating.average or 0) if rating else (key_of(head), 0, 0)

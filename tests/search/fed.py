@@ -1,13 +1,19 @@
-"""The query service over sinks that are given documents directly, so that no stage has a say in them."""
+"""The query service over sinks that are given documents directly, so that no stage has a say in them.
+
+The ratings that the documents add up to follow them, as they do from the ratings stage.
+"""
 
 import pytest
 
 from ops.client import ServiceError
+from processors.ratings.totals import ClusterTotals
+from processors.state.table import Tables
 from streams.local import LocalGateway, LocalRunner
 from tests.support.systems import LocalSystem
-from topics.catalogue import CLUSTERS, DOCUMENTS, PAGE_SIGNALS
+from topics.catalogue import CLUSTERS, DOCUMENTS, PAGE_SIGNALS, RATINGS
 from topics.objects import Cluster
 from topics.pages import PageDocument
+from topics.ratings import Vote
 from topics.reviews import ReviewDocument
 
 
@@ -19,9 +25,17 @@ def cluster(key, name, **fields):
     return Cluster(**{"id": key, "name": name, "kind": "company", "members": [key]} | fields)
 
 
+def vote(review):
+    if review and review.status == "published" and review.object_id:
+        month = (review.published_at or "")[:7]
+        return Vote(review.object_id, review.stars, review.source or "", month, review.aspects)
+    return None
+
+
 class FedSystem(LocalSystem):
     def __init__(self, folder, **sections):
         super().__init__(folder, partitions=1, **sections)
+        self._votes, self._totals = {}, ClusterTotals(Tables())
 
     @property
     def sink(self):
@@ -67,4 +81,10 @@ class FedSystem(LocalSystem):
         topic, prefix = (CLUSTERS, "") if kind == "object" else (DOCUMENTS, f"{kind}:")
         if documents:
             self.sink.apply(topic, [(prefix + key, document) for key, document in documents.items()])
+            self.sink.commit()
+        if kind == "review":
+            votes = {key: vote(document) for key, document in documents.items()}
+            touched = self._totals.move([(self._votes.get(key), new) for key, new in votes.items()])
+            self._votes |= votes
+            self.sink.apply(RATINGS, [(head, totals and totals.rating(head)) for head, totals in touched.items()])
             self.sink.commit()

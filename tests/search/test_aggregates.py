@@ -39,6 +39,9 @@ def test_all_that_is_counted_equals_a_recount(fed, seed):
         else:
             clusters.pop(head, None)
             fed.remove("object", head)
+        if rng.random() < 0.1:
+            fed.restart()
+        fed.index.maintain()
 
     scores = {}
     for head in clusters:
@@ -65,6 +68,58 @@ def test_all_that_is_counted_equals_a_recount(fed, seed):
     stats = fed.get("/v1/stats")
     assert +Counter(stats["reviews"]["by_status"]) == Counter(r.status for r in reviews.values())
     assert stats["objects"] == {"total": len(clusters), "records": len(clusters)}
+
+
+def test_a_rating_sorts_its_object_without_indexing_it_again_and_a_reader_keeps_its_view(fed):
+    fed.put(review("early", rating=2, object_id="a"))
+    fed.put(*(cluster(head, "Inn") for head in "abc"))
+    fed.put(review("late", rating=4, object_id="b"))
+    before = fed.index.read().indexes["object"]
+    assert fed.ids(type="object", sort="-rating") == ["b", "a", "c"]
+    fed.put(review("early", rating=5, object_id="a"))
+    fed.remove("review", "late")
+    assert fed.get("/v1/index")["types"]["object"]["deleted"] == 0
+    assert before.column("rating")[:2].tolist() == [2, 4]
+    for _ in range(2):
+        assert fed.ids(type="object", rating="1..") == [o["id"] for o in fed.get("/v1/best")["items"]] == ["a"]
+        assert sorted(fed.ids(type="object", filter="reviews:0")) == ["b", "c"]
+        fed.restart()
+
+
+def test_changes_carry_each_new_rating(fed):
+    def since(position):
+        found = fed.get("/v1/changes", type="rating", since=position)
+        rows = [(c["id"], c["deleted"], c["rating"] and c["rating"]["average"]) for c in found["changes"]]
+        return rows, found["next"]
+
+    fed.put(review("r1", rating=5, object_id="a"), review("r2", rating=4, object_id="b"))
+    changes, position = since(0)
+    assert changes == [("a", False, 5), ("b", False, 4)]
+    fed.put(review("r1", "Only the text is new", rating=5, object_id="a"))
+    assert since(position) == ([], position)
+    fed.remove("review", "r2")
+    fed.put(review("r3", rating=1, object_id="a"))
+    assert since(position)[0] == [("b", True, None), ("a", False, 3)]
+    assert [(r["id"], r["sum"]) for r in fed.items("/v1/cluster-ratings")] == [("a", 6)]
+
+
+def test_lists_follow_a_review_and_leave_out_one_that_waits_for_the_stages(fed):
+    def listed(path, **query):
+        found = fed.get(path, **query)
+        assert found.get("total", len(found["items"])) == len(found["items"])
+        return [one["id"] for one in found["items"]]
+
+    fed.put(review("r", author_id="ann", status="pending", reasons=["processing"]))
+    assert (listed("/v1/moderation"), listed("/v1/authors/ann/reviews")) == ([], ["r"])
+    for text in ("Held", "Held and edited"):
+        fed.put(review("r", text, author_id="ann", status="pending", reasons=["author_burst"]))
+        assert (listed("/v1/moderation"), listed("/v1/authors/ann/reviews")) == (["r"], ["r"])
+    fed.put(review("first"), review("r", author_id="anna", status="duplicate", duplicate_of="first"))
+    assert listed("/v1/moderation") == listed("/v1/authors/ann/reviews") == []
+    assert listed("/v1/reviews/first/copies") == listed("/v1/authors/anna/reviews") == ["r"]
+    fed.remove("review", "r")
+    assert listed("/v1/reviews/first/copies") == listed("/v1/moderation", status="duplicate") == []
+    assert listed("/v1/authors/anna/reviews") == []
 
 
 def test_names_complete_from_any_word_and_follow_edits(fed):

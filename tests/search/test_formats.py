@@ -16,7 +16,7 @@ from topics.pages import PageDocument
 # Named one by one: generated requests must never reach a route that could open a connection, as the crawler's do.
 READS = (
     "/v1/search /v1/complete /v1/best /v1/stats /v1/index /v1/changes /v1/ratings /v1/reviews /v1/pages /v1/objects "
-    "/v1/reviews/{id} /v1/pages/{id} /v1/objects/{id} /v1/objects/{id}/ratings"
+    "/v1/cluster-ratings /v1/reviews/{id} /v1/pages/{id} /v1/objects/{id} /v1/objects/{id}/ratings"
 ).split()
 TEXT = "0 <b>soup</b> & \x01\r\n]]>"
 

@@ -60,6 +60,18 @@ def test_the_old_generation_serves_until_the_new_one_has_every_record(tmp_path, 
         assert not system.index.maintain()
 
 
+def test_a_new_generation_has_the_ratings_from_before_and_during_its_build(tmp_path, rules):
+    with FedSystem(tmp_path / "data", search={"rules": str(rules)}) as system:
+        system.put(*(cluster(f"o{n}", "Inn") for n in range(8)), review("before", rating=3, object_id="o7"))
+        (rules / "trips.toml").write_text(TRIPS)
+        for n in range(5):
+            system.index.maintain()
+            system.put(review("during", rating=n + 1, object_id="o0"))
+        system.rest()
+        assert system.ids(type="object", rating="1..", sort="-rating") == ["o0", "o7"]
+        assert system.ids(type="object", rating="5") == ["o0"]
+
+
 def test_a_broken_or_withdrawn_change_leaves_the_index_as_it_is(tmp_path, rules):
     with FedSystem(tmp_path / "data", search={"rules": str(rules)}) as system:
         system.put(*(review(f"r{n}", "soup") for n in range(30)))

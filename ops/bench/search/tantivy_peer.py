@@ -10,7 +10,7 @@ import tantivy
 
 from ops.bench.harness.measure import Cost, measure, megabytes
 from ops.bench.search.work import Answers, Query, Turns, ask, batches
-from sinks.documents.ratings import star_of
+from processors.ratings.stars import star_of
 from sinks.search.extractors import FUNCTIONS, seconds
 
 

@@ -15,7 +15,7 @@ from topics.validation.fields import instant, microseconds
 
 
 class Since(Read):
-    type: Literal["review", "page", "object"]
+    type: Literal["review", "page", "object", "rating"]
     since: str = "0"
     limit: Limit = 100
 
@@ -26,7 +26,7 @@ class ChangeList(msgspec.Struct):
 
 
 def changes(service: Service, query: Since) -> ChangeList:
-    """The records that changed since a time or since an earlier answer's `next`, deletes included.
+    """The records or ratings that changed since a time or since an earlier answer's `next`, deletes included.
 
     A review that the key may not see counts as deleted, so that a copy drops it once it is hidden.
     """
@@ -35,6 +35,9 @@ def changes(service: Service, query: Since) -> ChangeList:
     if query.type == "review" and not sees_everything():
         shown = {review.id for review in visible(documents.reviews.get_many(change.id for change in found))}
         found = [msgspec.structs.replace(change, deleted=change.id not in shown) for change in found]
+    elif query.type == "rating":
+        for change, rating in zip(found, documents.ratings.summaries.get_many(c.id for c in found), strict=True):
+            change.rating = rating
     return ChangeList(found, str(found[-1].position if found else position))
 
 

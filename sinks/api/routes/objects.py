@@ -9,7 +9,7 @@ from sinks.api.route import ById, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.api.services.lookup import find_cluster
 from sinks.documents.rated import RatedCluster, rated
-from sinks.documents.ratings import Rating
+from sinks.documents.ratings import Rating, rating_of
 from sinks.documents.sink import DocumentSink
 
 _MOST_IDS, _IDS_ON_THE_LOOP = 1000, 20
@@ -65,9 +65,14 @@ def breakdown(service: Service, query: ById) -> Breakdown:
     """A cluster's rating by source and by month of publication, for the id of any member."""
     documents = service.sink(DocumentSink).read()
     head = find_cluster(service, documents, query.id).id
-    sources, months = (documents.ratings.by(head, part) for part in ("source", "month"))
-    rating = documents.ratings.of(head)
-    return Breakdown(head, rating, [SourceRating(*row) for row in sources], [MonthRating(*row) for row in months])
+    found = documents.ratings.full.get(head)
+    sources, months = (found.sources, found.months) if found else ({}, {})
+    return Breakdown(
+        head,
+        documents.ratings.of(head),
+        [SourceRating(source or None, rating_of([subtotal])) for source, subtotal in sources.items()],
+        [MonthRating(month or None, rating_of([subtotal])) for month, subtotal in months.items()],
+    )
 
 
 ROUTES = [

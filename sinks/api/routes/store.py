@@ -13,6 +13,7 @@ from sinks.api.visibility import visible
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.sink import DocumentSink
 from topics.pages import PageDocument
+from topics.ratings import ClusterRating
 from topics.reviews import ReviewDocument
 from topics.validation.page_ids import normalize_url
 
@@ -48,6 +49,11 @@ def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 
+def ratings(service: Service, query: Paging) -> Listing[ClusterRating]:
+    """All ratings as the `ratings` topic has them, in the order of their heads' ids."""
+    return _listing(_rows(service.sink(DocumentSink).read().ratings.full, query), query)
+
+
 def _rows(table: Records[T], query: Paging) -> Iterator[T]:
     return (record for _, record in table.scan(after=query.cursor))
 
@@ -62,4 +68,5 @@ ROUTES = [
     Route("GET", "/v1/reviews", reviews),
     Route("GET", "/v1/pages", pages),
     Route("GET", "/v1/objects", objects),
+    Route("GET", "/v1/cluster-ratings", ratings),
 ]

@@ -54,7 +54,7 @@ class DocValues(NamedTuple):
     lengths: Array  # in words, of each searched field
     numbers: Array  # NaN where there is none
     codes: Array  # of each facet, into its Ordinals
-    ratings: Array  # of a review: the key of its object, or 0 if it gives none a rating, and millionths of a star
+    ratings: Array  # of an object: its rating's count and average, or zeros. They are not stored with the segment
 
     @classmethod
     def empty(cls, schema: Schema, size: int, zeros: Callable[..., Array] = np.zeros) -> "DocValues":
@@ -63,7 +63,7 @@ class DocValues(NamedTuple):
             zeros((len(schema.searched), size), np.int32),
             zeros((len(schema.numbers), size), np.float64),
             zeros((len(schema.facets), size), np.int32),
-            zeros((2 if schema.type == "review" else 0, size), np.int64),
+            zeros((2 if schema.type == "object" else 0, size), np.float64),
         )
 
     def take(self, documents: Array | slice) -> "DocValues":
@@ -80,13 +80,13 @@ class DocValues(NamedTuple):
             present = np.bincount(self.codes[row]) > 0
             codes[row] = (np.cumsum(present) - 1)[self.codes[row]]
             used.append([known.sets[code] for code in np.flatnonzero(present).tolist()])
-        return pack(([column.tobytes() for column in self._replace(codes=codes)], used))
+        return pack(([column.tobytes() for column in self._replace(codes=codes)[:-1]], used))
 
     @classmethod
     def unpacked(cls, data: bytes, schema: Schema, ordinals: list[Ordinals]) -> "DocValues":
         arrays, used = unpack(data, tuple[list[bytes], list[list[ValueSet]]])
         doc_values = cls.empty(schema, len(arrays[0]) // 8)
-        for column, raw in zip(doc_values, arrays, strict=True):
+        for column, raw in zip(doc_values[:-1], arrays, strict=True):
             column[:] = np.frombuffer(raw, column.dtype).reshape(column.shape)
         for row, known in enumerate(ordinals):
             doc_values.codes[row] = np.array([known.code(value_set) for value_set in used[row]], np.int32)[

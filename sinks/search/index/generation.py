@@ -1,8 +1,7 @@
 """An index generation: the indexes of all record types under one version of the index rules, and their merging."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -49,7 +48,6 @@ class Generation:
             kind: Index.load(schema, self._table, manifest.segments.get(kind, []), budget, cache)
             for kind, schema in self.rules.schemas.items()
         }
-        self._replace("review", self.indexes["review"])
         self._merges: dict[Merge, Type] = {}
         self._deleted_since: dict[int, float] = {}
         self._updated = dict.fromkeys(self.indexes, time.monotonic())
@@ -75,6 +73,9 @@ class Generation:
         self._replace(kind, index)
         self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 
+    def rate(self, ratings: Iterable[tuple[int, int, float]]) -> None:
+        self._replace("object", self.indexes["object"].rate(ratings))
+
     def merge(self, purge_seconds: float) -> bool:
         """Run one step of the smallest merge, so that small segments do not pile up. False if none is due."""
         self._plan(purge_seconds)
@@ -89,8 +90,7 @@ class Generation:
         return True
 
     def _replace(self, kind: Type, index: Index) -> None:
-        indexes = self.indexes | {kind: index}
-        self.indexes = indexes | {"object": replace(indexes["object"], reviews=indexes["review"])}
+        self.indexes = self.indexes | {kind: index}
 
     def _plan(self, purge_seconds: float) -> None:
         now, busy = time.monotonic(), {segment.number for merge in self._merges for segment in merge.inputs}

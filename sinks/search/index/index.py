@@ -15,8 +15,7 @@ from sinks.search.index.doc_values import DELETED, LISTED, DocValues, Ordinals
 from sinks.search.index.impacts import WINDOW, bits_of, bounding_norms
 from sinks.search.index.lists import PostingList, PostingsCache
 from sinks.search.index.segment import Leaf, Segment
-from sinks.search.index.tallies import tally
-from sinks.search.records import TALLIES
+from sinks.search.records import RATING_SOURCES
 from sinks.search.rules import Schema
 from topics.packing import unpack
 
@@ -27,7 +26,7 @@ _STATES, _SEGMENT, _DELETIONS = b"d", b"s", b"x"
 
 @dataclass(frozen=True)
 class Index:
-    """DocValues are only appended to, past the end that earlier readers know. `states` is copied on every change."""
+    """Doc values are only appended to, past the end that earlier readers know. States and ratings are copied."""
 
     schema: Schema
     budget: MemoryBudget
@@ -38,7 +37,6 @@ class Index:
     segments: tuple[Leaf, ...]
     listed: int  # documents
     words: Array  # for each searched field, its words in all listed documents, and how many of those have any
-    reviews: "Index | None" = None  # in an index of objects, for their ratings
     numbering: object = field(default_factory=object)  # the same for as long as the documents keep their numbers
 
     @classmethod
@@ -76,15 +74,15 @@ class Index:
         return bits_of(self.states == LISTED)
 
     def column(self, name: str) -> Array:
-        if name in self.schema.tallies:
-            return self._tallies[TALLIES.index(self.schema.fields[name].source)]
+        if name in self.schema.rating_fields:
+            return self._ratings[RATING_SOURCES.index(self.schema.fields[name].source)]
         values: Array = self.doc_values.numbers[self.schema.numbers.index(name)]
         return values
 
     def by_window(self, name: str, key: Hashable, summary: Callable[[slice], Array]) -> Array:
         """Summarise a column with one value per window. The result is cached for all but the newest documents."""
         size = len(self.states)
-        settled = 0 if name in self.schema.tallies else size - size % (SETTLED_WINDOWS * WINDOW)
+        settled = 0 if name in self.schema.rating_fields else size - size % (SETTLED_WINDOWS * WINDOW)
         if not settled:
             return summary(slice(0, size))
         kept = self.cache.get((self.numbering, settled, name, key), partial(summary, slice(0, settled)))
@@ -102,9 +100,9 @@ class Index:
         return self.by_window(name, sign, summary)
 
     @cached_property
-    def _tallies(self) -> tuple[Array, Array]:
-        assert self.reviews
-        return tally(self.doc_values.keys, self.states, self.reviews.doc_values.ratings, self.reviews.states)
+    def _ratings(self) -> tuple[Array, Array]:
+        counts, averages = self.doc_values.ratings[:, : len(self.states)]
+        return counts, np.where(counts > 0, averages, np.nan)
 
     def postings(self, table: Table, term: int) -> PostingList:
         return PostingList(table, self.segments, self.cache, term)
@@ -119,17 +117,24 @@ class Index:
         """Mark documents as deleted. Their postings stay until their segment is merged."""
         if not keys:
             return self
-        wanted, sieve = np.array(keys, np.int64), np.zeros(1 << 16, np.bool_)
-        sieve[wanted & 0xFFFF] = True
-        suspects = np.empty(len(self.states), np.int64)
-        suspects = suspects[: _sift(self.doc_values.keys, self.states, sieve, suspects)]
-        index, segments = self._without(gone := suspects[np.isin(self.doc_values.keys[suspects], wanted)]), []
+        index, segments = self._without(gone := self._find(np.array(keys, np.int64))), []
         for leaf in self.segments:
             own = gone[gone.searchsorted(leaf.base) : gone.searchsorted(leaf.span.stop)].tolist()
             for document in own:
                 table.put(leaf.segment.row(_DELETIONS, document - leaf.base), b"")
             segments.append(replace(leaf, deleted=leaf.deleted + len(own)) if own else leaf)
         return replace(index, segments=tuple(segments))
+
+    def rate(self, ratings: Iterable[tuple[int, int, float]]) -> "Index":
+        """Set the ratings of objects, each given as key, count and average. A key that is not indexed is ignored."""
+        given = np.fromiter(ratings, [("key", np.int64), ("count", np.float64), ("average", np.float64)])
+        if not len(given):
+            return self
+        given = given[given["key"].argsort()]
+        documents, values = self._find(given["key"]), np.array(self.doc_values.ratings)
+        found = given[given["key"].searchsorted(self.doc_values.keys[documents])]
+        values[:, documents] = found["count"], found["average"]
+        return replace(self, doc_values=self.doc_values._replace(ratings=values))
 
     def drop(self, table: Table, numbers: Sequence[int]) -> "Index":
         """Remove whole segments, and all their rows."""
@@ -141,6 +146,14 @@ class Index:
                 table.delete(row)
         index = self._without(np.concatenate([np.arange(p.span.start, p.span.stop) for p in dropped]))
         return replace(index, segments=tuple(p for p in self.segments if p.segment.number not in numbers))
+
+    def _find(self, keys: Array) -> Array:
+        """The live documents that have one of some keys, in order."""
+        sieve, suspects = np.zeros(1 << 16, np.bool_), np.empty(len(self.states), np.int64)
+        sieve[keys & 0xFFFF] = True
+        suspects = suspects[: _sift(self.doc_values.keys, self.states, sieve, suspects)]
+        found: Array = suspects[np.isin(self.doc_values.keys[suspects], keys)]
+        return found
 
     def _without(self, documents: Array) -> "Index":
         counted, states = documents[self.states[documents] == LISTED], self.states.copy()

@@ -79,10 +79,6 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, ordinal
         doc_values.numbers[row] = _numbers(schema, name, records)
     for row, name in enumerate(schema.facets):
         doc_values.codes[row] = _codes(schema.values(name, records), ordinals[row])
-    if schema.type == "review":
-        doc_values.ratings[1] = np.rint(np.nan_to_num(stars := np.array([r.stars for r in records], np.float64)) * 1e6)
-        objects = [record.object_id or "" for record in records]
-        doc_values.ratings[0] = keys_of(objects) * (np.fromiter(map(bool, objects), np.bool_) & ~np.isnan(stars))
     states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
     stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
     return Inverted(terms, stream, stops, sorted(set(analyzer_ids)), doc_values, np.array(states, np.uint8))
