@@ -196,6 +196,15 @@ class Store:
             files, memory, stopped, delayed = (self.db.property_int_value(f"rocksdb.{name}") or 0 for name in names)
         return files + memory, bool(stopped or delayed)
 
+    def unflushed_bytes(self) -> int:
+        with self._upkeep():
+            return self.db.property_int_value("rocksdb.cur-size-active-mem-table") or 0
+
+    def set_options(self, options: dict[str, str]) -> None:
+        """Change RocksDB's options, by their names there, until the store is opened again."""
+        with self._upkeep():
+            self.db.set_options(options)
+
     def flush(self) -> None:
         """Retire the write-ahead log, and have RocksDB look for files that are due for compaction."""
         with self._upkeep():

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from processors.state.settings import StorageSettings
 from processors.state.store import Store
+from sinks.documents.compaction import CompactionPolicy
 from sinks.documents.tables import Documents
 from sinks.search.sink import SearchSink
 from sinks.sink import Sink
@@ -19,10 +21,12 @@ class DocumentSink(Sink):
 
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
+        self._compaction = CompactionPolicy(store, settings.get(StorageSettings).tables_mb)
         self.search = SearchSink(store, self.tables, settings)
         self.parts = (self.search,)
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
+        self._compaction.note_batch(len(records))
         documents = Documents(self.tables)
         if topic is CLUSTERS:
             self.search.update("object", documents.put_clusters(dict(records)))
@@ -46,7 +50,9 @@ class DocumentSink(Sink):
         self.search.discard()
 
     def maintain(self) -> bool:
-        return self.search.maintain()
+        if not (worked := self.search.maintain()):
+            self._compaction.note_idle()
+        return worked
 
     def close(self) -> None:
         self.search.close()

@@ -31,16 +31,6 @@ RULES_SECONDS = 5.0
 BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
 
 
-_ROCKSDB = {
-    # Most postings are merged away soon after they are written, and compacting them meanwhile is wasted work.
-    "level0_file_num_compaction_trigger": "16",
-    "level0_slowdown_writes_trigger": "32",
-    "level0_stop_writes_trigger": "48",
-    # A search reads scattered rows, and unpacks a whole block for each.
-    "block_based_table_factory": "{block_size=4096}",
-}
-
-
 class _State(msgspec.Struct):
     generations: list[Manifest]  # the one that serves, then any that is being built
     last_generation: int = 0
@@ -54,7 +44,6 @@ class SearchSink:
     def __init__(self, store: Store, tables: Tables, settings: Settings) -> None:
         self.store, self._tables = store, tables
         tables_mb = settings.get(StorageSettings).tables_mb
-        store.db.set_options(_ROCKSDB | {"write_buffer_size": str(max(4, tables_mb // 8) * 2**20)})
         self.limits = settings.get(SearchSettings)
         self._budget = MemoryBudget(tables_mb, store.path)
         self.rules_error: str | None = None
