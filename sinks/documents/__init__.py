@@ -1,1 +1,1 @@
-"""Reviews, pages, clusters and ratings by id."""
+"""The document store: reviews, pages, clusters and ratings by id, and the lists that point to them."""

@@ -36,10 +36,12 @@ class _Entry(msgspec.Struct, array_like=True):
     moves: list[tuple[str, bool, int]]  # a member, whether it joined, and the position of that change
 
 
-class Changes:
+class ChangeFeed:
+    """A log by position that keeps one entry per record. A new change removes the record's earlier entry."""
+
     def __init__(self, tables: Tables) -> None:
         self._log = tables.records("changes", _Entry)
-        self._latest = tables.records("changed", int)
+        self._latest = tables.records("changed", int)  # each record's position, and under "" the highest
 
     def note(self, kind: str, changed: Sequence[tuple[str, bool, dict[str, bool]]]) -> None:
         """Each change is an id, whether it was deleted, and whether each member that moved has joined."""

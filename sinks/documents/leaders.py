@@ -14,8 +14,8 @@ from topics.packing import pack
 _CATEGORIES = 16
 
 
-class Listing(msgspec.Struct, gc=False):
-    """A stored cluster, read no further than its place among the leaders needs."""
+class BoardFields(msgspec.Struct, gc=False):
+    """The fields of a stored cluster that decide which boards list it. Decoding skips the rest."""
 
     id: str
     kind: str
@@ -23,14 +23,17 @@ class Listing(msgspec.Struct, gc=False):
     city: str | None = None
 
 
-class Leaders:
-    """A cluster is listed by category and city, by each alone and by neither. Its row holds its kind."""
+class Leaderboards:
+    """A cluster is on a board for its category and city, for each alone, and on the board of all clusters.
+
+    A row's key is the board, the inverted score and the head, so a scan gives the best first. Its value is the kind.
+    """
 
     def __init__(self, tables: Tables) -> None:
         self._rows = tables.records("leaders", str)
 
-    def move(self, cluster: Cluster | Listing, old: float | None, new: float | None) -> None:
-        """From one score to another. With None it is not listed."""
+    def move(self, cluster: Cluster | BoardFields, old: float | None, new: float | None) -> None:
+        """Move a cluster from its old score to its new one. None stands for not being listed."""
         boards, writes = _boards(tuple(cluster.category[:_CATEGORIES]), cluster.city or ""), self._rows.table.writes
         for score, row in ((old, None), (new, pack(keyword(cluster.kind)))):
             if score is not None:
@@ -39,7 +42,7 @@ class Leaders:
                     writes[board + place] = row
 
     def best(self, kind: str, category: str, city: str, after: str | None) -> Iterator[tuple[str, str]]:
-        """Heads from the best down, each with its place, after which a later call can go on."""
+        """Heads from the best down, each with a cursor that a later call can pass as `after`."""
         board, kind = _board(category, city), keyword(kind)
         for key, own_kind in self._rows.scan(board, after and board + after):
             if kind in ("", own_kind):

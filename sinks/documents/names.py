@@ -10,7 +10,9 @@ _STARTS, _LETTERS = 8, 80
 _SCANNED, _CANDIDATES = 20_000, 500
 
 
-class Names:
+class NamePrefixes:
+    """A name has a row for each of its first words, keyed by the name from that word on."""
+
     def __init__(self, tables: Tables) -> None:
         self._rows = tables.records("names", tuple[int, str, str])  # which word of the name, the kind and the city
 

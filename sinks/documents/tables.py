@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from processors.state.table import Records, Tables
-from sinks.documents.changes import Changes
-from sinks.documents.leaders import Leaders, Listing
+from sinks.documents.changes import ChangeFeed
+from sinks.documents.leaders import BoardFields, Leaderboards
 from sinks.documents.lists import ReviewLists
-from sinks.documents.names import Names
+from sinks.documents.names import NamePrefixes
 from sinks.documents.ratings import Ratings
 from topics.internal.links import PageSignals
 from topics.objects import Cluster
@@ -30,7 +30,7 @@ class Documents:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self.clusters = tables.records("clusters", Cluster)
-        # A list, since the news of a member's old and new cluster may come in either order.
+        # By member. A member that moves has two heads for a while if its new cluster arrives before its old one.
         self._heads = tables.records("heads", list[str])
         self.ratings = Ratings(tables)
 
@@ -53,16 +53,16 @@ class Documents:
         return ReviewLists(self._tables)
 
     @property
-    def changes(self) -> Changes:
-        return Changes(self._tables)
+    def changes(self) -> ChangeFeed:
+        return ChangeFeed(self._tables)
 
     @property
-    def leaders(self) -> Leaders:
-        return Leaders(self._tables)
+    def leaders(self) -> Leaderboards:
+        return Leaderboards(self._tables)
 
     @property
-    def names(self) -> Names:
-        return Names(self._tables)
+    def names(self) -> NamePrefixes:
+        return NamePrefixes(self._tables)
 
     def head_of(self, member: str) -> str | None:
         return heads[0] if (heads := self._heads.get(member)) else None
@@ -114,13 +114,13 @@ class Documents:
         return {key: new for key, _, new in changed}
 
     def put_ratings(self, ratings: Mapping[str, ClusterRating | None]) -> dict[str, ClusterRating | None]:
-        """A rating may come before its cluster. Whichever comes second puts the cluster among the leaders."""
+        """A rating may come before its cluster. Whichever comes second puts the cluster on the leaderboards."""
         changed, leaders = _replace(self.ratings.summaries, ratings), self.leaders
-        listings = self._tables.records("clusters", Listing).get_many(head for head, _, _ in changed)
-        for listing, (_, old, new) in zip(listings, changed, strict=True):
+        clusters = self._tables.records("clusters", BoardFields).get_many(head for head, _, _ in changed)
+        for cluster, (_, old, new) in zip(clusters, changed, strict=True):
             before, after = old.score if old else None, new.score if new else None
-            if listing and before != after:
-                leaders.move(listing, before, after)
+            if cluster and before != after:
+                leaders.move(cluster, before, after)
         self.changes.note("rating", [(key, new is None, {}) for key, _, new in changed])
         return {key: new for key, _, new in changed}
 
@@ -143,4 +143,5 @@ def _replace(table: Records[T], records: Mapping[str, U | None]) -> list[tuple[s
 
 
 def _signed(changed: list[tuple[str, T | None, T | None]]) -> list[tuple[T, int]]:
+    """Each old version with -1, then its new version with 1."""
     return [(one, sign) for _, old, new in changed for one, sign in ((old, -1), (new, 1)) if one is not None]

@@ -1,4 +1,4 @@
-"""What the index rules read: a record's document, with what other topics say of it."""
+"""The types of record that the index holds, and the numeric keys by which it knows them."""
 
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -17,6 +17,8 @@ Type = Literal["review", "page", "object"]
 
 
 class LinkedPage(PageDocument, kw_only=True):
+    """A page with its link rank and the anchor texts of the links to it."""
+
     rank: float = 0.0
     anchors: list[str] = msgspec.field(default_factory=list)
 

@@ -20,7 +20,7 @@ from sinks.search.records import MODELS, Type, key_of, keys_of
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
-from sinks.search.stored import Stored
+from sinks.search.stored import StoredRecords
 from topics.errors import MolvaError
 from topics.ratings import ClusterRating
 from topics.settings import Settings
@@ -32,6 +32,8 @@ BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
 
 
 class _State(msgspec.Struct):
+    """Stored with every change to the index, so that a restart resumes a build or a sweep."""
+
     generations: list[Manifest]  # the one that serves, then any that is being built
     last_generation: int = 0
     unbuilt: dict[Type, str | None] = {}  # for each type that the new generation lacks, the last id that it has
@@ -48,7 +50,7 @@ class SearchSink:
         self._budget = MemoryBudget(tables_mb, store.path)
         self.rules_error: str | None = None
         self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
-        self._stored, self._tokenizer = Stored(tables), Tokenizer()
+        self._stored, self._tokenizer = StoredRecords(tables), Tokenizer()
         self._ratings = self._stored.documents.ratings.summaries
         self._states = tables.records("state", _State)
         self._publishing = threading.Lock()
@@ -64,7 +66,7 @@ class SearchSink:
                 view: Tables = self.store.view(scans=False)
                 (serving, indexes), *building = self._committed
                 table, next_name = postings_table(view, serving.number), building[0][0].rules.name if building else None
-                self._latest = Snapshot(serving.rules, indexes, table, Stored(view), next_name)
+                self._latest = Snapshot(serving.rules, indexes, table, StoredRecords(view), next_name)
             return self._latest
 
     def update(self, kind: Type, changed: Mapping[str, object | None]) -> None:
@@ -128,7 +130,7 @@ class SearchSink:
         self._states.put("", self._state)
 
     def _follow_rules(self) -> bool:
-        """Start a generation if the newest is not of the rules that are wanted."""
+        """Read the index rules again, and start a new generation if they differ from those of the newest."""
         if self.limits.rules and time.monotonic() - self._checked >= RULES_SECONDS:
             self._checked = time.monotonic()
             try:
@@ -151,7 +153,7 @@ class SearchSink:
         return True
 
     def _build(self) -> bool:
-        """Copy some records into the new generation. It gets every live change too, so it may already have them."""
+        """Index the next stored documents in the new generation, replacing any that a live change put there."""
         if not (unbuilt := self._state.unbuilt):
             return False
         serving, building = self._generations

@@ -1,4 +1,4 @@
-"""All that one search reads, as of one moment."""
+"""The index and the documents that one search reads, both as of the same commit."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,12 @@ from processors.state.table import Table
 from sinks.search.index.index import Index
 from sinks.search.records import Type
 from sinks.search.rules import IndexRules
-from sinks.search.stored import Stored
+from sinks.search.stored import StoredRecords
 
 
 class Snapshot(NamedTuple):
     rules: IndexRules
     indexes: dict[Type, Index]
     postings: Table
-    stored: Stored
+    stored: StoredRecords
     building: str | None  # the name of the next generation

@@ -12,7 +12,7 @@ from topics.internal.links import PageSignals
 from topics.pages import PageDocument
 
 
-class Stored:
+class StoredRecords:
     """It keeps the id that belongs to each key. The records themselves are the document store's."""
 
     def __init__(self, tables: Tables) -> None:

@@ -18,7 +18,7 @@ from sinks.search.query.syntax import Clause
 from sinks.search.records import LinkedPage, key_of
 from sinks.search.rules import load_rules
 from sinks.search.snapshot import Snapshot
-from sinks.search.stored import Stored
+from sinks.search.stored import StoredRecords
 
 
 @cache
@@ -26,7 +26,7 @@ def warm_up() -> None:
     tables, rules = Tables(), load_rules()
     generation = Generation(tables, Manifest(0, rules), MemoryBudget())
     generation.update("page", [key_of("")], [LinkedPage(id="", text="warm up")], Tokenizer())
-    snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), Stored(tables), None)
+    snapshot = Snapshot(rules, generation.indexes, postings_table(tables, 0), StoredRecords(tables), None)
     unranked = Request("page"), Request("page", "-up"), Request("object")
     for request in (Request("page", "warm up"), Request("page", 'warm "warm up"'), *unranked):
         search(snapshot, request, Deadline(np.inf))

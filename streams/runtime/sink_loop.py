@@ -1,4 +1,4 @@
-"""One sink on Kafka: every partition of its topics, from the offsets that it stored itself."""
+"""The poll loop of one sink. It reads every partition of the sink's topics, from the offsets in the sink's store."""
 
 import logging
 import time
@@ -60,12 +60,12 @@ class SinkLoop:
                 clients.consumer(self._kafka, "serve"), self._kafka, _BATCH_MESSAGES, batch_bytes
             )
             self._resume(reader)
-        self._commit_needed = True
+        self._maintaining = True
         metrics.declare(node.name)
 
     @property
     def caught_up(self) -> bool:
-        """It holds all that Kafka held when it started."""
+        """Whether the sink has read all that Kafka held when this process started."""
         return reached(self.positions, self._backlog)
 
     def poll(self) -> Batch | None:
@@ -78,11 +78,11 @@ class SinkLoop:
             except (Unavailable, PositionInDoubt):
                 self._pause(1)
         try:
-            batch = self._batches.poll(0 if self._commit_needed else IDLE_SECONDS, LINGER_SECONDS)
+            batch = self._batches.poll(0 if self._maintaining else IDLE_SECONDS, LINGER_SECONDS)
         except PositionInDoubt:
             self._pause(0)
             return None
-        self._commit_needed = self.sink.maintain()
+        self._maintaining = self.sink.maintain()
         return None if reached(self.positions, batch.ends) else batch
 
     def run(self, batch: Batch) -> None:
@@ -108,7 +108,7 @@ class SinkLoop:
         self._resume_at: float | None = time.monotonic() + seconds
 
     def _resume(self, reader: Reader) -> None:
-        """Where a log has lost its end, go back to the cut, and keep the rows: they may be the last copy."""
+        """Seek to the stored offsets, or to the cut in a truncated log. The rows stay, as they may be the last copy."""
         names = [topic.name for topic in self.node.reads]
         epochs, spans = reader.leader_epochs(names), reader.spans(names, committed=True)
         positions, fingerprints, losses = Offsets(), dict(self._fingerprints), []

@@ -1,4 +1,4 @@
-"""Applying a batch to a sink. Both runners are built on it."""
+"""Applying a batch to a sink, for the poll loop on Kafka and for the in-process runner."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
