@@ -7,13 +7,13 @@ import pytest
 
 from ops.client import ServiceError
 from processors.ratings.totals import ClusterTotals
+from processors.records.documents import vote_of
 from processors.state.table import Tables
 from streams.local import LocalGateway, LocalRunner
 from tests.support.systems import LocalSystem
 from topics.catalogue import CLUSTERS, DOCUMENTS, PAGE_SIGNALS, RATINGS
 from topics.objects import Cluster
 from topics.pages import PageDocument
-from topics.ratings import Vote
 from topics.reviews import ReviewDocument
 
 
@@ -23,13 +23,6 @@ def review(key, text=None, **fields):
 
 def cluster(key, name, **fields):
     return Cluster(**{"id": key, "name": name, "kind": "company", "members": [key]} | fields)
-
-
-def vote(review):
-    if review and review.status == "published" and review.object_id:
-        month = (review.published_at or "")[:7]
-        return Vote(review.object_id, review.stars, review.source or "", month, review.aspects)
-    return None
 
 
 class FedSystem(LocalSystem):
@@ -83,7 +76,7 @@ class FedSystem(LocalSystem):
             self.sink.apply(topic, [(prefix + key, document) for key, document in documents.items()])
             self.sink.commit()
         if kind == "review":
-            votes = {key: vote(document) for key, document in documents.items()}
+            votes = {key: document and vote_of(document) for key, document in documents.items()}
             touched = self._totals.move([(self._votes.get(key), new) for key, new in votes.items()])
             self._votes |= votes
             self.sink.apply(RATINGS, [(head, totals and totals.rating(head)) for head, totals in touched.items()])

@@ -1,6 +1,6 @@
 """Searches and rating reads together over HTTP, at several rates, while events flow in through Kafka and every stage.
 
-`molva up` is started on the benchmark's index, with the same reviews put straight into its store of documents.
+`molva up` is started on the benchmark's index, with the ratings of its reviews put straight into its store.
 """
 
 import asyncio
@@ -18,9 +18,15 @@ from urllib.parse import urlencode, urlsplit
 import psutil
 
 from ops.bench.harness.flow import ndjson, post
-from ops.bench.harness.measure import Cost, agree
+from ops.bench.harness.measure import Cost, agree, isolated
 from ops.bench.harness.system import System, running
+from ops.bench.search.molva import settings_for
 from ops.bench.search.work import Query, batches, milliseconds, objects_for, reviews
+from processors.ratings.totals import ClusterTotals
+from processors.records.documents import vote_of
+from processors.state.table import Tables
+from sinks.sink import make_sink, open_store
+from topics import catalogue
 from topics.reviews import ReviewDocument
 
 SEARCHES, RATINGS = 100, 1000  # a second, times each step
@@ -35,6 +41,7 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) -> dict[str, float]:
+    isolated(_store_ratings, work, folder)
     heads, stop = [f"o{n}" for n in range(objects_for(size))], threading.Event()
     searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
     with running(folder) as system, ThreadPoolExecutor(1) as pool:
@@ -52,6 +59,16 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
         figures["http_events_per_s"] = sent / (time.monotonic() - began)
         agree(system.get("/v1/stats")["reviews"]["total"] == size + sent // 2, "some events did not arrive")
         return figures | {"http_service_peak_mb": system.peak_mb()["serve"]}
+
+
+def _store_ratings(work: Path, folder: Path) -> None:
+    totals, settings = ClusterTotals(Tables()), settings_for(folder)
+    for batch in batches(work, Cost()):
+        totals.move((None, vote_of(review)) for review in batch)
+    sink = make_sink("documents", open_store("documents", settings), settings)
+    sink.apply(catalogue.RATINGS, [(head, own.rating(head)) for head, own in totals.rows.scan()])
+    sink.commit()
+    sink.close()
 
 
 def _write(system: System, work: Path, size: int, stop: threading.Event) -> int:
