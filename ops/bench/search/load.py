@@ -49,6 +49,9 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
         post(system, "reviews", [_event(next(batches(work, Cost()))[0])])  # the worker loads its kernels
         system.settle()
         system.rest(0 if quick else 120)
+        before = system.cpu()
+        reads = len(asyncio.run(_offer(urlsplit(system.url).port or 0, ratings, 3 * RATINGS, 0.2 if quick else 5)))
+        alone = {"http_ratings_per_cpu_s": reads / max(system.cpu_since(before)["serve"], 0.01)}
         began, writing = time.monotonic(), pool.submit(_write, system, work, size, stop)
         try:
             figures = asyncio.run(_steps(system, searches, ratings, quick))
@@ -58,7 +61,7 @@ def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) 
         system.settle()
         figures["http_events_per_s"] = sent / (time.monotonic() - began)
         agree(system.get("/v1/stats")["reviews"]["total"] == size + sent // 2, "some events did not arrive")
-        return figures | {"http_service_peak_mb": system.peak_mb()["serve"]}
+        return figures | alone | {"http_service_peak_mb": system.peak_mb()["serve"]}
 
 
 def _store_ratings(work: Path, folder: Path) -> None:
