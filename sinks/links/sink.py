@@ -6,7 +6,7 @@ from typing import Any
 
 from processors.state.store import Store
 from sinks.links.metrics import BUILT_AT, RUNS, SECONDS
-from sinks.links.reverse.keys import KeyChanges, SiteCache
+from sinks.links.reverse.keys import KeyChanges
 from sinks.links.reverse.tree import MergeTree
 from sinks.links.sources import Edit, SourceSink, links_of
 from sinks.links.view import LinkView
@@ -24,7 +24,7 @@ class LinkSink(SourceSink):
         super().__init__(store, settings)
         store.db.set_options(_ROCKSDB)
         self._views: dict[int, LinkView] = {}  # by thread
-        self.reverse, self._sites = MergeTree(store, self.tables), SiteCache()
+        self.reverse = MergeTree(store, self.tables)
         self._load_ranks()
 
     def read(self) -> LinkView:

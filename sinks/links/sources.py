@@ -13,6 +13,7 @@ import msgspec
 
 from processors.rules import RuleSet
 from processors.state.store import Store, check_cursor
+from processors.urls import site_of
 from sinks.links.compression import zstd
 from sinks.links.generations import Generations
 from sinks.sink import Sink
@@ -58,6 +59,16 @@ def _distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:
 def _hash(source: bytes, row: bytes | None) -> int:
     """Of the plain text, since two versions of zstd may compress it differently."""
     return 0 if row is None else digest(source + b"\0" + (row and zstd.decompress(row)))
+
+
+class SiteCache(dict[str, str]):
+    """The site of each authority. Most links go to a few sites, and the suffix list is slow."""
+
+    def __missing__(self, authority: str) -> str:
+        if len(self) >= 500_000:
+            self.clear()
+        site = self[authority] = site_of(f"http://{authority}/")
+        return site
 
 
 class SourceView:
@@ -112,7 +123,7 @@ class SourceView:
 class SourceSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        self.generations = Generations(store, self.tables)
+        self.generations, self._sites = Generations(store, self.tables), SiteCache()
 
     def read(self) -> SourceView:
         return SourceView(self.store.db.iter())

@@ -1,6 +1,8 @@
 """From the link tables to the graphs that are ranked. Only numbers are held for each link, and only if it counts."""
 
+from array import array
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,40 +13,37 @@ from processors.rank.anchors import Anchors
 from processors.rank.pages import PageGraph
 from processors.rank.sites import SiteGraph
 from processors.rank.walk import Array
-from processors.urls import site_of
-from sinks.links.sources import SourceView, fields_of
+from sinks.links.sources import SiteCache, SourceView, fields_of
+from sinks.rank.sink import TARGET_SITES
 from topics.internal.links import is_followed
 
 _CHUNK_PAGES, _CHUNK_LINKS = 8192, 65_536
 
 
-class _SiteNumbers(dict[bytes, int]):
-    """The number of each URL authority's site. Sites are numbered as they are first seen."""
+class _Numbers(dict[bytes, int]):
+    """Numbers names as they are first seen."""
 
-    def __init__(self) -> None:
-        self.sites: dict[str, int] = {}
-
-    def __missing__(self, authority: bytes) -> int:
-        number = self[authority] = self.sites.setdefault(site_of(f"http://{authority.decode()}/"), len(self.sites))
+    def __missing__(self, name: bytes) -> int:
+        number = self[name] = len(self)
         return number
-
-    def of(self, urls: list[bytes]) -> Array:
-        return np.array([self[url.split(b"/", 3)[2]] for url in urls], np.int32)
 
 
 def read_sites(view: SourceView) -> tuple[SiteGraph, pa.Array, Array]:
     """The graph of sites, the URLs of all pages in order, and the index of each page's site."""
-    numbers, urls, homes, sources, targets = _SiteNumbers(), [], [], [], []
-    for pages, counts, fields in _chunks(view):
-        urls.append(pa.array(pages, pa.large_binary()))
-        homes.append(numbers.of(pages))
-        starts, ends = np.repeat(homes[-1], counts), numbers.of(fields[::3])
-        counted = _followed(fields) & (starts != ends)
-        sources.append(starts[counted])
-        targets.append(ends[counted])
-    names = list(numbers.sites)
-    del numbers
-    graph, places = SiteGraph.of(names, _joined(sources), _joined(targets))
+    numbers, sites = _Numbers(), SiteCache()
+    urls, homes, rows = [], [], view.page_rows()
+    while chunk := [url for url, _ in islice(rows, _CHUNK_PAGES)]:
+        urls.append(pa.array(chunk, pa.large_binary()))
+        homes.append(np.array([numbers[sites[url.split(b"/", 3)[2].decode()].encode()] for url in chunk], np.int32))
+    sources, targets = array("i"), array("i")
+    for _, row in view.rows(TARGET_SITES):
+        followed, *others = row.split(b"\1")
+        home, *ends = map(numbers.__getitem__, followed.split(b"\0"))
+        sources.extend([home] * len(ends))
+        targets.extend(ends)
+        for site in others:  # it gets no vote, but is ranked
+            numbers.setdefault(site, len(numbers))
+    graph, places = SiteGraph.of([name.decode() for name in numbers], np.asarray(sources), np.asarray(targets))
     return graph, pa.chunked_array(urls, pa.large_binary()).combine_chunks(), places[_joined(homes)]
 
 
@@ -56,11 +55,13 @@ def read_pages(view: SourceView, urls: pa.Array, sites: Array, spam: Array) -> t
     known = hashes[order]
     degrees, inside, columns = np.zeros(size, np.int32), np.zeros(size + 1, np.int64), []
     first = 0
-    for _, counts, fields in _chunks(view):
+    for counts, fields in _chunks(view):
         end = first + len(counts)
         sources = np.repeat(np.arange(first, end, dtype=np.int32), counts)
         found = np.fromiter(map(xxh3_64_intdigest, fields[::3]), np.uint64, len(sources))
-        counted = _followed(fields) & (found != hashes[sources]) & ~spam[sources]
+        verdicts = {rel: is_followed(rel.decode()) for rel in set(fields[2::3])}
+        counted = np.fromiter(map(verdicts.__getitem__, fields[2::3]), bool, len(sources))
+        counted &= (found != hashes[sources]) & ~spam[sources]
         by_hash = np.argsort(found, kind="stable")  # sorted look-ups stay in the cache, and repeats become neighbours
         by_hash = by_hash[counted[by_hash]]
         found, sources = found[by_hash], sources[by_hash]
@@ -89,24 +90,18 @@ def hashes_of(texts: pa.Array) -> Array:
     return np.fromiter((xxh3_64_intdigest(text) for part in parts for text in part), np.uint64, len(texts))
 
 
-def _chunks(view: SourceView) -> Iterator[tuple[list[bytes], list[int], list[bytes]]]:
-    """Some pages at a time: their URLs, how many links each has, and the fields of those links."""
-    urls, counts, fields = list[bytes](), list[int](), list[bytes]()
-    for url, row in view.page_rows():
+def _chunks(view: SourceView) -> Iterator[tuple[list[int], list[bytes]]]:
+    """Some pages at a time: how many links each has, and the fields of those links."""
+    counts, fields = list[int](), list[bytes]()
+    for _, row in view.page_rows():
         own = fields_of(row)
-        urls.append(url)
         counts.append(len(own) // 3)
         fields += own
         if len(fields) >= 3 * _CHUNK_LINKS or len(counts) >= _CHUNK_PAGES:
-            yield urls, counts, fields
-            urls, counts, fields = [], [], []
+            yield counts, fields
+            counts, fields = [], []
     if counts:
-        yield urls, counts, fields
-
-
-def _followed(fields: list[bytes]) -> Array:
-    verdicts = {rel: is_followed(rel.decode()) for rel in set(fields[2::3])}
-    return np.fromiter(map(verdicts.__getitem__, fields[2::3]), bool, len(fields) // 3)
+        yield counts, fields
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -1,12 +1,16 @@
-"""The rank job's tables: the forward links, and a hash of the signals that search has for each page."""
+"""The rank job's tables: the forward links, the sites that each page links to, and a hash of its signals in search."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from sinks.links.sources import SourceSink
+from sinks.links.sources import Edit, SourceSink
 from sinks.rank.signals import SIGNALS, hash_of
 from topics.catalogue import PAGE_SIGNALS
+from topics.internal.links import is_followed
 from topics.topic import Topic
+
+TARGET_SITES = "target-sites"
+"""For each page that links to other sites: its site, the followed sites each after NUL, the rest each after byte 1."""
 
 
 class RankSink(SourceSink):
@@ -16,6 +20,16 @@ class RankSink(SourceSink):
             self.tables.table(SIGNALS).writes.update(hashes)
         else:
             super().apply(topic, records)
+
+    def edited(self, edits: list[Edit]) -> None:
+        """Finding a link's site is slow, so it is done once here and not for each generation."""
+        writes, sites = self.tables.table(TARGET_SITES).writes, self._sites
+        for source, _, links in edits:
+            home, targets = sites[source.split("/", 3)[2]], [sites[link.target.split("/", 3)[2]] for link in links]
+            followed = {site for site, link in zip(targets, links, strict=True) if is_followed(link.rel)} - {home}
+            others = set(targets) - followed - {home}
+            row = "\1".join(["\0".join([home, *followed]), *others])
+            writes[source.encode()] = row.encode() if followed or others else None
 
 
 SINK = RankSink

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from datetime import datetime
 
 from sinks.api.service import Service
@@ -12,6 +13,7 @@ from sinks.links.settings import RankSettings
 from sinks.links.sink import LinkSink
 from streams.app import App
 from streams.gateway import KafkaGateway
+from topics.catalogue import PAGE_SIGNALS, RANKS
 from topics.errors import Unavailable
 from topics.graph import RANK
 from topics.internal.links import RankRequest
@@ -24,7 +26,8 @@ ROLE = "serve"
 def is_due(last: Summary, settings: RankSettings, moment: float) -> bool:
     """Every replica reckons from the last generation, so more replicas cause no more generations."""
     built, interval = datetime.fromisoformat(last.built_at).timestamp(), settings.interval_seconds
-    return moment // interval > built // interval and moment >= built + last.seconds * (1 / settings.busy_share - 1)
+    next_interval = not interval or moment // interval > built // interval
+    return next_interval and moment >= built + last.seconds * (1 / settings.busy_share - 1)
 
 
 async def rank_if_due(service: Service, moment: float) -> None:
@@ -45,5 +48,14 @@ def install(app: App, service: Service, gateway: KafkaGateway) -> None:
         if gateway.loops["links"].caught_up:
             await rank_if_due(service, time.time())
 
+    async def restore_ranks() -> None:
+        """Signals with no generation mean that the ranks were lost, as in an upgrade. Rank even with no timer."""
+        with suppress(Unavailable, TimeoutError):
+            ends = await gateway.progress.ends([RANKS, PAGE_SIGNALS])
+            if not ends[RANKS.name, 0] and any(ends.values()):
+                await gateway.settle(None, 24 * 3600)
+                await rank_if_due(service, time.time())
+
+    app.task(restore_ranks)
     if interval := service.settings.get(RankSettings).interval_seconds:
         app.timer(interval, max_drift_correction=0)(rank_links)

@@ -194,6 +194,13 @@ def test_an_empty_system_can_be_ranked_and_then_grow(local):
     assert rank(local)["sites"] == 2
 
 
+def test_a_site_with_only_nofollow_links_is_ranked_without_them_until_they_go(local):
+    import_edges(local, [("a.test", "b.test", "", "nofollow")])
+    assert [rank(local)[count] for count in ("sites", "site_links")] == [2, 0]
+    import_edges(local, [("a.test", "a.test/about")])
+    assert rank(local)["sites"] == 1
+
+
 def test_the_active_rule_set_decides_the_damping(local):
     import_edges(local, [("a.test", "b.test")])
     local.decide("rules/active", {"rank": {"damping": 0.5}})

@@ -10,6 +10,9 @@ from ops.client import ServiceError
 from ops.local.claims import free_port
 from tests.support.kafka import eventually
 from tests.support.systems import Api, KafkaSystem
+from topics.kafka.publisher import Publisher
+from topics.settings import KafkaSettings
+from topics.topic import Message
 
 BAKERY = {"name": "Lantern Bakery", "address": "12 Quarry St", "city": "Portland", "country": "US"}
 
@@ -82,3 +85,12 @@ def test_a_job_that_keeps_dying_is_given_up_and_reported_until_one_succeeds(tmp_
         assert "failed 3 times" in system.get("/v1/status")["jobs"][0]["problem"]
         assert system.request("POST", "/v1/ranks", b"")["generation"] == 1
         assert system.get("/v1/status")["jobs"][0]["problem"] is None
+
+
+def test_lost_ranks_come_back_even_with_no_timer(tmp_path, brokers):
+    with KafkaSystem(tmp_path, brokers, 1, rank={"interval_seconds": 0}) as system:
+        system.publish("links", [{"source": "a.test", "links": ["b.test"]}])
+        Publisher(system.settings.get(KafkaSettings)).send([Message("page-signals", 0, b"http://b.test/", None)])
+        system.kill("serve")
+        system.start("serve", "serve")
+        assert len(eventually(lambda: system.ready() and system.get("/v1/sites")["sites"])) == 2

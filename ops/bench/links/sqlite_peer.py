@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from ops.bench.links.web import Batch
-from sinks.links.reverse.keys import SiteCache
+from sinks.links.sources import SiteCache
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;

@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
-from processors.urls import site_of
 from sinks.links.reverse.packed import SEPARATOR
 from sinks.links.reverse.runs import Chunk, chunk_of
+from sinks.links.sources import SiteCache
 from topics.internal.links import Link, is_followed
 
 LINK, PAIR = b"l", b"p"
@@ -43,16 +43,6 @@ def backlinks_in(text: bytes) -> list[Backlink]:
     """The links in a text of keys, each of which follows a separator."""
     fields = text.replace(SEPARATOR, b"\0").decode().split("\0")
     return list(map(Backlink, fields[4::6], fields[3::6], fields[5::6], fields[6::6]))
-
-
-class SiteCache(dict[str, str]):
-    """The site of each authority. Most links go to a few sites, and the suffix list is slow."""
-
-    def __missing__(self, authority: str) -> str:
-        if len(self) >= 500_000:
-            self.clear()
-        site = self[authority] = site_of(f"http://{authority}/")
-        return site
 
 
 class KeyChanges:
