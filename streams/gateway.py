@@ -74,7 +74,10 @@ class KafkaGateway:
 
     async def check(self, writes: bool) -> None:
         if self._upgrading and not self._settler.has_settled:  # the ratings are not counted yet
-            raise Unavailable(f"Upgrading from format 1, and waiting for {self._settler.waiting_for or 'the workers'}.")
+            try:
+                await self.settle(None, 1)
+            except TimeoutError:
+                raise Unavailable(f"Upgrading from format 1: waiting for {self._settler.waiting_for}.") from None
         if behind := [name for name, loop in self.loops.items() if not loop.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
         if writes:
