@@ -124,6 +124,9 @@ def test_verify_reports_each_row_of_a_damaged_table(system, molva, tmp_path):
         reviews = tables.records("reviews", dict)
         reviews.put(changed, reviews.get(changed) | {"title": "scribbled"})
         reviews.put(removed, None)
+        ratings = tables.records("ratings", dict)
+        head, rating = next(row for row in ratings.scan() if row[1]["months"])
+        ratings.put(head, rating | {"months": {}})
         store.write(tables.rows())
     system.start("damaged", "serve", "--data", str(tmp_path), "--port", str(port))
     eventually(replica.ready)
@@ -133,6 +136,8 @@ def test_verify_reports_each_row_of_a_damaged_table(system, molva, tmp_path):
         difference["id"]: difference["what"] for difference in report["differences"] if difference["table"] == "reviews"
     }
     assert found == {changed: "title is 'scribbled' and should be None", removed: "is missing"}
+    (wrong,) = (difference for difference in report["differences"] if difference["table"] == "cluster-ratings")
+    assert (wrong["id"], wrong["what"].partition(" and ")[0]) == (head, "months is {}")
 
 
 def test_dead_letters_are_listed_shown_and_replayed(system, molva):
