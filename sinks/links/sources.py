@@ -26,6 +26,9 @@ from topics.topic import Topic
 CRAWLED, IMPORTED = "crawled", "imported"
 """The tables by source. A page's own links replace any imported ones."""
 
+RANK_REVISION = 1
+"""Raise it with any change of code or default rules that would rank the same links differently."""
+
 _INPUTS = "inputs"  # seeds and rules
 _DIGEST = "digest"  # one row: the XOR of the hashes of all sources, which no order of arrival changes
 _SCAN_ROWS = 256
@@ -98,7 +101,7 @@ class SourceView:
 
     def fingerprint(self) -> int:
         """A hash of all that ranks depend on. It is the same in every store that holds the same."""
-        return digest(pack([*self.rows(_DIGEST), *self.rows(_INPUTS)]))
+        return digest(pack([RANK_REVISION, *self.rows(_DIGEST), *self.rows(_INPUTS)]))
 
     def rows(self, table: str, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """A table's rows. They are read ahead, since other scans move the same iterator."""

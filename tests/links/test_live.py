@@ -201,6 +201,12 @@ def test_a_site_with_only_nofollow_links_is_ranked_without_them_until_they_go(lo
     assert rank(local)["sites"] == 1
 
 
+def test_a_release_that_ranks_differently_ranks_again(local, monkeypatch):
+    assert rank(local)["generation"] == rank(local)["generation"] == 1
+    monkeypatch.setattr("sinks.links.sources.RANK_REVISION", 0)
+    assert rank(local)["generation"] == 2
+
+
 def test_the_active_rule_set_decides_the_damping(local):
     import_edges(local, [("a.test", "b.test")])
     local.decide("rules/active", {"rank": {"damping": 0.5}})
