@@ -1,18 +1,12 @@
 """Decoding a page's bytes to text."""
 
-import codecs
 import re
+
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom, to_unicode
 
 from processors.extraction.vocabulary import VOCABULARY
 from topics.errors import Refused
 
-_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
-_HEADER = re.compile(r"charset\s*=\s*[\"']?([\w.:-]{1,40})", re.IGNORECASE | re.ASCII)
-_META = re.compile(rb"<(?:meta|\?xml)[^<>]{0,300}?(?:charset|encoding)\s*=\s*[\"']?\s*([\w.:-]{1,40})", re.IGNORECASE)
-_WEB = re.compile(r"utf-8|utf-16.*|cp125\d|cp866|cp874|cp932|cp949|iso8859-\d+|koi8-.|gb18030|big5.*|euc_..|mac-.*")
-# Browsers read these labels as their supersets, and so pages rely on it.
-_WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "iso8859-9": "cp1254", "gb2312": "gb18030", "gbk": "gb18030"}
-_WIDER |= {"shift_jis": "cp932", "euc_kr": "cp949", "tis-620": "cp874"}
 _SIGNATURES = (b"%PDF-", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b", b"\x7fELF")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]?[\x80-\xff][\x40-\x7e\x80-\xff]{0,60}")
@@ -22,14 +16,13 @@ def decode(body: bytes, content_type: str | None = None) -> str:
     """Decode by the byte-order mark, the header, the meta tag or detection, in that order."""
     if body.startswith(_SIGNATURES):
         raise Refused("binary", "the content is not text")
-    for mark, encoding in _MARKS:
-        if body.startswith(mark):
-            return body.decode(encoding, "replace")
-    header, meta = _HEADER.search(content_type or ""), _META.search(body, 0, 16_384)
-    in_header, in_meta = _codec(header[1]) if header else None, _codec(meta[1].decode()) if meta else None
-    if in_header and in_header.startswith("utf-16"):
-        return body.decode(in_header, "replace")
-    declared = [name for name in (in_header, in_meta) if name and not name.startswith("utf-16")]
+    marked, mark = read_bom(body)
+    if marked and mark is not None:
+        return to_unicode(body.removeprefix(mark), marked)
+    labels = (http_content_type_encoding(content_type), html_body_declared_encoding(body))
+    declared = [name for name in labels if name and name != "replacement"]  # which would blank the whole page
+    if declared and declared[0].startswith("utf-16"):
+        return to_unicode(body, declared[0])
     text = body.decode("utf-8", "replace")
     if text.isascii():
         return text
@@ -37,13 +30,13 @@ def decode(body: bytes, content_type: str | None = None) -> str:
     foreign = len(text) - len(text.encode("ascii", "ignore"))
     if declared and declared[0] not in ("utf-8", "cp1252"):
         # A page that was saved again as UTF-8 keeps its old tag, and no other encoding is valid UTF-8 for long.
-        return text if foreign >= 10 and not broken else body.decode(declared[0], "replace")
+        return text if foreign >= 10 and not broken else to_unicode(body, declared[0])
     # Servers claim UTF-8 or Latin-1 by default, so these two are believed only if the bytes agree.
     if 4 * broken <= foreign:
         return text
     refuse_binary(text)
     others = [name for name in declared if name != "utf-8"]
-    return body.decode(others[-1] if others else detect(body), "replace")
+    return to_unicode(body, others[-1] if others else detect(body))
 
 
 def refuse_binary(text: str) -> None:
@@ -75,16 +68,3 @@ def _common_hanzi(sample: bytes) -> float:
     """About how many bytes encode punctuation or one of GB 2312's 3,755 common characters."""
     pairs = re.findall(rb"[\x81-\xfe].", sample, re.DOTALL)
     return 2 * sum(pair[1] > 0xA0 and (0xB0 <= pair[0] <= 0xD7 or pair[0] in (0xA1, 0xA3)) for pair in pairs) * 0.95
-
-
-def _codec(label: str) -> str | None:
-    try:
-        name = codecs.lookup(re.sub(r"^(x-)?(win(dows)?-?|cp-)(?=\d)|^x-(?=gbk)", _alias, label.lower())).name
-    except LookupError:
-        return None
-    name = _WIDER.get(name, name)
-    return name if _WEB.fullmatch(name) else None
-
-
-def _alias(match: re.Match[str]) -> str:
-    return "cp" if match[2] else ""

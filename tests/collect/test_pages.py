@@ -54,7 +54,12 @@ def test_a_mark_or_sound_utf_8_outweighs_a_wrong_label(body):
     assert decode(body, "text/html; charset=windows-1251").endswith(RUSSIAN)
 
 
-@pytest.mark.parametrize("label", ["zlib", "idna", "unicode_escape", "no-such"])
+@pytest.mark.parametrize(("label", "encoding"), [("x-mac-cyrillic", "mac-cyrillic"), ("win-1251", "cp1251")])
+def test_a_label_may_be_an_alias(label, encoding):
+    assert decode(RUSSIAN.encode(encoding), f"text/html; charset={label}") == RUSSIAN
+
+
+@pytest.mark.parametrize("label", ["zlib", "idna", "unicode_escape", "no-such", "iso-2022-kr"])
 def test_a_label_that_names_no_web_encoding_is_ignored(label):
     assert decode(RUSSIAN.encode(), f"text/html; charset={label}") == RUSSIAN
 
