@@ -2,10 +2,11 @@
 
 import re
 import shutil
-import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
+
+from rich.cells import cell_len, set_cell_size
 
 _GAP, _NARROWEST, _MEASURED_ROWS = "  ", 14, 200
 # Escape sequences and direction marks in a user's text would be obeyed by the terminal.
@@ -20,7 +21,7 @@ def table_lines(rows: Iterator[dict[str, Any]]) -> Iterator[str]:
         return
     every = list(dict.fromkeys(name for row in first for name in row))
     names = [name for name in every if len(first) == _MEASURED_ROWS or any(_show(row.get(name)) for row in first)]
-    wanted = {name: max(_width(_show(value)) for value in [name, *(row.get(name) for row in first)]) for name in names}
+    wanted = {name: max(cell_len(_show(cell)) for cell in [name, *(row.get(name) for row in first)]) for name in names}
     widths = _fit(wanted, shutil.get_terminal_size((120, 24)).columns)
     rule = {name: "─" * width for name, width in widths.items()}
     for row in chain([{name: name for name in names}, rule], first, rows):
@@ -51,18 +52,9 @@ def _show(value: object) -> str:
     return "" if value is None else _UNPRINTABLE.sub(" ", str(value)[:400]).strip()
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def _pad(value: object, width: int) -> str:
     text = _show(value)
-    if _width(text) > width:
-        text = text[: width - 1]
-        while _width(text) >= width:
-            text = text[:-1]
-        text += "…"
-    room = " " * (width - _width(text))
+    if cell_len(text) > width:
+        text = set_cell_size(text, width - 1).rstrip() + "…"
+    room = " " * (width - cell_len(text))
     return room + text if type(value) in (int, float) else text + room

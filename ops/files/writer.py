@@ -13,7 +13,6 @@ import orjson
 
 from ops.files.formulas import defuse
 from ops.files.progress import activity
-from ops.files.terminal import table_lines
 from topics.errors import MolvaError
 
 Row = dict[str, Any]
@@ -45,12 +44,14 @@ def write_rows(rows: Iterable[Row], form: str | None = None) -> None:
 def _put(data: bytes) -> None:
     """Write to standard output. Files get UTF-8 whatever the locale."""
     if sys.stdout.isatty():
-        sys.stdout.write(data.decode())
+        sys.stdout.write(data.decode().replace("\r\n", "\n"))  # under the progress line, \r would erase its row
     else:
         sys.stdout.buffer.write(data)
 
 
 def _table(rows: Iterator[Row]) -> None:
+    from ops.files.terminal import table_lines
+
     for line in table_lines(rows):
         _put(f"{line}\n".encode())
 

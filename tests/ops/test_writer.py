@@ -59,12 +59,25 @@ def test_a_terminal_gets_a_table_that_fits_and_obeys_no_escape(monkeypatch):
         write_rows(ROWS, "parquet")
 
 
+def test_csv_rows_reach_a_terminal_under_the_progress_line(monkeypatch):
+    monkeypatch.setattr(progress, "TERMINAL_SECONDS", 0.001)
+    monkeypatch.setenv("TERM", "xterm")
+    for stream in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, stream, terminal := Terminal())
+    asked = threading.Semaphore(0)
+    with progress.activity(lambda: asked.release() or "line 5"), progress.showing_progress("molva x"):
+        assert all(asked.acquire(timeout=30) for _ in range(5))
+        write_rows([{"id": "a", "text": "[b] :smile:"}], "csv")
+    assert "a,[b] :smile:\n" in terminal.getvalue()
+
+
 def test_progress_is_drawn_on_a_terminal_and_wiped_before_a_message(monkeypatch):
     monkeypatch.setattr(progress, "TERMINAL_SECONDS", 0.001)
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setenv("TERM", "xterm")
     asked = threading.Semaphore(0)
     with progress.activity(lambda: asked.release() or "line 5"), progress.showing_progress("molva x"):
-        assert asked.acquire(timeout=30) and asked.acquire(timeout=30)
+        assert all(asked.acquire(timeout=30) for _ in range(5))
         print("a warning", file=sys.stderr)
     assert "molva x: line 5 (" in terminal.getvalue()
-    assert "s)\r\x1b[Ka warning\n" in terminal.getvalue()
+    assert "s)\r\x1b[2Ka warning\n" in terminal.getvalue()
