@@ -1,14 +1,18 @@
 """How a route is declared. Its annotations give both the parsing of its parameters and its OpenAPI entry."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, get_type_hints
+from itertools import islice
+from operator import attrgetter
+from typing import Annotated, Any, Generic, Literal, TypeVar, get_type_hints
 
 import msgspec
 
 from sinks.api.keys import Scope
+
+T = TypeVar("T")
 
 Limit = Annotated[int, msgspec.Meta(ge=1, le=1000, description="How many to return at most.")]
 
@@ -36,6 +40,17 @@ class Named(Query):
 class Paging(Read):
     limit: Limit = 100
     cursor: str | None = None
+
+
+class Listing(msgspec.Struct, Generic[T]):
+    items: list[T]
+    next: str | None
+
+
+def first_page(rows: Iterable[T], limit: int, cursor_of: Callable[[T], str] = attrgetter("id")) -> Listing[T]:
+    """The first rows, with the cursor of the last one if more follow."""
+    found = list(islice(rows, limit + 1))
+    return Listing(found[:limit], cursor_of(found[-2]) if len(found) > limit else None)
 
 
 class Problem(Exception):

@@ -1,12 +1,11 @@
 """An author's own reviews."""
 
 import asyncio
-from itertools import islice
 from typing import Annotated
 
 import msgspec
 
-from sinks.api.route import Limit, Query, Route
+from sinks.api.route import Limit, Listing, Query, Route, first_page
 from sinks.api.service import Service
 from sinks.api.services.own_reviews import wait_briefly, wait_for_write
 from sinks.api.settings import ServiceSettings
@@ -25,12 +24,7 @@ class ByAuthor(Query, kw_only=True):
     )
 
 
-class OwnReviews(msgspec.Struct):
-    items: list[ReviewDocument]
-    next: str | None
-
-
-async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
+async def own_reviews(service: Service, query: ByAuthor) -> Listing[ReviewDocument]:
     """An author's reviews that the key may see. A post that has yet to be checked is pending."""
     if query.token:
         await wait_for_write(service.gateway, query.token, service.settings.get(ServiceSettings).after_seconds)
@@ -39,11 +33,10 @@ async def own_reviews(service: Service, query: ByAuthor) -> OwnReviews:
     return await asyncio.to_thread(_listing, service, query)
 
 
-def _listing(service: Service, query: ByAuthor) -> OwnReviews:
+def _listing(service: Service, query: ByAuthor) -> Listing[ReviewDocument]:
     documents = service.sink(DocumentSink).read()
     written = map(documents.reviews.get, documents.lists.written_by(query.id, query.cursor))
-    found = list(islice(visible(written), query.limit + 1))
-    return OwnReviews(found[: query.limit], found[-2].id if len(found) > query.limit else None)
+    return first_page(visible(written), query.limit)
 
 
 ROUTES = [Route("GET", "/v1/authors/{id}/reviews", own_reviews)]

@@ -2,12 +2,11 @@
 
 import secrets
 import time
-from itertools import islice
 
 import msgspec
 
 from sinks.api.access import check_sites
-from sinks.api.route import ById, Named, Paging, Problem, Query, Route
+from sinks.api.route import ById, Listing, Named, Paging, Problem, Query, Route, first_page
 from sinks.api.service import Service
 from sinks.collect.sink import CollectSink
 from topics.catalogue import FRONTIER
@@ -19,11 +18,6 @@ from topics.topic import Message
 
 class Accepted(msgspec.Struct):
     id: str
-
-
-class Crawls(msgspec.Struct):
-    items: list[CrawlStatus]
-    next: str | None
 
 
 async def start_crawl(service: Service, query: Query, body: CrawlRequest) -> Accepted:
@@ -42,12 +36,10 @@ async def get_crawl(service: Service, query: ById) -> CrawlStatus:
     return status
 
 
-def list_crawls(service: Service, query: Paging) -> Crawls:
+def list_crawls(service: Service, query: Paging) -> Listing[CrawlStatus]:
     """Every crawl, the oldest first."""
-    found = [
-        status for _, status in islice(service.sink(CollectSink).crawls().scan(after=query.cursor), query.limit + 1)
-    ]
-    return Crawls(found[: query.limit], found[-2].id if len(found) > query.limit else None)
+    rows = service.sink(CollectSink).crawls().scan(after=query.cursor)
+    return first_page((status for _, status in rows), query.limit)
 
 
 async def cancel_crawl(service: Service, query: Named) -> Accepted:

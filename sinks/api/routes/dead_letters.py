@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from sinks.api.monitor import Filed
-from sinks.api.route import Limit, Problem, Query, Read, Route
+from sinks.api.route import Listing, Paging, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.api.visibility import sees_everything
 from topics.validation.fields import iso
@@ -15,10 +15,9 @@ _PLACE = r"[0-9]{1,4}-[0-9]{1,18}"
 LetterId = Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}$")]
 
 
-class Selection(Read):
+class Selection(Paging):
     stage: str | None = None
     reason: str | None = None
-    limit: Limit = 100
     cursor: Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}(,{_PLACE})*$")] | None = None
 
 
@@ -42,11 +41,6 @@ class WholeLetter(Letter):
     payload: bytes
 
 
-class Letters(msgspec.Struct):
-    items: list[Letter]
-    next: str | None
-
-
 class Replay(msgspec.Struct, forbid_unknown_fields=True):
     ids: Annotated[list[LetterId], msgspec.Meta(min_length=1, max_length=1000)]
 
@@ -61,16 +55,16 @@ class Replayed(msgspec.Struct):
     skipped: list[Skipped]
 
 
-def dead_letters(service: Service, query: Selection) -> Letters:
+def dead_letters(service: Service, query: Selection) -> Listing[Letter]:
     """The events that could not be processed, newest first, without their payloads."""
     before, items = dict(map(_place, query.cursor.split(","))) if query.cursor else {}, list[Letter]()
     for filed in service.monitor.letters(dict(before)):
         if query.stage in (None, filed.letter.stage) and query.reason in (None, filed.letter.reason):
             if len(items) == query.limit:
-                return Letters(items, ",".join(f"{partition}-{offset}" for partition, offset in before.items()))
+                return Listing(items, ",".join(f"{partition}-{offset}" for partition, offset in before.items()))
             items.append(_summary(filed))
         before[filed.partition] = filed.offset
-    return Letters(items, None)
+    return Listing(items, None)
 
 
 def dead_letter(service: Service, query: OneLetter) -> WholeLetter:

@@ -7,7 +7,7 @@ import msgspec
 
 from processors.rank.edges import read_address, read_links
 from sinks.api.http.batches import Batch, Rejected, RejectedLines, numbered_events
-from sinks.api.route import Limit, Problem, Read, Route
+from sinks.api.route import Listing, Paging, Problem, Route
 from sinks.api.service import Receipt, Service
 from sinks.links.metrics import SKIPPED
 from sinks.links.reverse.keys import Backlink
@@ -21,16 +21,6 @@ class ImportReceipt(Receipt):
     skipped_count: int
 
 
-class AfterSource(Read):
-    limit: Limit = 100
-    cursor: str = ""
-
-
-class Edges(msgspec.Struct):
-    items: list[Backlink]
-    next: str | None
-
-
 async def import_links(service: Service, query: Batch, body: bytes) -> ImportReceipt:
     """Replace the imported links of sources, each a JSON object with `source` and `links`. No links deletes them."""
     if not body.strip():
@@ -42,14 +32,14 @@ async def import_links(service: Service, query: Batch, body: bytes) -> ImportRec
     return ImportReceipt(**msgspec.structs.asdict(receipt), skipped=skipped.listed, skipped_count=skipped.count)
 
 
-def links(service: Service, query: AfterSource) -> Edges:
+def links(service: Service, query: Paging) -> Listing[Backlink]:
     """All links, by source. A page of the listing ends with a whole source, so it may exceed the limit."""
     found: list[Backlink] = []
-    for source, own in service.sink(LinkSink).read().pages(query.cursor):
+    for source, own in service.sink(LinkSink).read().pages(query.cursor or ""):
         if own and len(found) >= query.limit:
-            return Edges(found, found[-1].source)
+            return Listing(found, found[-1].source)
         found += [Backlink(source, link.target, link.anchor, link.rel) for link in own]
-    return Edges(found, None)
+    return Listing(found, None)
 
 
 def _decisions(

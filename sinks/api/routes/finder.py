@@ -2,12 +2,11 @@
 
 import base64
 import re
-from itertools import islice
 from typing import Annotated
 
 import msgspec
 
-from sinks.api.route import Limit, Problem, Read, Route
+from sinks.api.route import Limit, Listing, Problem, Read, Route, first_page
 from sinks.api.service import Service
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
@@ -44,11 +43,6 @@ class Board(Read):
     cursor: str | None = None
 
 
-class BestObjects(msgspec.Struct):
-    items: list[RatedCluster]
-    next: str | None
-
-
 def complete(service: Service, query: Typed) -> Completions:
     """Objects whose name has a word that starts as typed: first those that begin so, then the most rated."""
     documents = service.sink(DocumentSink).read()
@@ -59,13 +53,13 @@ def complete(service: Service, query: Typed) -> Completions:
     return Completions([Completion(c.id, c.name, c.kind, c.address, c.city, ratings[c.id]) for c in clusters])
 
 
-def best(service: Service, query: Board) -> BestObjects:
+def best(service: Service, query: Board) -> Listing[RatedCluster]:
     """Rated objects from the highest Bayesian score down, in a category and a city if those are given."""
     documents, after = service.sink(DocumentSink).read(), _place(query.cursor) if query.cursor else None
-    found = list(islice(documents.leaders.best(query.kind, query.category, query.city, after), query.limit + 1))
-    clusters = filter(None, documents.clusters.get_many(head for head, _ in found[: query.limit]))
-    cursor = base64.urlsafe_b64encode(found[-2][1].encode()).decode() if len(found) > query.limit else None
-    return BestObjects([rated(documents, cluster) for cluster in clusters], cursor)
+    leaders = documents.leaders.best(query.kind, query.category, query.city, after)
+    page = first_page(leaders, query.limit, lambda row: base64.urlsafe_b64encode(row[1].encode()).decode())
+    clusters = filter(None, documents.clusters.get_many(head for head, _ in page.items))
+    return Listing([rated(documents, cluster) for cluster in clusters], page.next)
 
 
 def _place(cursor: str) -> str:
@@ -77,7 +71,4 @@ def _place(cursor: str) -> str:
     raise Problem(400, "cursor: is not the `next` of an earlier answer", parameter="cursor")
 
 
-ROUTES = [
-    Route("GET", "/v1/complete", complete),
-    Route("GET", "/v1/best", best),
-]
+ROUTES = [Route("GET", "/v1/complete", complete), Route("GET", "/v1/best", best)]

@@ -1,26 +1,23 @@
 """Who links here."""
 
 import base64
-from itertools import islice
 from typing import Annotated
 
 import msgspec
 
 from processors.rank.edges import read_address, read_site
 from processors.urls import host_of, site_of_host
-from sinks.api.route import Limit, Problem, Read, Route
+from sinks.api.route import Paging, Problem, Route, first_page
 from sinks.api.service import Service
 from sinks.links.reverse.keys import Backlink
 from sinks.links.sink import LinkSink
 from sinks.links.view import Referrer, Selection
 
 
-class LinkTarget(Read):
+class LinkTarget(Paging):
     site: Annotated[str | None, msgspec.Meta(description="A domain or an IP address.")] = None
     host: Annotated[str | None, msgspec.Meta(description="Only links to this host of the site.")] = None
     url: Annotated[str | None, msgspec.Meta(description="One page, in place of a site.")] = None
-    limit: Limit = 100
-    cursor: str | None = None
 
 
 class Backlinks(msgspec.Struct):
@@ -31,10 +28,8 @@ class Backlinks(msgspec.Struct):
     next: str | None
 
 
-class ReferredSite(Read, kw_only=True):
+class ReferredSite(Paging, kw_only=True):
     site: str
-    limit: Limit = 100
-    cursor: str = ""
 
 
 class Referrers(msgspec.Struct):
@@ -66,9 +61,8 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
 def referring_sites(service: Service, query: ReferredSite) -> Referrers:
     """The other sites that link to a site, by name, with the number of links from each."""
     site, view = read_site(query.site), service.sink(LinkSink).shared_view()
-    found = list(islice(view.referrers(site, query.cursor), query.limit + 1))
-    total = None if query.cursor else view.count_referrers(site)
-    return Referrers(total, found[: query.limit], found[-2].site if len(found) > query.limit else None)
+    page = first_page(view.referrers(site, query.cursor or ""), query.limit, lambda referrer: referrer.site)
+    return Referrers(None if query.cursor else view.count_referrers(site), page.items, page.next)
 
 
 def _select(query: LinkTarget) -> tuple[Selection, str | None]:

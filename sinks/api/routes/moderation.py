@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from processors.quality.status import wording
-from sinks.api.route import ById, Limit, Named, Read, Route
+from sinks.api.route import ById, Named, Paging, Route
 from sinks.api.routes.reviews import ReviewList, listed
 from sinks.api.service import Receipt, Service
 from sinks.api.visibility import find_review
@@ -13,10 +13,8 @@ from sinks.documents.sink import DocumentSink
 from topics.reviews import Moderation
 
 
-class Queue(Read):
+class Queue(Paging):
     status: Literal["pending", "flagged", "spam", "duplicate", "hidden"] = "pending"
-    limit: Limit = 100
-    cursor: str | None = None
 
 
 def queue(service: Service, query: Queue) -> ReviewList:

@@ -1,13 +1,12 @@
 """Pairs of records: why they are one or not, which are in doubt, and people's decisions on them."""
 
-from itertools import islice
 from typing import Annotated
 
 import msgspec
 
 from processors.matching.catalog import Matchers, catalog_of, company_catalog
 from processors.matching.scoring.explanation import Explanation, explain
-from sinks.api.route import Paging, Problem, Query, Read, Route
+from sinks.api.route import Listing, Paging, Problem, Query, Read, Route, first_page
 from sinks.api.service import Receipt, Service
 from sinks.api.services.lookup import missing
 from sinks.api.visibility import sees_everything
@@ -48,21 +47,11 @@ class Decided(msgspec.Struct):
     decided_at: str | None
 
 
-class Decisions(msgspec.Struct):
-    items: list[Decided]
-    next: str | None
-
-
 class Uncertain(msgspec.Struct):
     a: Object
     b: Object
     score: float
     same_cluster: bool
-
-
-class Queue(msgspec.Struct):
-    items: list[Uncertain]
-    next: str | None
 
 
 def explain_pair(service: Service, query: Asked) -> Explanation:
@@ -78,7 +67,7 @@ def explain_pair(service: Service, query: Asked) -> Explanation:
     return explain(a, b, records, identity.decision, Matchers(active_rules(identity)))
 
 
-def uncertain_pairs(service: Service, query: OfCountry) -> Queue:
+def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
     """The pairs near the threshold on which nobody has decided, from the highest score down."""
     identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
@@ -86,23 +75,23 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Queue:
         if (catalog and uncertain.catalog != catalog) or identity.decision(*pair) is not None:
             continue
         if len(items) == query.limit:
-            return Queue(items, last)
+            return Listing(items, last)
         if (a := identity.record(pair[0])) and (b := identity.record(pair[1])):
             cluster, last = documents.cluster_of(a.id), place
             items.append(Uncertain(a, b, uncertain.score, bool(cluster and b.id in cluster.members)))
-    return Queue(items, None)
+    return Listing(items, None)
 
 
-def decisions(service: Service, query: Paging) -> Decisions:
+def decisions(service: Service, query: Paging) -> Listing[Decided]:
     """All must-links and cannot-links. Only a moderator gets their notes."""
-    rows = list(islice(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit + 1))
+    page = first_page(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit, lambda row: row[0])
     items = [
         Decided(*pair_of(name), note.value["same"], note.value.get("note"), note.attributes.get("decided_at"))
-        for name, note in rows[: query.limit]
+        for name, note in page.items
     ]
     if not sees_everything():
         items = [msgspec.structs.replace(item, note=None) for item in items]
-    return Decisions(items, rows[-2][0] if len(rows) > query.limit else None)
+    return Listing(items, page.next)
 
 
 async def decide(service: Service, query: Target, body: PairDecision) -> Receipt:

@@ -1,13 +1,12 @@
 """The source records behind the clusters, and the candidates behind a review's link."""
 
-from itertools import islice
 from typing import Literal
 
 import msgspec
 
 from processors.matching.linking.candidates import claimed_heads
 from processors.matching.linking.mentions import mention_name, mention_of
-from sinks.api.route import ById, Limit, Read, Route
+from sinks.api.route import ById, Listing, Paging, Route, first_page
 from sinks.api.service import Service
 from sinks.api.services.lookup import find_cluster
 from sinks.api.visibility import find_review
@@ -18,15 +17,8 @@ from topics.objects import Object
 from topics.packing import pack
 
 
-class OfSource(Read):
+class OfSource(Paging):
     source: str | None = None
-    limit: Limit = 100
-    cursor: str | None = None
-
-
-class RecordList(msgspec.Struct):
-    items: list[Object]
-    next: str | None = None
 
 
 class LinkReport(msgspec.Struct):
@@ -35,17 +27,16 @@ class LinkReport(msgspec.Struct):
     offers: list[LinkCandidates]
 
 
-def records(service: Service, query: OfSource) -> RecordList:
+def records(service: Service, query: OfSource) -> Listing[Object]:
     """Objects as their sources gave them, in the order of their ids."""
     found = service.sink(IdentitySink).read().records(f"{query.source}:" if query.source else "", query.cursor)
-    rows = list(islice((r for r in found if query.source in (None, r.source)), query.limit + 1))
-    return RecordList(rows[: query.limit], rows[-2].id if len(rows) > query.limit else None)
+    return first_page((record for record in found if query.source in (None, record.source)), query.limit)
 
 
-def members(service: Service, query: ById) -> RecordList:
+def members(service: Service, query: ById) -> Listing[Object]:
     """The records of a cluster, its head first."""
     cluster = find_cluster(service, service.sink(DocumentSink).read(), query.id)
-    return RecordList(list(filter(None, map(service.sink(IdentitySink).read().record, cluster.members))))
+    return Listing(list(filter(None, map(service.sink(IdentitySink).read().record, cluster.members))), None)
 
 
 def link(service: Service, query: ById) -> LinkReport:

@@ -1,12 +1,10 @@
 """One review, and its copies."""
 
-from itertools import islice
-
 import msgspec
 from msgspec.structs import asdict
 
 from processors.duplicates.passages import common_passages
-from sinks.api.route import ById, Limit, Route
+from sinks.api.route import ById, Paging, Route, first_page
 from sinks.api.service import Service
 from sinks.api.visibility import find_review, sees_everything, visible
 from sinks.documents.sink import DocumentSink
@@ -47,9 +45,8 @@ class ExplainedReview(ReviewDocument, kw_only=True, tag="review"):
     passages: list[Passage]
 
 
-class CopiesOf(ById, kw_only=True):
-    limit: Limit = 100
-    cursor: str | None = None
+class CopiesOf(Paging, kw_only=True):
+    id: str
 
 
 class ReviewList(msgspec.Struct):
@@ -75,10 +72,9 @@ def copies(service: Service, query: CopiesOf) -> ReviewList:
 
 
 def listed(documents: Documents, name: str, limit: int, cursor: str | None) -> ReviewList:
-    lists = documents.lists
-    rows = list(islice(lists.members(name, cursor), limit + 1))
-    found = documents.reviews.get_many(key for _, key in rows[:limit])
-    return ReviewList(lists.size(name), list(visible(found)), rows[-2][0] if len(rows) > limit else None)
+    page = first_page(documents.lists.members(name, cursor), limit, lambda row: row[0])
+    found = documents.reviews.get_many(key for _, key in page.items)
+    return ReviewList(documents.lists.size(name), list(visible(found)), page.next)
 
 
 def _group(documents: Documents, review: ReviewDocument) -> Group | None:

@@ -1,13 +1,10 @@
 """Pages by id, and all records of a type."""
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any, Generic, TypeVar
-
-import msgspec
+from typing import TypeVar
 
 from processors.state.table import Records
-from sinks.api.route import ById, Paging, Problem, Route
+from sinks.api.route import ById, Listing, Paging, Problem, Route, first_page
 from sinks.api.service import Service
 from sinks.api.visibility import visible
 from sinks.documents.rated import RatedCluster, rated
@@ -20,11 +17,6 @@ from topics.validation.page_ids import normalize_url
 T = TypeVar("T")
 
 
-class Listing(msgspec.Struct, Generic[T]):
-    items: list[T]
-    next: str | None
-
-
 async def page(service: Service, query: ById) -> PageDocument:
     """A page's title and text, by its URL."""
     if found := service.sink(DocumentSink).read().pages.get(normalize_url(query.id) or ""):
@@ -34,33 +26,28 @@ async def page(service: Service, query: ById) -> PageDocument:
 
 def reviews(service: Service, query: Paging) -> Listing[ReviewDocument]:
     """All reviews that the key may see, in the order of their ids."""
-    return _listing(visible(_rows(service.sink(DocumentSink).read().reviews, query)), query)
+    return first_page(visible(_rows(service.sink(DocumentSink).read().reviews, query)), query.limit)
 
 
 def pages(service: Service, query: Paging) -> Listing[PageDocument]:
     """All pages, in the order of their URLs."""
-    return _listing(_rows(service.sink(DocumentSink).read().pages, query), query)
+    return first_page(_rows(service.sink(DocumentSink).read().pages, query), query.limit)
 
 
 def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
     """All clusters, in the order of their heads' ids."""
     documents = service.sink(DocumentSink).read()
-    found = _listing(_rows(documents.clusters, query), query)
+    found = first_page(_rows(documents.clusters, query), query.limit)
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 
 def ratings(service: Service, query: Paging) -> Listing[ClusterRating]:
     """All ratings as the `ratings` topic has them, in the order of their heads' ids."""
-    return _listing(_rows(service.sink(DocumentSink).read().ratings.full, query), query)
+    return first_page(_rows(service.sink(DocumentSink).read().ratings.full, query), query.limit)
 
 
 def _rows(table: Records[T], query: Paging) -> Iterator[T]:
     return (record for _, record in table.scan(after=query.cursor))
-
-
-def _listing(records: Iterator[Any], query: Paging) -> Listing[Any]:
-    found = list(islice(records, query.limit + 1))
-    return Listing(found[: query.limit], found[-2].id if len(found) > query.limit else None)
 
 
 ROUTES = [
