@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ops.files.progress import showing_progress
-from processors.discovery import modules
+from ops.options import add_commands
 from topics.errors import MolvaError, Refused, Unavailable
 
 _SELF_REPORTING = ("demo", "up", "worker", "serve", "rebuild", "archive", "bench")  # they print their own lines
@@ -20,18 +20,7 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="Start with `molva demo`. `molva COMMAND --help` has examples.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, module in modules("ops.commands").items():
-        summary, _, examples = (module.__doc__ or "").partition("\n\n")
-        command = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            epilog=examples,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-        )
-        module.configure(command)
-        command.set_defaults(run=module.run, command_name=name)
+    add_commands(parser.add_subparsers(title="commands", metavar="COMMAND", dest="command_name"), "ops.commands")
     return parser
 
 

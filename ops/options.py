@@ -1,9 +1,23 @@
-"""Flags that several commands share."""
+"""Making subcommands, and the flags that several share."""
 
 import os
-from argparse import ArgumentParser
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from typing import Any
+
+from processors.discovery import modules
 
 KINDS = ("pages", "reviews", "objects")
+
+
+def add_commands(subparsers: Any, package: str) -> None:
+    """A subcommand for each module of a package, which has `configure` and `run`. Its docstring is the help."""
+    for name, module in modules(package).items():
+        summary, _, examples = (module.__doc__ or "").partition("\n\n")
+        command = subparsers.add_parser(
+            name, help=summary, description=summary, epilog=examples, formatter_class=RawDescriptionHelpFormatter
+        )
+        command.set_defaults(run=getattr(module, "run", None))  # none where its own subcommands set it
+        module.configure(command)
 
 
 def add_url(parser: ArgumentParser) -> None:
@@ -61,4 +75,30 @@ def add_allow_private(parser: ArgumentParser) -> None:
         action="store_const",
         const=True,
         help="let the crawler fetch loopback and private addresses",
+    )
+
+
+def add_matching(parser: ArgumentParser) -> None:
+    parser.add_argument("--kind", type=str.lower, help="of the objects: company (the default), product or car")
+    parser.add_argument("--rules", metavar="FILE", help="a rule set, in place of the default one")
+
+
+def add_labels(parser: ArgumentParser) -> None:
+    """Each may be repeated, for several data sets."""
+    parser.add_argument("files", nargs="*", metavar="OBJECTS PAIRS", help="PAIRS has the columns id_a, id_b, match")
+    parser.add_argument(
+        "--clusters",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("OBJECTS", "TRUTH"),
+        help="TRUTH has id and cluster; with a column `group`, only pairs across groups count",
+    )
+    parser.add_argument(
+        "--links",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("OBJECTS", "MENTIONS", "TRUTH"),
+        help="TRUTH has id and link: a mention, and its object's id or nothing",
     )

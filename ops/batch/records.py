@@ -3,24 +3,18 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 from typing import cast
 
-from ops.files.reader import Rejections, read_rows
+from ops.files.reader import Rejections, parse_file, read_valid
 from processors.records.conflicts import merge
 from processors.rules import RuleSet, parse_rules
-from topics.errors import MolvaError, Refused
 from topics.events import Change, Kind, read_event
 
 
 def read_changes(path: str, kinds: str, rejections: Rejections, args: Namespace | None = None) -> Iterator[Change]:
     """Every valid event of a file of `pages`, `reviews` or `objects`."""
     kind, now = cast(Kind, kinds.removesuffix("s")), int(time.time() * 1000)
-    for line, row in read_rows(path, kinds, rejections, args):
-        try:
-            yield read_event(kind, row, now, line)
-        except Refused as refusal:
-            rejections.add(path, line, refusal.detail)
+    return read_valid(path, kinds, rejections, lambda line, row: read_event(kind, row, now, line), args)
 
 
 def read_newest(path: str, kinds: str, rejections: Rejections, args: Namespace | None = None) -> list[Change]:
@@ -32,7 +26,4 @@ def read_newest(path: str, kinds: str, rejections: Rejections, args: Namespace |
 
 
 def read_rules(path: str | None) -> RuleSet:
-    try:
-        return parse_rules(Path(path).read_bytes()) if path else RuleSet()
-    except Refused as refusal:
-        raise MolvaError(f"{path}: {refusal.detail}") from None
+    return parse_file(path, parse_rules) if path else RuleSet()

@@ -5,13 +5,11 @@ examples:
   molva demo --port 9000 --data /tmp/molva-demo
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from ops.commands import up
 
-
-def configure(parser: ArgumentParser) -> None:
-    up.configure(parser)
+configure = up.configure
 
 
 def run(args: Namespace) -> None:

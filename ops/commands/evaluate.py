@@ -8,8 +8,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from ops.batch.matching_options import add_labels, add_matching
 from ops.files.options import add_reading
+from ops.options import add_labels, add_matching
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -23,18 +23,18 @@ def run(args: Namespace) -> int:
     import msgspec
 
     from ops.files.formats.pages import read_named_pages
-    from ops.files.reader import Rejections
-    from ops.files.wrappers import load_wrapper
+    from ops.files.reader import Rejections, parse_file
     from ops.files.writer import write_rows
     from processors.extraction.page import extract
-    from processors.extraction.wrappers.model import read_wrapper
+    from processors.extraction.wrappers.model import parse_wrapper, read_wrapper
     from topics.errors import MolvaError, Refused
     from topics.pages import read_page
     from topics.validation.page_ids import normalize_url
 
     if args.base and not normalize_url(args.base):
         raise MolvaError(f"--base {args.base} is not an http or https address.")
-    wrapper, rejections = read_wrapper(load_wrapper(args.wrapper)) if args.wrapper else None, Rejections()
+    wrapper = read_wrapper(parse_file(args.wrapper, parse_wrapper)) if args.wrapper else None
+    rejections = Rejections()
 
     def rows() -> Iterator[dict[str, Any]]:
         for file, event in (named for path in args.pages for named in read_named_pages(path, rejections)):

@@ -7,8 +7,8 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 
-from ops.batch.matching_options import add_matching
 from ops.files.options import add_format, add_reading
+from ops.options import add_matching
 
 
 def configure(parser: ArgumentParser) -> None:

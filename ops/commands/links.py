@@ -31,12 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     rank = actions.add_parser("rank", help="build a generation of ranks now")
     for command, action in ((load, _import), (export, _export), (seeds, _seeds), (rank, _rank)):
         add_url(command)
-        command.set_defaults(action=action)
-
-
-def run(args: Namespace) -> int | None:
-    status: int | None = args.action(args)
-    return status
+        command.set_defaults(run=action)
 
 
 def _import(args: Namespace) -> int:

@@ -5,22 +5,10 @@ examples:
   molva train sentiment reviews.ndjson --out rules.json
 """
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 
-from processors.discovery import modules
+from ops.options import add_commands
 
 
 def configure(parser: ArgumentParser) -> None:
-    subjects = parser.add_subparsers(title="subjects", metavar="SUBJECT", required=True)
-    for name, module in modules("ops.training").items():
-        summary, _, examples = (module.__doc__ or "").partition("\n\n")
-        subject = subjects.add_parser(
-            name, help=summary, description=summary, epilog=examples, formatter_class=RawDescriptionHelpFormatter
-        )
-        module.configure(subject)
-        subject.set_defaults(train=module.run)
-
-
-def run(args: Namespace) -> int | None:
-    status: int | None = args.train(args)
-    return status
+    add_commands(parser.add_subparsers(title="subjects", metavar="SUBJECT", required=True), "ops.training")

@@ -31,8 +31,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from ops.client import Client, quote
-    from ops.files.wrappers import load_wrapper
+    from ops.files.reader import parse_file
     from ops.files.writer import write_rows
+    from processors.extraction.wrappers.model import parse_wrapper
 
     if args.action == "learn":
         return _learn(args)
@@ -43,16 +44,18 @@ def run(args: Namespace) -> int:
     if args.action == "remove":
         client.request("DELETE", f"/v1/wrappers/{quote(args.name)}")
     else:
-        for name, values in [(Path(file).stem, load_wrapper(file)) for file in args.files]:
+        for name, values in [(Path(file).stem, parse_file(file, parse_wrapper)) for file in args.files]:
             client.request("PUT", f"/v1/wrappers/{quote(name)}", values)
     client.settle()
     return 0
 
 
 def _learn(args: Namespace) -> int:
+    import msgspec
+    import tomli_w
+
     from ops.files.formats.pages import read_named_pages
     from ops.files.reader import Rejections, read_rows
-    from ops.files.wrappers import dump_wrapper
     from processors.extraction.dom import parse
     from processors.extraction.encoding import decode
     from processors.extraction.page import extract
@@ -73,7 +76,7 @@ def _learn(args: Namespace) -> int:
     claimed = select_html(root, "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
     url = next(filter(None, map(normalize_url, claimed)), page.url)
     wrapper = learn(root, examples, args.match or f"{url.partition(':')[0]}://{authority_of(url)}/*")
-    text = dump_wrapper(wrapper)
+    text = tomli_w.dumps(msgspec.to_builtins(wrapper))
     parse_wrapper(text.encode())
     Path(args.out).write_text(text, "utf-8")
     given = {name for example in examples for name in example} & {"author", "rating", "published_at", "title"}

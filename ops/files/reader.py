@@ -5,11 +5,11 @@ import re
 import sys
 import zlib
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ops.files.fields.columns import Columns
 from ops.files.fields.dates import AmbiguousDate, Dates
@@ -22,6 +22,8 @@ from ops.files.formats.pages import is_page_source, read_pages
 from ops.files.formats.tables import Entry, Reject, table_entries
 from ops.files.progress import activity
 from topics.errors import MolvaError, Refused
+
+T = TypeVar("T")
 
 DATE_LOOKAHEAD = 20_000
 
@@ -62,6 +64,25 @@ def read_rows(
         return _read_records(path, shape, rejections, flags)
     source = {"source": flags["source"]} if flags.get("source") else {}
     return ((number, source | page) for number, page in read_pages(path, rejections))
+
+
+def read_valid(
+    path: str, shape: str, rejections: Rejections, read: Callable[[int, Row], T], args: Namespace | None = None
+) -> Iterator[T]:
+    """What `read` makes of each row and its line number. The rows that it refuses are rejected."""
+    for line, row in read_rows(path, shape, rejections, args):
+        try:
+            yield read(line, row)
+        except Refused as refusal:
+            rejections.add(path, line, refusal.detail)
+
+
+def parse_file(path: str, parse: Callable[[bytes], T]) -> T:
+    """Parse a whole file, such as a rule set or a wrapper. A refusal names the file."""
+    try:
+        return parse(Path(path).read_bytes())
+    except Refused as refusal:
+        raise MolvaError(f"{path}: {refusal.detail}") from None
 
 
 def _read_records(path: str, shape: str, rejections: Rejections, flags: dict[str, Any]) -> Iterator[tuple[int, Row]]:
