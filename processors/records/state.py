@@ -22,6 +22,11 @@ class RecordState(msgspec.Struct, array_like=True, omit_defaults=True, gc=False)
     unverified: bool = False  # its candidates have changed since they were last sent for verification
     head: str | None = None  # of an object's cluster
 
+    @property
+    def can_verify(self) -> bool:
+        """All of its candidates are known, and have yet to be verified."""
+        return self.unverified and "sketch" not in self.pending
+
     def bodies(self, channel: str) -> Collection[bytes]:
         return self.replies[channel].values() if channel in self.replies else ()
 

@@ -20,18 +20,16 @@ class Memberships:
             return None
         membership = unpack_optional(reply.body, Membership) or Membership(None)
         if membership.head != state.head:
-            state.head = membership.head
-            for key, (sender, correlation) in self._lookups.scan(f"{reply.id}\0"):
-                review = key.partition("\0")[2]
-                self._answer(PeerRequest("review", f"{review}\0{reply.id}", "lookup", sender, correlation, b""), state)
+            state.head, prefix = membership.head, f"{reply.id}\0"
+            for key, (sender, correlation) in self._lookups.scan(prefix):
+                subject = f"{key.removeprefix(prefix)}\0{reply.id}"
+                lookup = PeerRequest("review", subject, "lookup", sender, correlation, b"")
+                self._context.reply(lookup, [state.head] if state.head else None)
         return membership if self._outbox.publish(CLUSTERS, reply.id, state, membership.cluster) else None
 
-    def take_lookup(self, request: PeerRequest, state: RecordState) -> None:
+    def take_lookup(self, request: PeerRequest, head: str | None) -> None:
         """A review subscribes to an object's head, or stops. The object need not exist."""
         review, _, member = request.id.partition("\0")
         self._lookups.put(f"{member}\0{review}", (request.sender, request.correlation) if request.body else None)
-        if request.body and state.head != UNKNOWN_HEAD:
-            self._answer(request, state)
-
-    def _answer(self, request: PeerRequest, state: RecordState) -> None:
-        self._context.reply(request, [state.head] if state.head else None)
+        if request.body and head != UNKNOWN_HEAD:
+            self._context.reply(request, [head] if head else None)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec.msgpack import encode
 from msgspec.structs import replace
@@ -46,18 +47,18 @@ class RecordOwner:
 
     def take_versions(self, current: dict[Name, Change | None], *, arrived: bool) -> None:
         """Send what each record's current version calls for. Unless it has just `arrived`, this is a rescan."""
-        for (kind, key), state in self._editing(current):
-            change = current[kind, key]
-            record = change.record if change else None
-            requests = list(trace_requests(change, self._context)) if change and change.traces else []
-            if kind == "decision":
-                requests += self._take_decision(key, record, state)
-            else:
-                requests += self._requests(record, state)
-            self._outbox.replace_all(kind, key, state, requests)
-            if kind in ("review", "page"):
-                state.unverified = "sketch" in state.replies or "verify" in state.sent
-                self._advance(kind, key, record, state)
+        with self._editing(current) as states:
+            for (kind, key), change in current.items():
+                record, state = change.record if change else None, states[kind, key]
+                requests = list(trace_requests(change, self._context)) if change and change.traces else []
+                if kind == "decision":
+                    requests += self._take_decision(key, record, state)
+                else:
+                    requests += self._requests(record, state)
+                self._outbox.replace_all(kind, key, state, requests)
+                if kind in ("review", "page"):
+                    state.unverified = "sketch" in state.replies or "verify" in state.sent
+                    self._advance(kind, key, record, state)
                 if state.pending and arrived and change and change.arrival.posted and isinstance(record, Review):
                     self._outbox.publish(DOCUMENTS, change.key, state, processing_document(record))
 
@@ -66,25 +67,32 @@ class RecordOwner:
         for reply in replies:
             about[reply.kind, reply.id.partition("\0")[0]].append(reply)
         for names in slices(list(about)):
-            entries = self._versions.entries.get_many(f"{kind}:{key}" for kind, key in names)
-            for ((kind, key), state), entry in zip(self._editing(names), entries, strict=True):
-                if kind == "object":
-                    self._take_memberships(about[kind, key], state)
-                elif self._take_answers(about[kind, key], state):
+            with self._editing(names) as states:
+                ready = []
+                for name, state in states.items():
+                    if name[0] == "object":
+                        self._take_memberships(about[name], state)
+                    elif _take_answers(about[name], state) and (state.can_verify or not state.pending):
+                        ready.append(name)
+                entries = self._versions.entries.get_many(f"{kind}:{key}" for kind, key in ready)
+                for name, entry in zip(ready, entries, strict=True):
                     current = entry.current if entry else None
-                    self._advance(kind, key, current.record if current else None, state)
+                    self._advance(*name, current.record if current else None, states[name])
 
     def take_lookups(self, requests: Sequence[PeerRequest]) -> None:
         members = [request.id.partition("\0")[2] for request in requests]
-        states = dict(self._editing([("object", member) for member in set(members)]))
-        for lookup, member in zip(requests, members, strict=True):
-            self._memberships.take_lookup(lookup, states["object", member])
+        rows = self._states.get_many([f"object:{member}".encode() for member in members])
+        for lookup, row in zip(requests, rows, strict=True):
+            self._memberships.take_lookup(lookup, _read_state(row).head if row else None)
 
-    def _editing(self, names: Iterable[Name]) -> Iterator[tuple[Name, RecordState]]:
-        """Each record's state. What the caller changes in it is stored when the next one is asked for."""
+    @contextmanager
+    def _editing(self, names: Iterable[Name]) -> Iterator[dict[Name, RecordState]]:
+        """The states of some records. Those that have changed are stored afterwards."""
         keys = {name: f"{name[0]}:{name[1]}".encode() for name in names}
-        for (name, key), old in zip(keys.items(), self._states.get_many(list(keys.values())), strict=True):
-            yield name, (state := _read_state(old) if old else RecordState())
+        rows = self._states.get_many(list(keys.values()))
+        states = {name: _read_state(row) if row else RecordState() for name, row in zip(keys, rows, strict=True)}
+        yield states
+        for key, old, state in zip(keys.values(), rows, states.values(), strict=True):
             if (new := encode(state)) != (old or _BLANK):
                 self._states.writes[key] = None if new == _BLANK else new
 
@@ -112,22 +120,11 @@ class RecordOwner:
             if changed := self._memberships.take_reply(reply, state):
                 self.counts.add("object", changed.cluster)
 
-    def _take_answers(self, replies: list[Reply], state: RecordState) -> bool:
-        """Returns whether any of them counts."""
-        taken = False
-        for reply in replies:
-            _, separator, suffix = reply.id.partition("\0")
-            if state.take_reply(reply.role + separator + suffix, reply):
-                taken = True
-                if reply.role == "sketch" and (reply.body or "verify" in state.sent):
-                    state.unverified = True
-        return taken
-
     def _advance(self, kind: Kind, key: str, record: Record | None, state: RecordState) -> None:
         """Have a text's candidates verified once all are known, and publish its document once no reply is due."""
         outbox, context = self._outbox, self._context
         text = record if isinstance(record, Review | PageText) else None
-        if state.unverified and "sketch" not in state.pending:
+        if state.can_verify:
             # It is sent even if it is unchanged, since the text of a candidate may have changed.
             verification = verification_request(kind, text, state, context) if text else Outgoing("verify")
             outbox.send(kind, key, state, verification, again=True)
@@ -142,3 +139,15 @@ class RecordOwner:
             outbox.send(kind, key, state, request("vote", vote, [context.partition_of(vote.head)]))
         elif "vote" in state.sent:
             outbox.send(kind, key, state, Outgoing("vote"))
+
+
+def _take_answers(replies: list[Reply], state: RecordState) -> bool:
+    """Take in the replies about a review or a page. Returns whether any of them counts."""
+    taken = False
+    for reply in replies:
+        _, separator, suffix = reply.id.partition("\0")
+        if state.take_reply(reply.role + separator + suffix, reply):
+            taken = True
+            if reply.role == "sketch" and (reply.body or "verify" in state.sent):
+                state.unverified = True
+    return taken

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
@@ -16,9 +17,6 @@ log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 1.0
 """How long a poll loop waits for a message before it looks for other work, or notices that it is to stop."""
-
-LINGER_SECONDS = 0.03
-"""How long it then waits for more. A batch costs as much as dozens of events, and one write arrives in pieces."""
 
 
 class PositionInDoubt(MolvaError):
@@ -60,11 +58,12 @@ class BatchConsumer:
         self._tps, self._batch = [], Batch()
         self.consumer.unassign()
 
-    def poll(self, timeout: float, linger: float = 0) -> Batch:
-        """Once something has come, wait up to `linger` seconds for more."""
+    def poll(self, timeout: float, linger: Callable[[], float] = lambda: 0) -> Batch:
+        """Once a message has come, wait for more until `linger()` seconds have passed."""
         # consume() waits out its time-out even with messages in hand, so block in poll() and then drain.
         first = self.consumer.poll(timeout)
         taken, size, largest = [] if first is None else [first], 0, 1
+        began = time.monotonic()
         while taken:
             for message in taken:
                 name, partition, offset = (message.topic() or "")[self._cut :], message.partition(), message.offset()
@@ -83,7 +82,9 @@ class BatchConsumer:
             fitting = math.ceil((self._max_bytes - size) / max(largest, self._largest))
             room = min(self._max_messages - len(self._batch.messages), fitting, 500)
             self._batch.full = room <= 0
-            taken, linger = self.consumer.consume(room, linger) if room > 0 else [], 0
+            taken = self.consumer.consume(room, 0) if room > 0 else []
+            while room > 0 and not taken and self._batch.messages and (left := began + linger() - time.monotonic()) > 0:
+                taken = self.consumer.consume(room, min(left, 0.1))
         if size:
             self._largest = max(largest, self._largest * 3 // 4)
         batch, self._batch = self._batch, Batch()

@@ -9,8 +9,9 @@ from sinks.sink import make_sink, open_store, sink_type
 from streams.monitoring import metrics
 from streams.recovery.truncation import Fingerprint, find_truncation, fingerprints_after
 from streams.runtime import changelog
-from streams.runtime.consumer import IDLE_SECONDS, LINGER_SECONDS, Batch, BatchConsumer, PositionInDoubt
+from streams.runtime.consumer import IDLE_SECONDS, Batch, BatchConsumer, PositionInDoubt
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
+from streams.runtime.pacing import pacing
 from streams.runtime.reader import Reader
 from streams.runtime.sink_task import apply_batch
 from streams.runtime.turns import turn
@@ -78,7 +79,7 @@ class SinkLoop:
             except (Unavailable, PositionInDoubt):
                 self._pause(1)
         try:
-            batch = self._batches.poll(0 if self._maintaining else IDLE_SECONDS, LINGER_SECONDS)
+            batch = self._batches.poll(0 if self._maintaining else IDLE_SECONDS, pacing.linger)
         except PositionInDoubt:
             self._pause(0)
             return None
@@ -89,7 +90,11 @@ class SinkLoop:
         positions, fingerprints = self.positions | batch.ends, fingerprints_after(self._fingerprints, batch.messages)
         checkpoint = self._checkpoint(positions, fingerprints)
         try:
-            with turn(batch.messages), metrics.BATCH_SECONDS.labels(self.node.name).time():
+            with (
+                turn(batch.messages),
+                pacing.running(full=batch.full),
+                metrics.BATCH_SECONDS.labels(self.node.name).time(),
+            ):
                 apply_batch(self.node, self.sink, batch.messages, checkpoint, self._publisher.send, self._limit)
         except TooManyErrors as error:
             log.error("%s waits. %s", self.node.name, error)

@@ -13,8 +13,9 @@ from processors.state.settings import StorageSettings
 from streams.fetcher.fetcher import Fetcher
 from streams.monitoring import metrics
 from streams.monitoring.stage_health import StageHealth
-from streams.runtime.consumer import IDLE_SECONDS, LINGER_SECONDS, Batch, BatchConsumer, PositionInDoubt
+from streams.runtime.consumer import IDLE_SECONDS, Batch, BatchConsumer, PositionInDoubt
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
+from streams.runtime.pacing import pacing
 from streams.runtime.takeover import InputExpired
 from streams.runtime.transaction import StreamTask
 from streams.settings import WorkerSettings
@@ -50,7 +51,7 @@ class StageLoop:
         commit_needed = any(task.commit_needed for task in self._tasks.values())
         # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
         try:
-            batch = self._batches.poll(0 if commit_needed else IDLE_SECONDS if self._tasks else 0.2, LINGER_SECONDS)
+            batch = self._batches.poll(0 if commit_needed else IDLE_SECONDS if self._tasks else 0.2, pacing.linger)
         except PositionInDoubt as doubt:
             log.info("%s: checking its offsets again. %s", self.node.name, doubt, extra=self._about)
             self._release()
@@ -73,7 +74,8 @@ class StageLoop:
     def run(self, batch: Batch) -> None:
         """One partition commits while the next is computed."""
         try:
-            with metrics.BATCH_SECONDS.labels(self.node.name).time(), ExitStack() as committing:
+            timed = metrics.BATCH_SECONDS.labels(self.node.name).time()
+            with timed, pacing.running(full=batch.full), ExitStack() as committing:
                 for partition, task in self._tasks.items():
                     positions = {t: max(at, batch.ends.get((t, partition), 0)) for t, at in task.positions.items()}
                     if positions != task.positions or task.commit_needed:
