@@ -1,6 +1,6 @@
 """Catalogs: the sets of objects that are stored and matched apart."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -66,12 +66,12 @@ class Matchers(dict[str, Matcher[Any]]):
         matcher = self[catalog] = kind(catalog, self.rules)
         return matcher
 
-    def readers(self, mention: Mention) -> Iterator[Matcher[Any]]:
-        """One matcher for each way in which a catalog that admits the mention could read it."""
+    def readers(self, mention: Mention, absent: Collection[str]) -> Iterator[Matcher[Any]]:
+        """One matcher for each way in which a catalog that admits the mention, and is not absent, could read it."""
         catalogs = catalogs_of_mention(mention)
         if not catalogs:
             catalogs = [name + variant for name, kind in _kinds().items() for variant in kind.variants()]
-        yield from {self[c].scheme: self[c] for c in catalogs if admits(mention, c)}.values()
+        yield from {self[c].scheme: self[c] for c in catalogs if c not in absent and admits(mention, c)}.values()
 
 
 def kind_of(mention: Mention) -> str | None:

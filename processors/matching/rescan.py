@@ -1,4 +1,4 @@
-"""Which objects and mentions a new rule set or release concerns, a slice at a time."""
+"""Which objects and mentions a new rule set, release or catalog concerns, a slice at a time."""
 
 from itertools import islice
 
@@ -7,7 +7,6 @@ from processors.matching.catalog import admits, catalog_of
 from processors.matching.linking.mentions import Mentions
 from processors.rules import RuleSet
 from processors.state.slices import RESCAN_SLICE
-from processors.state.table import Tables
 from topics.objects import Object
 from topics.packing import digest, pack
 
@@ -17,19 +16,21 @@ _OBJECTS, _MENTIONS = "o", "m"
 class Rescan:
     """A catalog whose own rules are unchanged is passed over, so a run for one country leaves the others alone."""
 
-    def __init__(self, tables: Tables, rules: RuleSet, index: Index, mentions: Mentions) -> None:
+    def __init__(self, rules: RuleSet, index: Index, mentions: Mentions) -> None:
         self._sections, self._index, self._mentions = rules.sections, index, mentions
-        self._catalogs = tables.records("catalogs", tuple[int, bool])  # a digest of its rules, and whether it is due
+        self._catalogs = mentions.catalogs
 
     def forget(self) -> None:
         """Have the next rescan cover every catalog."""
         for name, _ in list(self._catalogs.scan()):
             self._catalogs.put(name, (0, True))
 
-    def admit(self, catalogs: set[str]) -> None:
-        for name in catalogs:
-            if self._catalogs.get(name) is None:
-                self._catalogs.put(name, (self._digest(name), False))
+    def admit(self, catalogs: set[str]) -> bool:
+        """Note the catalogs of some objects. Returns whether a rescan is needed, for mentions that waited for one."""
+        new = {name: self._mentions.wait_for(name) for name in catalogs if self._catalogs.get(name) is None}
+        for name, is_due in new.items():
+            self._catalogs.put(name, (self._digest(name), is_due))
+        return any(new.values())
 
     def slice(self, cursor: bytes) -> tuple[dict[str, Object], set[str], bytes | None]:
         """The records to cluster again, the mentions to link again, and the next cursor."""

@@ -36,7 +36,7 @@ class Match(Stage):
         super().__init__(context)
         self._clusters = Clusters(context.tables, context.rules)
         self._mentions = Mentions(context.tables, self._clusters)
-        self._rescan = Rescan(context.tables, context.rules, self._clusters.index, self._mentions)
+        self._rescan = Rescan(context.rules, self._clusters.index, self._mentions)
         self._cache_bytes = context.settings.get(StorageSettings).tables_mb * 2**20 // 3
         _running.add(self)
         self._measure()
@@ -47,7 +47,8 @@ class Match(Stage):
         decisions = {
             pair_of(r.id.partition("/")[2]): unpack_optional(r.body, bool) for r in records if r.role == "pair"
         }
-        self._rescan.admit({catalog_of(record) for record in objects.values() if record})
+        if self._rescan.admit({catalog_of(record) for record in objects.values() if record}):
+            self.context.request_rescan()
         outcome = self._clusters.update(objects, decisions)
         self._publish(outcome)
         self._link([request for request in records if request.role == "mention"], self._mentions.under(outcome.keys))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from processors.matching.blocking.blocks import Blocks, size
+from processors.matching.blocking.blocks import Blocks, hashed, size
 from processors.matching.blocking.index import keys_of
-from processors.matching.catalog import admits
+from processors.matching.catalog import admits, catalogs_of_mention
 from processors.matching.clustering.clusters import Clusters
 from processors.matching.linking.candidates import claimed_heads, make_offer
 from processors.state.table import Tables
@@ -65,6 +65,7 @@ class Mentions:
     def __init__(self, tables: Tables, clusters: Clusters) -> None:
         self._clusters, self._index = clusters, clusters.index
         self.waiting = tables.records("mentions", Waiting)
+        self.catalogs = tables.records("catalogs", tuple[int, bool])  # a digest of its rules, and if a rescan is due
         self._offered = tables.records("mentions", _Offered)
         self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
@@ -75,6 +76,10 @@ class Mentions:
         keys = list(keys)
         rows = zip(keys, self._by_key.rows(keys), strict=True)
         return {name for key, row in rows if row for name in self._by_key.members(key, "", row[""])}
+
+    def wait_for(self, catalog: str) -> bool:
+        """Whether any mention waits for the first object of a catalog."""
+        return any(self._by_key.rows([_catalog_key(catalog)]))
 
     def refile(self, changes: Iterable[tuple[str, Waiting | None, Waiting | None]]) -> None:
         """Bring the index of keys in line with mentions that have come or gone."""
@@ -150,8 +155,10 @@ class Mentions:
         """One offer per catalog, each from that catalog alone, so that it does not matter which share a partition."""
         if mention.id:  # the object's owner answers for an id
             return Waiting(mention, [], [])
-        offers, all_keys, blocks = [], set[int](), self._index.blocks
-        for reader in self._index.matchers.readers(mention):
+        # It is not read for a catalog that has never had an object here. It waits under that catalog's name instead.
+        absent = [name for name in catalogs_of_mention(mention) or () if self.catalogs.get(name) is None]
+        offers, all_keys, blocks = [], set(map(_catalog_key, absent)), self._index.blocks
+        for reader in self._index.matchers.readers(mention, absent):
             item = reader.read(mention)
             keys = keys_of(reader, item)
             all_keys.update(keys.values())
@@ -168,6 +175,10 @@ class Mentions:
     def _load(self, ids: Sequence[str]) -> list[tuple[Any, str]]:
         held, heads = self._index.load(ids), self._clusters.heads.get_many(ids)
         return [(held[key].item, head or key) for key, head in zip(ids, heads, strict=True)]
+
+
+def _catalog_key(catalog: str) -> int:
+    return hashed("catalog", catalog)
 
 
 def _claims_in(row: Waiting | _Offered | None) -> tuple[str, ...]:
