@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, TopicPartition
 
@@ -27,12 +28,15 @@ class PositionInDoubt(MolvaError):
 class Batch:
     messages: list[Message] = field(default_factory=list)
     ends: Offsets = field(default_factory=dict)  # the positions after it, transaction markers included
-    full: bool = False  # it reached a limit, so more is likely waiting
+    full: bool = False  # in all it reached a limit, so more is likely waiting
 
 
 class BatchConsumer:
-    def __init__(self, consumer: Consumer, kafka: KafkaSettings, max_messages: int, max_bytes: int) -> None:
-        self.consumer, self._kafka = consumer, kafka
+    def __init__(
+        self, consumer: Consumer, kafka: KafkaSettings, max_messages: int, max_bytes: int, shares: int = 1
+    ) -> None:
+        """The partitions are dealt into `shares`, and the limits hold for each share."""
+        self.consumer, self._kafka, self._shares = consumer, kafka, shares
         self._max_messages, self._max_bytes = max_messages, max_bytes
         self._cut = len(kafka.name(""))
         self._tps: list[TopicPartition] = []
@@ -58,34 +62,26 @@ class BatchConsumer:
         self._tps, self._batch = [], Batch()
         self.consumer.unassign()
 
-    def poll(self, timeout: float, linger: Callable[[], float] = lambda: 0) -> Batch:
-        """Once a message has come, wait for more until `linger()` seconds have passed."""
+    def poll(self, timeout: float, linger: Callable[[int], float] = lambda size: 0) -> Batch:
+        """Once a message has come, gather more for `linger` seconds, which is given the bytes gathered so far."""
         # consume() waits out its time-out even with messages in hand, so block in poll() and then drain.
         first = self.consumer.poll(timeout)
-        taken, size, largest = [] if first is None else [first], 0, 1
-        began = time.monotonic()
+        taken, began, largest = [] if first is None else [first], time.monotonic(), 1
+        counts, sizes = [0] * self._shares, [0] * self._shares
         while taken:
-            for message in taken:
-                name, partition, offset = (message.topic() or "")[self._cut :], message.partition(), message.offset()
-                if error := message.error():
-                    self._handle(error, name, partition or 0, offset or 0)
-                elif self._tps and partition is not None and offset is not None:
-                    value, epoch = message.value(), message.leader_epoch()
-                    if (epoch := -1 if epoch is None else epoch) > self._epochs.get((name, partition), epoch):
-                        raise PositionInDoubt(f"Partition {partition} of {self._kafka.name(name)} has a new leader.")
-                    self._batch.messages.append(
-                        Message(name, partition, message.key(), value, offset, message.timestamp()[1], epoch)
-                    )
-                    self._batch.ends[name, partition] = offset + 1
-                    length = len(value or b"")
-                    size, largest = size + length, max(largest, length)
-            fitting = math.ceil((self._max_bytes - size) / max(largest, self._largest))
-            room = min(self._max_messages - len(self._batch.messages), fitting, 500)
-            self._batch.full = room <= 0
-            taken = self.consumer.consume(room, 0) if room > 0 else []
-            while room > 0 and not taken and self._batch.messages and (left := began + linger() - time.monotonic()) > 0:
+            for message in filter(None, map(self._read, taken)):
+                share, length = message.partition % self._shares, len(message.value or b"")
+                counts[share] += 1
+                sizes[share] += length
+                largest = max(largest, length)
+            self._batch.full = sum(counts) >= self._max_messages or sum(sizes) >= self._max_bytes
+            fitting = math.ceil((self._max_bytes - max(sizes)) / max(largest, self._largest))
+            if (room := min(self._max_messages - max(counts), fitting, 500)) <= 0:
+                break
+            taken = self.consumer.consume(room, 0)
+            while not taken and any(counts) and (left := began + linger(sum(sizes)) - time.monotonic()) > 0:
                 taken = self.consumer.consume(room, min(left, 0.1))
-        if size:
+        if any(sizes):
             self._largest = max(largest, self._largest * 3 // 4)
         batch, self._batch = self._batch, Batch()
         for tp in self.consumer.position(self._tps) if self._tps else ():
@@ -93,6 +89,21 @@ class BatchConsumer:
             if tp.offset > batch.ends.get(key, -1):
                 batch.ends[key] = tp.offset
         return batch
+
+    def _read(self, raw: Any) -> Message | None:
+        """Add a message to the batch, unless it is an event of the client."""
+        name, partition, offset = (raw.topic() or "")[self._cut :], raw.partition(), raw.offset()
+        if error := raw.error():
+            self._handle(error, name, partition or 0, offset or 0)
+        elif self._tps and partition is not None and offset is not None:
+            epoch = -1 if (epoch := raw.leader_epoch()) is None else epoch
+            if epoch > self._epochs.get((name, partition), epoch):
+                raise PositionInDoubt(f"Partition {partition} of {self._kafka.name(name)} has a new leader.")
+            message = Message(name, partition, raw.key(), raw.value(), offset, raw.timestamp()[1], epoch)
+            self._batch.messages.append(message)
+            self._batch.ends[name, partition] = offset + 1
+            return message
+        return None
 
     def _handle(self, error: KafkaError, topic: str, partition: int, offset: int) -> None:
         if error.code() == KafkaError._PARTITION_EOF:

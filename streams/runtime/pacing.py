@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_QUIET_SECONDS, BACKLOG_SECONDS = 0.002, 3.0
+_LEAST_SECONDS, _SECONDS_PER_BYTE, _MOST_SECONDS = 0.002, 1e-6, 0.1
+_BACKLOG_SECONDS = 5.0
 _AFTERMATH_SECONDS = 0.5  # covers the pause between two batches of a backlog
 
 
@@ -18,10 +19,11 @@ class Pacing:
         self._behind: set[object] = set()
         self._ended = 0.0
 
-    def linger(self) -> float:
-        """The seconds from a batch's first message until it is run, unless it is full before."""
-        is_behind = self._behind or time.monotonic() < self._ended + _AFTERMATH_SECONDS
-        return BACKLOG_SECONDS if is_behind else _QUIET_SECONDS
+    def linger(self, size: int) -> float:
+        """The seconds from a batch's first message until it is run, given the bytes that it holds."""
+        if self._behind or time.monotonic() < self._ended + _AFTERMATH_SECONDS:
+            return _BACKLOG_SECONDS
+        return min(_LEAST_SECONDS + size * _SECONDS_PER_BYTE, _MOST_SECONDS)
 
     @contextmanager
     def running(self, *, full: bool) -> Iterator[None]:

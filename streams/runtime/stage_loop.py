@@ -28,6 +28,7 @@ from topics.settings import KafkaSettings, Settings
 log = logging.getLogger(__name__)
 
 _BLOCKED_SECONDS, _REJOIN_SECONDS = 10, 30
+_MOST_BATCHES = 12
 
 
 class StageLoop:
@@ -102,7 +103,9 @@ class StageLoop:
             membership["group.instance.id"] = worker.member
         consumer = clients.consumer(kafka, self.node.name, membership)
         affordable = self._settings.get(StorageSettings).batch_bytes // self.node.weight
-        self._batches = BatchConsumer(consumer, kafka, worker.batch_messages, min(worker.batch_bytes, affordable))
+        # Partitions are computed one after another, so each may have a whole batch waiting.
+        batch_bytes, shares = min(worker.batch_bytes, affordable), min(kafka.partitions, _MOST_BATCHES)
+        self._batches = BatchConsumer(consumer, kafka, worker.batch_messages, batch_bytes, shares)
         names = [kafka.name(topic.name) for topic in self.node.reads]
         consumer.subscribe(names, on_assign=self._on_assign, on_revoke=self._on_revoke, on_lost=self._on_revoke)
 
