@@ -90,8 +90,10 @@ class Match(Stage):
                 )
 
     def _share_memory(self) -> None:
-        """Among the partitions that this process has now."""
-        self._clusters.index.capacity = self._cache_bytes // HELD_BYTES // len(_running)
+        """Catalogs differ in size, so a partition may use what the others of its process leave of the cache."""
+        budget, own = self._cache_bytes // HELD_BYTES, self._clusters.index
+        others = sum(stage._clusters.index.held_count for stage in _running if stage is not self)
+        own.capacity = max(budget - others, budget // len(_running))
 
     def _publish(self, outcome: Outcome) -> None:
         for member, membership in outcome.memberships.items():

@@ -60,6 +60,10 @@ class Index:
         self.capacity = 20_000  # how many parsed records are cached
         self._held: dict[str, Held] = {}
 
+    @property
+    def held_count(self) -> int:
+        return len(self._held)
+
     def load(self, ids: Iterable[str]) -> dict[str, Held]:
         """Load records through the cache, leaving out the ids that do not exist."""
         ids = list(ids)
