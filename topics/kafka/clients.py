@@ -34,7 +34,8 @@ def admin(kafka: KafkaSettings, on_error: Callable[[KafkaError], object] | None 
 
 
 def producer(kafka: KafkaSettings, required: dict[str, Any] | None = None) -> Producer:
-    defaults = {"compression.type": "lz4", "linger.ms": 5, "queue.buffering.max.kbytes": 128 * 1024}
+    # Every sender ends with a flush, which does not linger. Until then, messages gather into few and large requests.
+    defaults = {"compression.type": "lz4", "linger.ms": 1000, "queue.buffering.max.kbytes": 128 * 1024}
     fixed = {
         "acks": "all",
         "enable.idempotence": True,
