@@ -28,7 +28,7 @@ class Job(Node):
 # joins their replies from INBOX, and publishes the result.
 RECORDS = Node(
     "records",
-    reads=(t.REVIEWS, t.OBJECTS, t.DECISIONS, t.CHANGES, t.RULES, t.ERASURES, t.INBOX),
+    reads=(t.OBJECTS, t.REVIEWS, t.DECISIONS, t.CHANGES, t.RULES, t.ERASURES, t.INBOX),
     writes=(
         *(t.CHANGES, t.RULES, t.ERASURES, t.INBOX),  # to its own partitions
         *(t.SKETCHES, t.CATALOGS, t.VOTES),

@@ -25,12 +25,18 @@ class Rescan:
         for name, _ in list(self._catalogs.scan()):
             self._catalogs.put(name, (0, True))
 
-    def admit(self, catalogs: set[str]) -> bool:
-        """Note the catalogs of some objects. Returns whether a rescan is needed, for mentions that waited for one."""
-        new = {name: self._mentions.wait_for(name) for name in catalogs if self._catalogs.get(name) is None}
-        for name, is_due in new.items():
-            self._catalogs.put(name, (self._digest(name), is_due))
-        return any(new.values())
+    def admit(self, catalogs: set[str]) -> tuple[set[str], bool]:
+        """Note the catalogs of some objects.
+
+        Returns the mentions that waited for a new one, and whether there are too many, so that a rescan is needed.
+        """
+        names, is_needed = set[str](), False
+        for catalog in (name for name in catalogs if self._catalogs.get(name) is None):
+            waiting = self._mentions.waiting_for(catalog, RESCAN_SLICE)
+            self._catalogs.put(catalog, (self._digest(catalog), waiting is None))
+            names.update(waiting or ())
+            is_needed |= waiting is None
+        return names, is_needed
 
     def slice(self, cursor: bytes) -> tuple[dict[str, Object], set[str], bytes | None]:
         """The records to cluster again, the mentions to link again, and the next cursor."""

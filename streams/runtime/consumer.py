@@ -28,7 +28,6 @@ class PositionInDoubt(MolvaError):
 class Batch:
     messages: list[Message] = field(default_factory=list)
     ends: Offsets = field(default_factory=dict)  # the positions after it, transaction markers included
-    full: bool = False  # in all it reached a limit, so more is likely waiting
 
 
 class BatchConsumer:
@@ -74,7 +73,6 @@ class BatchConsumer:
                 counts[share] += 1
                 sizes[share] += length
                 largest = max(largest, length)
-            self._batch.full = sum(counts) >= self._max_messages or sum(sizes) >= self._max_bytes
             fitting = math.ceil((self._max_bytes - max(sizes)) / max(largest, self._largest))
             if (room := min(self._max_messages - max(counts), fitting, 500)) <= 0:
                 break

@@ -92,7 +92,7 @@ class SinkLoop:
         try:
             with (
                 turn(batch.messages),
-                pacing.running(full=batch.full),
+                pacing.running(),
                 metrics.BATCH_SECONDS.labels(self.node.name).time(),
             ):
                 apply_batch(self.node, self.sink, batch.messages, checkpoint, self._publisher.send, self._limit)

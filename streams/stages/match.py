@@ -47,11 +47,12 @@ class Match(Stage):
         decisions = {
             pair_of(r.id.partition("/")[2]): unpack_optional(r.body, bool) for r in records if r.role == "pair"
         }
-        if self._rescan.admit({catalog_of(record) for record in objects.values() if record}):
+        waiting, needs_rescan = self._rescan.admit({catalog_of(record) for record in objects.values() if record})
+        if needs_rescan:
             self.context.request_rescan()
         outcome = self._clusters.update(objects, decisions)
         self._publish(outcome)
-        self._link([request for request in records if request.role == "mention"], self._mentions.under(outcome.keys))
+        self._link([r for r in records if r.role == "mention"], waiting | self._mentions.under(outcome.keys))
         for key, record in objects.items():
             if record or key in outcome.gone:
                 self._tell("record", key, Member(record) if record else Tombstone(outcome.gone[key]))

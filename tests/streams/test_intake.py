@@ -44,6 +44,6 @@ def test_a_batch_keeps_near_its_size_though_it_starts_with_a_small_message(seed)
         batch = batches.poll(0)
         size = sum(len(message.value) for message in batch.messages)
         assert size <= limit + 2 * BUNDLE_BYTES
-        assert batch.full == (size >= limit)
+        assert size >= limit or not batches.consumer.queue
         offsets += [message.offset for message in batch.messages]
     assert offsets == list(range(len(sizes)))

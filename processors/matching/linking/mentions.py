@@ -77,9 +77,11 @@ class Mentions:
         rows = zip(keys, self._by_key.rows(keys), strict=True)
         return {name for key, row in rows if row for name in self._by_key.members(key, "", row[""])}
 
-    def wait_for(self, catalog: str) -> bool:
-        """Whether any mention waits for the first object of a catalog."""
-        return any(self._by_key.rows([_catalog_key(catalog)]))
+    def waiting_for(self, catalog: str, most: int) -> list[str] | None:
+        """The mentions that wait for the first object of a catalog, or None if there are more than `most`."""
+        key = _catalog_key(catalog)
+        block = next(self._by_key.rows([key])).get("", [])
+        return self._by_key.members(key, "", block) if size(block) <= most else None
 
     def refile(self, changes: Iterable[tuple[str, Waiting | None, Waiting | None]]) -> None:
         """Bring the index of keys in line with mentions that have come or gone."""
