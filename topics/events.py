@@ -15,7 +15,7 @@ from topics.packing import digest, pack
 from topics.pages import Page, PageText, page_id, read_page
 from topics.reviews import Review, read_review
 from topics.validation.fields import identifier, instant, invalid, iso, microseconds, present, public_id
-from topics.validation.json_values import check_value
+from topics.validation.json_values import MAX_DEPTH, check_value
 
 Kind = Literal["page", "review", "object", "decision"]
 Record = Page | PageText | Review | Object | Decision
@@ -110,7 +110,8 @@ def parse_json(data: bytes) -> Any:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         raise Refused("invalid_json", f"not JSON: {error.msg} at character {error.pos + 1}") from None
-    if isinstance(value, dict | list):
+    # orjson refuses numbers that are not finite, and text with few brackets cannot nest deep.
+    if isinstance(value, dict | list) and data.count(b"{") + data.count(b"[") > MAX_DEPTH:
         check_value(value)
     return value
 

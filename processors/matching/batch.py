@@ -19,7 +19,7 @@ from processors.matching.blocking.index import copy_key_of, keys_of
 from processors.matching.catalog import Matchers, admits, catalog_of, with_country
 from processors.matching.clustering.grouping import Pair, group, ordered
 from processors.matching.clustering.merging import by_priority
-from processors.matching.linking.candidates import Found, all_keys, claimed_heads, make_offer
+from processors.matching.linking.candidates import Found, all_keys, claimed_heads, rank_candidates
 from processors.matching.matcher import Matcher
 from processors.matching.places import region_name
 from processors.rules import RuleSet
@@ -157,7 +157,9 @@ class Batch:
         matcher, index = self.matchers[catalog], self.indexes[catalog]
         item = matcher.read(mention)
         found = index.find(item, matcher.settings.block_cap)
-        return make_offer(matcher, item, found, lambda ids: [(index.items[key], heads[key]) for key in ids])
+        return rank_candidates(
+            matcher, item, found, lambda ids: [index.items[key] for key in ids], lambda ids: [heads[key] for key in ids]
+        )
 
 
 def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:

@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -40,21 +41,23 @@ class Bisection:
         on_failure: Callable[[Any], None] = lambda record: None,
     ) -> None:
         """Pass each topic's records to `attempt`, which must undo its own work when it raises."""
+        by_topic = defaultdict(list)
+        for message in messages:
+            by_topic[message.topic].append(message)
         for topic in self._node.reads:
             records: list[Any] = []
             origins: list[Message] = []
             unread: list[Failure] = []
-            for message in messages:
-                if message.topic == topic.name:
-                    try:
-                        decoded = topic.decode(message)
-                    except NOT_THE_EVENTS_FAULT:
-                        raise
-                    except Exception as error:
-                        unread.append(Failure(message, message.value, error))
-                    else:
-                        records += decoded
-                        origins += [message] * len(decoded)
+            for message in by_topic[topic.name]:
+                try:
+                    decoded = topic.decode(message)
+                except NOT_THE_EVENTS_FAULT:
+                    raise
+                except Exception as error:
+                    unread.append(Failure(message, message.value, error))
+                else:
+                    records += decoded
+                    origins += [message] * len(decoded)
             self.count += len(records)
             failures = dict(enumerate(unread))
             for index, cause in _bisect(records, partial(attempt, topic)):

@@ -9,17 +9,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LONG_SECONDS = 0.05
+_LONG_SECONDS, _PAUSE_SECONDS = 0.1, 0.2  # a long batch, and the most that passes until a backlog's next is long
 
 
 class Pacing:
     def __init__(self) -> None:
         self._began: dict[object, float] = {}  # of each batch that is running
+        self._busy_until = 0.0
 
     def linger(self, size: int) -> float:
         """The seconds from a batch's first message until it is run, given the bytes that it holds."""
-        if time.monotonic() - min(self._began.copy().values(), default=float("inf")) > _LONG_SECONDS:
-            return min(0.5 + size / 2**14, 10)
+        now = time.monotonic()
+        if now < self._busy_until or now - min(self._began.copy().values(), default=now) > _LONG_SECONDS:
+            return min(0.5 + size / 2**14, 15)
         return min(0.002 + size / 2**20, 0.1)
 
     @contextmanager
@@ -29,6 +31,8 @@ class Pacing:
         try:
             yield
         finally:
+            if (now := time.monotonic()) - self._began[token] > _LONG_SECONDS:
+                self._busy_until = now + _PAUSE_SECONDS
             del self._began[token]
 
 

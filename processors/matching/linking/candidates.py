@@ -11,10 +11,10 @@ from topics.internal.identity import Candidate, LinkCandidates
 Found = Mapping[str, Sequence[str] | None]
 """The records under each of a mention's keys, or None for a block over its cap."""
 
-Load = Callable[[Sequence[str]], list[tuple[Any, str]]]
-"""Records as their matcher reads them, each with its head."""
+Lookup = Callable[[Sequence[str]], list[Any]]
+"""Gives something for each of some ids, in their order."""
 
-_CLAIMS = {"sure": 1, "ambiguous": 2, "weak": 0}  # how many of an offer's candidates have one
+_CLAIMS = {"sure": 1, "ambiguous": 2, "weak": 0}  # by verdict, how many of the candidates have a claim
 
 
 def all_keys(matcher: Matcher[Any], item: Any) -> list[str]:
@@ -32,11 +32,14 @@ def shortlist(matcher: Matcher[Any], found: Found) -> list[str]:
     return sorted(votes, key=lambda member: (-votes[member], member))[: matcher.shortlist]
 
 
-def make_offer(matcher: Matcher[Any], mention: Any, found: Found, load: Load) -> LinkCandidates | None:
-    candidates = load(shortlist(matcher, found))
-    crowded = found.get(matcher.name_key(mention) or "", ()) is None
+def rank_candidates(
+    matcher: Matcher[Any], mention: Any, found: Found, items: Lookup, heads: Lookup
+) -> LinkCandidates | None:
+    """`items` gives records as their matcher reads them, and `heads` the heads of their clusters."""
+    ids, crowded = shortlist(matcher, found), found.get(matcher.name_key(mention) or "", ()) is None
+    fits = {key: fit for key, fit in zip(ids, matcher.fits(mention, items(ids), crowded), strict=True) if fit > 0}
     best: dict[str, float] = defaultdict(float)
-    for (_, head), fit in zip(candidates, matcher.fits(mention, [c for c, _ in candidates], crowded), strict=True):
+    for head, fit in zip(heads(list(fits)), fits.values(), strict=True):
         best[head] = max(best[head], round(fit, 4))
     ranked = [Candidate(head, best[head]) for head in sorted(best, key=lambda head: (-best[head], head))[:3]]
     if not ranked or ranked[0].score < 0.05:

@@ -10,7 +10,7 @@ from processors.matching.blocking.blocks import Blocks, hashed, size
 from processors.matching.blocking.index import keys_of
 from processors.matching.catalog import admits, catalogs_of_mention
 from processors.matching.clustering.clusters import Clusters
-from processors.matching.linking.candidates import claimed_heads, make_offer
+from processors.matching.linking.candidates import claimed_heads, rank_candidates
 from processors.state.table import Tables
 from topics.internal.identity import LinkCandidates
 from topics.internal.requests import Request
@@ -170,13 +170,16 @@ class Mentions:
                     matcher = self._index.matchers[catalog]
                     cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
                     found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
-                    if offer := make_offer(matcher, item, found, self._load):
+                    if offer := rank_candidates(matcher, item, found, self._items, self._heads):
                         offers.append(offer)
         return Waiting(mention, sorted(all_keys), sorted(offers, key=lambda offer: offer.catalog))
 
-    def _load(self, ids: Sequence[str]) -> list[tuple[Any, str]]:
-        held, heads = self._index.load(ids), self._clusters.heads.get_many(ids)
-        return [(held[key].item, head or key) for key, head in zip(ids, heads, strict=True)]
+    def _items(self, ids: Sequence[str]) -> list[Any]:
+        held = self._index.load(ids)
+        return [held[key].item for key in ids]
+
+    def _heads(self, ids: Sequence[str]) -> list[str]:
+        return [head or key for key, head in zip(ids, self._clusters.heads.get_many(ids), strict=True)]
 
 
 def _catalog_key(catalog: str) -> int:
