@@ -105,13 +105,13 @@ class Redaction(NamedTuple):
     arrival: Arrival
 
 
-def parse_json(data: bytes) -> Any:
+def parse_json(data: bytes | str) -> Any:
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError as error:
         raise Refused("invalid_json", f"not JSON: {error.msg} at character {error.pos + 1}") from None
     # orjson refuses numbers that are not finite, and text with few brackets cannot nest deep.
-    if isinstance(value, dict | list) and data.count(b"{") + data.count(b"[") > MAX_DEPTH:
+    if isinstance(value, dict | list) and (isinstance(data, str) or data.count(b"{") + data.count(b"[") > MAX_DEPTH):
         check_value(value)
     return value
 

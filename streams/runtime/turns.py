@@ -1,4 +1,7 @@
-"""A process's batches run one at a time, since together they only pass the GIL around."""
+"""A process computes its batches one at a time.
+
+Together they would only pass the GIL back and forth between cores, which takes a sixth more CPU in a bulk load.
+"""
 
 import threading
 import time
@@ -17,7 +20,10 @@ class Turns:
 
     @contextmanager
     def __call__(self, messages: Sequence[Message], seconds: float = 0) -> Iterator[None]:
-        """A small batch does not wait long for a slow one. A large one is of a backlog, and loses little by it."""
+        """Wait for the running batch to end, but no longer than `seconds` and a time in proportion to this one's size.
+
+        So a single write is not held up by a slow batch. Large batches occur only under a backlog, and can wait.
+        """
         timeout = seconds + sum(len(message.value or b"") for message in messages) / _TIMEOUT_BYTES
         stuck = time.monotonic() - self._taken_at > _STUCK_SECONDS
         if taken := self._lock.acquire(timeout=0 if stuck else timeout):

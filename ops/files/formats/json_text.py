@@ -80,7 +80,7 @@ def _unwrap(value: dict[str, Any], columns: Columns) -> list[dict[str, Any]] | N
 def _lines(lines: Iterator[str], reject: Reject) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, 1):
         try:
-            yield number, parse_json(line)  # type: ignore[arg-type]
+            yield number, parse_json(line)
         except Refused as refusal:
             if text := line.strip().removeprefix("\ufeff").removesuffix(","):
                 try:

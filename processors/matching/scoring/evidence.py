@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rapidfuzz.distance import Indel, LCSseq, Prefix
 
@@ -175,8 +176,9 @@ def _contained(a: str, b: str) -> float:
     return LCSseq.similarity(a, b) / max(1, min(len(a), len(b)))
 
 
-def _ngrams(name: str) -> set[str]:
-    return set(map(str.__add__, f" {name}", f"{name} "))
+@lru_cache(maxsize=4096)  # a name is compared with dozens of others in a row
+def _ngrams(name: str) -> frozenset[str]:
+    return frozenset(map(str.__add__, f" {name}", f"{name} "))
 
 
 def _holds(words: tuple[str, ...], joined: str, word: str) -> bool:
