@@ -53,7 +53,7 @@ NEVER: Position = (0, 0)
 class Arrival(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     """How a version was received. It is stored and copied with the version, so a replay keeps its place in the order.
 
-    Versions that the first release stored have the defaults.
+    Versions from format 1 have the defaults.
     """
 
     received: Position = NEVER

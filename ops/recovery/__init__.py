@@ -1,1 +1,1 @@
-"""Checking, copying and recomputing a cluster from its lasting truth."""
+"""Checking, copying and recomputing a cluster from its source of truth."""

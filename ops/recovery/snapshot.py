@@ -1,4 +1,4 @@
-"""Opening a cluster's truth, and sending it to another."""
+"""Opening a snapshot of a cluster's records, and telling whether a cluster has any."""
 
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager

@@ -64,7 +64,7 @@ def _is_undated_after(one: Change, other: Change) -> bool:
         return False
     if other.arrival.received != NEVER:
         return one.arrival.received > first_received(other)
-    # The first release did not store when it received a version, but took none that was more than a day ahead.
+    # Format 1 did not store when it received a version, but took none that was more than a day ahead.
     return not one.arrival.replayed and one.arrival.received[0] + FUTURE_MS >= other.version.time // 1000
 
 

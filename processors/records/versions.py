@@ -21,7 +21,7 @@ RECORDS_TABLE, PAGES_TABLE = "records", "pages"
 class Entry(msgspec.Struct, array_like=True):
     direct: Change | None = None  # the newest event, kept even if it is a delete
     found: Change | None = None  # the newest of its slots on pages
-    others: int | None = None  # how many other slots it has; the first release did not count them
+    others: int | None = None  # how many other slots it has; format 1 did not count them
 
     @property
     def current(self) -> Change | None:
@@ -35,7 +35,7 @@ Outcome = tuple[Kind, str, Change | None, Change | None]
 
 
 class Versions:
-    """The lasting truth: the newest event for each record, and a slot for each page that holds it.
+    """The newest event for each record, and a slot for each page that holds it.
 
     An erased review is kept as a delete of the same version, whether the erasure came before it or after. `on_erased`
     is given each erased slot, since the review is still on that page. `on_barred` is given each review with a new id

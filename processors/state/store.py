@@ -49,7 +49,7 @@ def rocksdb_failure(error: Exception, store: "Store | None" = None) -> Unavailab
 class Store:
     """Rows and the checkpoint that says how far they reach change together, so a crash leaves them in step.
 
-    A store is a cache of Kafka's topics. One that is found damaged opens empty, and its owner fills it again.
+    A store is a cache of Kafka's topics. One that is found damaged opens empty, and is filled again.
     """
 
     def __init__(self, path: Path, tables_mb: int = 512, *, read_only: bool = False) -> None:

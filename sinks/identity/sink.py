@@ -63,7 +63,7 @@ class Identity:
         return members if tombstones and not self.record(key) else None
 
     def link_candidates(self, mention: str) -> list[LinkCandidates]:
-        found = (one for fact in self._facts_about("offers", mention, MentionCandidates) for one in fact.offers)
+        found = (one for fact in self._facts_about("offers", mention, MentionCandidates) for one in fact.catalogs)
         return sorted(found, key=lambda candidates: candidates.catalog)
 
     def uncertain_pairs(self, after: str | None) -> Iterator[tuple[str, tuple[str, str], UncertainPair]]:

@@ -22,7 +22,7 @@ class StageHealth:
     def __init__(self, stage: str, kafka: KafkaSettings) -> None:
         self._stage, self._kafka = stage, kafka
         self._failures, self._too_many_errors = 0, False
-        self._cleared = False  # no notice stands for these partitions, also none from their last owner
+        self._cleared = False  # no notice stands for these partitions, also none from their last worker
 
     def reset(self) -> None:
         """The stage has been given other partitions."""

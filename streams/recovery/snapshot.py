@@ -35,7 +35,7 @@ class ChangelogSnapshot:
         self._fingerprints: dict[TopicPartitionId, Fingerprint] = {}
 
     def changes(self) -> Iterator[Change]:
-        """All that changed since the last call. Decisions come first, so that the rest is judged only once."""
+        """All that changed since the last call. Decisions come first, so that the rest is processed only once."""
         self._newest.wipe()
         existing = existing_topics(self._reader.kafka)
         changelogs = [name for name in _TABLES if name in existing]

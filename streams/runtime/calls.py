@@ -18,7 +18,7 @@ class Calls:
     """Starts them at once, in order, and repeats one that may be repeated.
 
     After a broker dies, librdkafka may sit in send_offsets_to_transaction far beyond its time-out. Such a call is left
-    behind with its producer, which the next owner fences.
+    behind with its producer, which the next task fences.
     """
 
     def __init__(self, *calls: Callable[[], object]) -> None:

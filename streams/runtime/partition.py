@@ -42,8 +42,8 @@ class StagePartition:
 
     @property
     def busy(self) -> bool:
-        """A rescan is under way, so a batch has work to do even with no messages."""
-        return self._rules.get(RESCAN_CURSOR) is not None
+        """A rescan is under way or due, so a batch has work to do even with no messages."""
+        return self._rules.get(RESCAN_CURSOR) is not None or (self._is_outdated() and not self.store.empty)
 
     @property
     def in_background(self) -> bool:
@@ -99,13 +99,16 @@ class StagePartition:
             self._context.rules = RuleSet(sections)
         self._stage = make_stage(self.node.name, self._context)
 
+    def _is_outdated(self) -> bool:
+        return revision_of(self._stage) != self._rules.get(REVISION)
+
     def _check_revision(self) -> None:
-        if (revision := revision_of(self._stage)) is None or revision == self._rules.get(REVISION):
+        if not self._is_outdated():
             return
-        self._rules.put(REVISION, revision)
+        is_awaited = self._rules.get(RESCAN_CURSOR) is not None and not self.in_background
+        self._rules.writes[REVISION] = revision_of(self._stage)
         if not self.store.empty:
             log.info("%s/%d: recomputing what an earlier release concluded", self.node.name, self._context.partition)
-            is_awaited = self.busy and not self.in_background
             self._stage.recompute()
             self._rules.writes[IN_BACKGROUND] = None if is_awaited else b""
 

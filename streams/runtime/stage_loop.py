@@ -1,4 +1,4 @@
-"""One stage on Kafka: its place in the consumer group, and an owner for each partition that it is given."""
+"""One stage on Kafka: its place in the consumer group, and a stream task for each partition that it is given."""
 
 import logging
 import math
@@ -50,11 +50,11 @@ class StageLoop:
     def poll(self) -> Batch | None:
         """The next batch, if there is anything to commit."""
         commit_needed = any(task.commit_needed for task in self._tasks.values())
-        # Polling comes first, so that a worker that has lost its partitions learns it before it fences their owner.
+        # Polling comes first, so that a worker that has lost its partitions learns it before it fences their new task.
         try:
             batch = self._batches.poll(0 if commit_needed else IDLE_SECONDS if self._tasks else 0.2, pacing.linger)
-        except PositionInDoubt as doubt:
-            log.info("%s: checking its offsets again. %s", self.node.name, doubt, extra=self._about)
+        except PositionInDoubt as cause:
+            log.info("%s: checking its offsets again. %s", self.node.name, cause, extra=self._about)
             self._release()
             return None
         except Unavailable as failure:

@@ -1,4 +1,4 @@
-"""What a new owner checks before it trusts its store and its input offsets."""
+"""What a new stream task checks before it trusts its store and its input offsets."""
 
 import logging
 import os

@@ -59,7 +59,7 @@ class StreamTask:
         self._announced = False
 
     def _fence(self, reader: Reader) -> None:
-        """Shut the last owner out, and end its transaction."""
+        """Shut the partition's last task out, and end its transaction."""
         kafka, partition = self._kafka, self._partition
         self._producer = clients.producer(kafka, {"transactional.id": kafka.name(f"{self._node.name}-{partition}")})
         self._producer.list_topics(kafka.name(self._log), TIMEOUT)  # connecting first spares a back-off of seconds
@@ -176,7 +176,7 @@ class StreamTask:
         self._producer.commit_transaction(TIMEOUT)
 
     def close(self) -> None:
-        """An open transaction is left for the next owner to abort."""
+        """An open transaction is left for the next task to abort."""
         if producer := self.__dict__.pop("_producer", None):
             producer.purge()
         self._store.close()

@@ -41,7 +41,7 @@ class UncertainPair(Fact, tag="Doubt"):
 
 
 class MentionCandidates(Fact, tag="Offers"):
-    offers: list[LinkCandidates]
+    catalogs: list[LinkCandidates]
 
 
 class Note(Fact, tag="Note"):

@@ -1,4 +1,4 @@
-"""The pairs that match, those in doubt, and those on which a person has decided."""
+"""The pairs that match, those that are uncertain, and those on which a person has decided."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -15,7 +15,7 @@ class Ties(msgspec.Struct, array_like=True):
     """One record's side of its pairs, by the other's id."""
 
     matches: dict[str, float] = {}
-    doubts: dict[str, float] = {}
+    uncertain: dict[str, float] = {}
 
 
 class Pairs:
@@ -43,7 +43,7 @@ class Pairs:
         return matcher.scores([(held[a].item, held[b].item) for a, b in pairs])
 
     def examine(self, ids: Collection[str]) -> tuple[set[str], dict[Pair, UncertainPair | None]]:
-        """Compare records with all their candidates. Returns those whose matches changed, and the changed doubts."""
+        """Compare records with all their candidates. Returns those whose matches changed, and the uncertain pairs."""
         held, fresh = self._index.load(ids), {key: Ties() for key in ids}
         blocks, candidates = self._index.open_blocks(held.values(), pairs_only=True), defaultdict[str, set[Pair]](set)
         represented = self._index.represented_by(held.values())
@@ -59,13 +59,13 @@ class Pairs:
                     if own in fresh and score >= threshold:
                         fresh[own].matches[other] = score
                     if own in fresh and low <= score < high:
-                        fresh[own].doubts[other] = score
+                        fresh[own].uncertain[other] = score
         return self._store(fresh, {key: one.catalog for key, one in held.items()})
 
     def _store(
         self, fresh: dict[str, Ties], catalogs: dict[str, str]
     ) -> tuple[set[str], dict[Pair, UncertainPair | None]]:
-        touched, doubts, rows = set[str](), dict[Pair, UncertainPair | None](), dict[str, Ties]()
+        touched, uncertain, rows = set[str](), dict[Pair, UncertainPair | None](), dict[str, Ties]()
 
         def mirror(other: str, side: str, key: str, score: float | None) -> None:
             if other not in fresh:
@@ -80,13 +80,13 @@ class Pairs:
             for other in {other for other, _ in old.matches.items() ^ new.matches.items()}:
                 touched.update((key, other))
                 mirror(other, "matches", key, new.matches.get(other))
-            # A doubt is sent again even if its score stands, since both records may have changed catalog.
-            for other in old.doubts | new.doubts:
-                score = new.doubts.get(other)
-                doubts[ordered(key, other)] = None if score is None else UncertainPair(score, catalogs[key])
-                mirror(other, "doubts", key, score)
+            # An uncertain pair is sent again even if its score stands, since both records may have changed catalog.
+            for other in old.uncertain | new.uncertain:
+                score = new.uncertain.get(other)
+                uncertain[ordered(key, other)] = None if score is None else UncertainPair(score, catalogs[key])
+                mirror(other, "uncertain", key, score)
             if new != old:
                 rows[key] = new
         for key, ties in rows.items():
-            self._ties.put(key, ties if ties.matches or ties.doubts else None)
-        return touched, doubts
+            self._ties.put(key, ties if ties.matches or ties.uncertain else None)
+        return touched, uncertain

@@ -51,6 +51,6 @@ def rank_candidates(
     return LinkCandidates(matcher.catalog, "ambiguous" if close else "sure", ranked)
 
 
-def claimed_heads(offers: Iterable[LinkCandidates]) -> list[str]:
+def claimed_heads(catalogs: Iterable[LinkCandidates]) -> list[str]:
     """The clusters that have a claim to a mention. It is linked if all catalogs together name just one."""
-    return sorted([candidate.id for offer in offers for candidate in offer.candidates[: _CLAIMS[offer.verdict]]])[:2]
+    return sorted(candidate.id for found in catalogs for candidate in found.candidates[: _CLAIMS[found.verdict]])[:2]

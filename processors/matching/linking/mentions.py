@@ -35,15 +35,15 @@ class Waiting(msgspec.Struct, array_like=True):
 
     mention: Mention
     keys: list[int]
-    offers: list[LinkCandidates]
+    candidates: list[LinkCandidates]
 
 
-class _Offered(msgspec.Struct, array_like=True, gc=False):
+class _Candidates(msgspec.Struct, array_like=True, gc=False):
     """A Waiting, read no further than a repeated mention needs."""
 
     mention: msgspec.Raw
     keys: msgspec.Raw
-    offers: list[LinkCandidates]
+    candidates: list[LinkCandidates]
 
 
 class Asking(msgspec.Struct, array_like=True, gc=False):
@@ -66,7 +66,7 @@ class Mentions:
         self._clusters, self._index = clusters, clusters.index
         self.waiting = tables.records("mentions", Waiting)
         self.catalogs = tables.records("catalogs", tuple[int, bool])  # a digest of its rules, and if a rescan is due
-        self._offered = tables.records("mentions", _Offered)
+        self._candidates = tables.records("mentions", _Candidates)
         self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
         self._askers = tables.records("askers", int, logged=False)  # the correlation ids again, by mention and review
@@ -126,8 +126,8 @@ class Mentions:
                 filed.append((name, old, new))
             if old and heads[name] != _claims_in(old):
                 due += (row for row in self._reviews_of(name) if row[0] not in asked)
-            if (offers := new.offers if new else []) != (old.offers if old else []):
-                changed[name] = offers
+            if (candidates := new.candidates if new else []) != (old.candidates if old else []):
+                changed[name] = candidates
         self.refile(filed)
         return [Claim(review, asking.correlation, heads[asking.name]) for review, asking in due], changed
 
@@ -136,7 +136,7 @@ class Mentions:
         if len(self._claims) > _CLAIMS_PER_HELD * self._index.capacity:
             self._claims.clear()
         claims, missing = self._claims, sorted(name for name in names if name not in self._claims)
-        rows = zip(missing, self._offered.get_many(missing), strict=True)
+        rows = zip(missing, self._candidates.get_many(missing), strict=True)
         claims.update((name, _claims_in(row)) for name, row in rows if row)
         return {name: claims[name] for name in names if name in claims}
 
@@ -154,12 +154,12 @@ class Mentions:
         return ((key[len(name) :], Asking(name, correlation)) for key, correlation in self._askers.scan(name))
 
     def _look_for(self, mention: Mention) -> Waiting:
-        """One offer per catalog, each from that catalog alone, so that it does not matter which share a partition."""
+        """Each catalog ranks its candidates alone, so that it does not matter which catalogs share a partition."""
         if mention.id:  # the object's owner answers for an id
             return Waiting(mention, [], [])
         # It is not read for a catalog that has never had an object here. It waits under that catalog's name instead.
         absent = [name for name in catalogs_of_mention(mention) or () if self.catalogs.get(name) is None]
-        offers, all_keys, blocks = [], set(map(_catalog_key, absent)), self._index.blocks
+        candidates, all_keys, blocks = [], set(map(_catalog_key, absent)), self._index.blocks
         for reader in self._index.matchers.readers(mention, absent):
             item = reader.read(mention)
             keys = keys_of(reader, item)
@@ -170,9 +170,9 @@ class Mentions:
                     matcher = self._index.matchers[catalog]
                     cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
                     found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
-                    if offer := rank_candidates(matcher, item, found, self._items, self._heads):
-                        offers.append(offer)
-        return Waiting(mention, sorted(all_keys), sorted(offers, key=lambda offer: offer.catalog))
+                    if best := rank_candidates(matcher, item, found, self._items, self._heads):
+                        candidates.append(best)
+        return Waiting(mention, sorted(all_keys), sorted(candidates, key=lambda best: best.catalog))
 
     def _items(self, ids: Sequence[str]) -> list[Any]:
         held = self._index.load(ids)
@@ -186,5 +186,5 @@ def _catalog_key(catalog: str) -> int:
     return hashed("catalog", catalog)
 
 
-def _claims_in(row: Waiting | _Offered | None) -> tuple[str, ...]:
-    return tuple(claimed_heads(row.offers)) if row else ()
+def _claims_in(row: Waiting | _Candidates | None) -> tuple[str, ...]:
+    return tuple(claimed_heads(row.candidates)) if row else ()
