@@ -47,7 +47,7 @@ def find_losses(reader: Reader) -> Iterator[Loss]:
 
 
 def skip_gap(reader: Reader, gap: Gap) -> None:
-    """Log new positions as the partition's stream task would. That fences the real one, which restores and finds them."""
+    """Log new positions as a stream task would. That fences the real task, which restores and finds them."""
     kafka = reader.kafka
     log = kafka.name(topic := catalogue.changelog(gap.stage.name).name)
     for tries_left in reversed(range(3)):  # a waiting worker takes its partition back now and then
