@@ -141,24 +141,28 @@ class Companies(Matcher[Place]):
         return Comparison(max(0, score), self.threshold, conflict, note, round(base, 4), list(fields.values()))
 
     def fits(self, mention: Place, candidates: Sequence[Place], crowded: bool) -> list[float]:
-        found = self.scores([(mention, record) for record in candidates])
-        for n, record in enumerate(candidates):
-            if found[n] != CONFLICT and not self._both_located(mention, record):
-                found[n] = 0 if crowded else self._by_name(mention, record)
-        return found
+        located = {n: (mention, record) for n, record in enumerate(candidates) if self._both_located(mention, record)}
+        scores = dict(zip(located, self.scores(list(located.values())), strict=True))
+        return [
+            scores[n] if n in scores else 0 if crowded else self._by_name(mention, record)
+            for n, record in enumerate(candidates)
+        ]
 
     def _both_located(self, a: Place, b: Place) -> bool:
         points = a.point and b.point and self._profile.trust_coordinates
         return bool(points or (a.address.street and b.address.street) or (a.phones and b.phones))
 
     def _by_name(self, mention: Place, record: Place) -> float:
+        evidence = self.evidence(mention, record)
+        if evidence.conflict(mention, record):
+            return CONFLICT
         if mention.branch and record.branch and mention.branch != record.branch:
             return 0
         if mention.sites and record.sites and set(mention.sites).isdisjoint(record.sites):
             return 0
         if mention.name == record.name:
             return _CLOSE_NAME if mention.branch and not record.branch else _SAME_NAME
-        _, _, words, _, shared, both, either, _ = self.evidence(mention, record).names(mention, record)
+        _, _, words, _, shared, both, either, _ = evidence.names(mention, record)
         close = words > 0.8 and shared > 0.2 and not both and either < 0.1 and mention.numbers == record.numbers
         return _CLOSE_NAME if close else words / 2
 
