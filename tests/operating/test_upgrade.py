@@ -16,6 +16,7 @@ from ops.local.claims import free_port
 from ops.local.supervisor import Child, stop_children
 from tests.support import world
 from tests.support.kafka import eventually
+from tests.support.prose import day
 from tests.support.reviewed_page import FOUND, page
 from tests.support.systems import ROOT, Api, KafkaSystem
 from topics.kafka.provision import retired_topics
@@ -97,7 +98,8 @@ def latest(system, topic):
 
 def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, brokers, release):
     events, seeds = world.history(6), {"sites": ["site1.test"]}
-    hide, hidden = {"action": "hide", "reason": "rude"}, [{"id": key, "rating": 1} for key in ("rude", "forgiven")]
+    hide = {"action": "hide", "reason": "rude"}
+    hidden = [{"id": key, "rating": 1, "updated_at": day(1)} for key in ("rude", "forgiven")]
     system = KafkaSystem(tmp_path / "data", brokers, partitions=2)
     system.source = release
     with system:
@@ -121,14 +123,14 @@ def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, 
         system.start("worker-1", "worker")  # with no stores of its own
         eventually(system.ready, 240)
         found = world.answers(system)
-        assert [found["reviews"].pop(review["id"])["status"] for review in hidden] == ["hidden", "published"]
-        assert found == world.recomputed(events, tmp_path / "plain")
+        assert found["reviews"].pop("rude")["status"] == "hidden"
+        assert found == world.recomputed([*events, ("reviews", hidden[1])], tmp_path / "plain")
         assert system.get("/v1/seeds")["trusted"] == seeds["sites"]
         assert system.dead_letters() == []
 
         assert len([m for m in system.read_topic("documents") if m.key() == b"review:rude"]) == before
         documents = latest(system, "documents")
-        assert {key[7:] for key in documents if key.startswith("review:")} == {*found["reviews"], "rude", "forgiven"}
+        assert {key[7:] for key in documents if key.startswith("review:")} == {*found["reviews"], "rude"}
         assert {key[5:] for key in documents if key.startswith("page:")} == found["pages"].keys()
         members = {head: cluster["members"] for head, cluster in found["objects"].items()}
         assert {head: cluster["members"] for head, cluster in latest(system, "clusters").items()} == members

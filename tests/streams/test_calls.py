@@ -48,12 +48,12 @@ def test_a_fenced_producer_with_reports_waiting_fails_as_kafka_and_not_as_python
     old, new = (clients.producer(kafka, {"transactional.id": "fenced.test"}) for _ in range(2))
     old.init_transactions(60)
     old.begin_transaction()
-    old.produce("fenced.parts", b"")
+    old.produce("fenced.votes", b"")
     old.flush(60)
     new.init_transactions(60)
     with suppress(KafkaException):  # it refuses further messages once it has learnt that it is fenced
         for _ in range(600):
-            old.produce("fenced.parts", b"", on_delivery=lambda error, _: error.str())
+            old.produce("fenced.votes", b"", on_delivery=lambda error, _: error.str())
             time.sleep(0.1)
     with pytest.raises(KafkaException, match="fenced"):
         calls.Calls(lambda: old.flush(10)).finish()

@@ -70,7 +70,7 @@ def test_a_stage_that_is_fenced_out_of_its_group_joins_it_again(live):
     live.settle()
     config = {"bootstrap.servers": live.brokers, "group.id": f"{live.prefix}.ratings", "group.instance.id": "worker-0"}
     with closing(Consumer(config | {"enable.auto.commit": False, "partition.assignment.strategy": "range"})) as rival:
-        rival.subscribe([f"{live.prefix}.parts"])
+        rival.subscribe([f"{live.prefix}.votes"])
         eventually(lambda: (message := rival.poll(0.1)) and message.error() and "fenced" in message.error().str())
     live.publish("reviews", [{"id": "1", "rating": 5}])
     live.settle()
