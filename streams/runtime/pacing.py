@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LONG_SECONDS, _PAUSE_SECONDS = 0.1, 0.2  # a long batch, and the most that passes until a backlog's next is long
+_LONG_SECONDS, _PAUSE_SECONDS = 0.5, 0.6  # a long batch, and the most that passes until a backlog's next is long
 
 
 class Pacing:
