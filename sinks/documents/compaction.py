@@ -5,8 +5,12 @@ import time
 from processors.state.store import Store
 
 LARGE_BATCH, QUIET_SECONDS = 200, 5.0
-"""The store is under load until this many seconds after a batch of this many records."""
+"""The store is under load until this many seconds after a batch of this many records.
 
+A backlog arrives in bursts, and a pause between two must not start a costly compaction. So a large store waits longer.
+"""
+
+_SMALL_BYTES, _MOST_QUIET_PERIODS = 100 * 2**20, 12
 _LEAST_FLUSH_BYTES = 4 * 2**20
 _TRIGGER = "level0_file_num_compaction_trigger"
 
@@ -38,9 +42,10 @@ class CompactionPolicy:
 
     def note_idle(self) -> None:
         """Flush early only if that is a fair share of the store, since the compaction may rewrite all of it."""
-        if time.monotonic() - self._loaded_at >= QUIET_SECONDS:
+        size = self._store.health()[0]
+        if time.monotonic() - self._loaded_at >= QUIET_SECONDS * min(max(1, size / _SMALL_BYTES), _MOST_QUIET_PERIODS):
             unflushed = self._store.unflushed_bytes()
-            if unflushed > _LEAST_FLUSH_BYTES and unflushed > self._store.health()[0] // 8:
+            if unflushed > _LEAST_FLUSH_BYTES and unflushed > size // 8:
                 self._store.flush()
             self._set_quiet(True)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ops.bench.harness.measure import Cost, measure, megabytes
 from ops.bench.search.work import Answers, Query, Turns, ask, batches
 from sinks.documents.sink import DocumentSink
-from sinks.search.index.generation import QUIET_SECONDS
+from sinks.search.index.generation import BACKLOG_PATIENCE, QUIET_SECONDS
 from sinks.search.query.errors import Deadline
 from sinks.search.query.filters import Condition
 from sinks.search.query.search import Request, search
@@ -38,7 +38,7 @@ def run(
     with measure() as cost:
         for batch in batches(work, cost):
             feed(sink, batch)
-        time.sleep(QUIET_SECONDS)  # so that the merges which follow a burst of writes are paid for here
+        time.sleep(QUIET_SECONDS * BACKLOG_PATIENCE)  # so that the merges which follow a backlog are paid for here
         while sink.maintain():
             pass
         sink.store.db.flush()

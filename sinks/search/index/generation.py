@@ -20,8 +20,11 @@ from sinks.search.rules import IndexRules
 QUIET_SECONDS = 2.0
 """After this long without a write, an index is merged down to fewer segments than it keeps under load."""
 
-BACKLOG_RECORDS = 1000
-"""A batch this large signals a backlog. Merges then wait for more segments, which lowers write amplification."""
+BACKLOG_RECORDS, BACKLOG_PATIENCE = 1000, 15
+"""A batch this large signals a backlog. Merges then wait for more segments, which lowers write amplification.
+
+A backlog arrives in bursts, so the index must then go without a write for this many times as long to count as quiet.
+"""
 
 
 class Manifest(msgspec.Struct):
@@ -98,7 +101,7 @@ class Generation:
         self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
         overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}
         for kind, index in self.indexes.items():
-            rested = now - self._updated[kind] >= QUIET_SECONDS
+            rested = now - self._updated[kind] >= QUIET_SECONDS * (BACKLOG_PATIENCE if self._behind[kind] else 1)
             free = [p for p in index.segments if p.segment.number not in busy]
             fan_in = BACKLOG_FAN_IN if self._behind[kind] and not rested else FAN_IN
             if inputs := choose(free, overdue, rested and not busy, fan_in):
