@@ -10,7 +10,7 @@ LARGE_BATCH, QUIET_SECONDS = 200, 5.0
 A backlog arrives in bursts, and a pause between two must not start a costly compaction. So a large store waits longer.
 """
 
-_SMALL_BYTES, _MOST_QUIET_PERIODS = 100 * 2**20, 12
+_LARGE_STORE_BYTES, _LARGE_STORE_PATIENCE = 256 * 2**20, 12
 _LEAST_FLUSH_BYTES = 4 * 2**20
 _TRIGGER = "level0_file_num_compaction_trigger"
 
@@ -43,7 +43,8 @@ class CompactionPolicy:
     def note_idle(self) -> None:
         """Flush early only if that is a fair share of the store, since the compaction may rewrite all of it."""
         size = self._store.health()[0]
-        if time.monotonic() - self._loaded_at >= QUIET_SECONDS * min(max(1, size / _SMALL_BYTES), _MOST_QUIET_PERIODS):
+        patience = _LARGE_STORE_PATIENCE if size > _LARGE_STORE_BYTES else 1
+        if time.monotonic() - self._loaded_at >= QUIET_SECONDS * patience:
             unflushed = self._store.unflushed_bytes()
             if unflushed > _LEAST_FLUSH_BYTES and unflushed > size // 8:
                 self._store.flush()

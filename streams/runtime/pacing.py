@@ -9,31 +9,32 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LONG_SECONDS, _PAUSE_SECONDS = 0.5, 0.6  # a long batch, and the most that passes until a backlog's next is long
+_LONG_SECONDS = 0.5  # for up to two partitions. With more, gathering saves more transactions and so starts sooner
+_PAUSE_SECONDS = 0.6  # the most that passes until a backlog's next batch is long
 
 
 class Pacing:
     def __init__(self) -> None:
-        self._began: dict[object, float] = {}  # of each batch that is running
+        self._long_from: dict[object, float] = {}  # when each batch that is running counts as long
         self._busy_until = 0.0
 
     def linger(self, size: int) -> float:
         """The seconds from a batch's first message until it is run, given the bytes that it holds."""
         now = time.monotonic()
-        if now < self._busy_until or now - min(self._began.copy().values(), default=now) > _LONG_SECONDS:
+        if now < self._busy_until or now > min(self._long_from.copy().values(), default=now):
             return min(0.5 + size / 2**14, 15)
         return min(0.002 + size / 2**20, 0.1)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, partitions: int = 1) -> Iterator[None]:
         """Put it around each batch."""
-        self._began[token := object()] = time.monotonic()
+        self._long_from[token := object()] = time.monotonic() + _LONG_SECONDS * min(1, 2 / max(1, partitions))
         try:
             yield
         finally:
-            if (now := time.monotonic()) - self._began[token] > _LONG_SECONDS:
+            if (now := time.monotonic()) > self._long_from[token]:
                 self._busy_until = now + _PAUSE_SECONDS
-            del self._began[token]
+            del self._long_from[token]
 
 
 pacing = Pacing()

@@ -76,7 +76,7 @@ class StageLoop:
         """One partition commits while the next is computed."""
         try:
             timed = metrics.BATCH_SECONDS.labels(self.node.name).time()
-            with timed, pacing.running(), ExitStack() as committing:
+            with timed, pacing.running(len(self._tasks)), ExitStack() as committing:
                 for partition, task in self._tasks.items():
                     positions = {t: max(at, batch.ends.get((t, partition), 0)) for t, at in task.positions.items()}
                     if positions != task.positions or task.commit_needed:

@@ -1,4 +1,5 @@
 import random
+from unittest.mock import Mock
 
 from sinks.documents import compaction
 from tests.search.fed import FedSystem, review
@@ -25,3 +26,15 @@ def test_old_versions_leave_the_disk_once_the_load_has_passed(tmp_path, monkeypa
         system.sink.maintain()
         eventually(lambda: sum(file["size"] for file in files()) < 1.5 * one_version)
         assert system.ask("soup")["total"] == 300
+
+
+def test_a_large_store_sits_out_a_pause_in_a_backlog(monkeypatch):
+    clock = [100.0]
+    monkeypatch.setattr(compaction.time, "monotonic", lambda: clock[0])
+    small, large = (Mock(**{"health.return_value": (n, False), "unflushed_bytes.return_value": n}) for n in (1e8, 1e9))
+    policies = [compaction.CompactionPolicy(store, 512) for store in (small, large)]
+    for pause, flushed in ((15, [True, False]), (60, [True, True])):
+        clock[0] += pause
+        for policy in policies:
+            policy.note_idle()
+        assert [small.flush.called, large.flush.called] == flushed
