@@ -124,6 +124,7 @@ def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, 
         eventually(system.ready, 240)
         found = world.answers(system)
         assert found["reviews"].pop("rude")["status"] == "hidden"
+        assert found["reviews"]["forgiven"]["status"] == "published"
         assert found == world.recomputed([*events, ("reviews", hidden[1])], tmp_path / "plain")
         assert system.get("/v1/seeds")["trusted"] == seeds["sites"]
         assert system.dead_letters() == []
