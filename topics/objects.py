@@ -7,7 +7,7 @@ import msgspec
 
 from topics.validation.fields import MAX_PUBLIC_ID, build, identifier, invalid, present, public_id
 
-_LISTS = ("phone", "url", "category")
+_LISTS = ("phone", "url", "category", "aliases")
 _PHONE = re.compile(r"(?:\D*\d){5}").match
 _WARNINGS = 5
 
@@ -38,6 +38,8 @@ class Object(Mention, kw_only=True, tag="object", tag_field="_"):
     kind: str = "company"
     source: str | None = None
     updated_at: str | None = None
+    aliases: list[str] = msgspec.field(default_factory=list)
+    closed: bool | None = None
     warnings: list[str] = msgspec.field(default_factory=list)  # what could not be read, and was left out
 
 
@@ -55,6 +57,10 @@ class Cluster(Mention, kw_only=True, omit_defaults=False):
     name: str
     kind: str
     members: list[str]
+    aliases: list[str] = msgspec.field(default_factory=list)  # the members' other names, and their aliases
+    former_names: list[str] = msgspec.field(default_factory=list)
+    former_ids: list[str] = msgspec.field(default_factory=list)  # of deleted records, which lead here
+    closed: bool = False
     origins: dict[str, Origin] = msgspec.field(default_factory=dict)
     warnings: list[str] = msgspec.field(default_factory=list)
 

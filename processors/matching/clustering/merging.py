@@ -25,6 +25,9 @@ def merge(records: Iterable[Object], sources: SourceRules) -> Cluster:
         for name in _FIELDS:
             if name not in fields and ((value := getattr(record, name)) or value == 0):
                 fields[name], origins[name] = value, origin
+    names = dict.fromkeys(name for record in members for name in (record.name, *record.aliases))
+    fields["aliases"] = [name for name in names if name != fields["name"]]
+    fields["closed"] = next((record.closed for record in members if record.closed is not None), False)
     warnings = [f"{record.id}: {warning}" for record in members for warning in record.warnings]
     head, ids = members[0], [record.id for record in members]
     return Cluster(id=head.id, kind=head.kind, members=ids, origins=origins, warnings=warnings[:_WARNINGS], **fields)

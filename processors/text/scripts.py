@@ -1,0 +1,56 @@
+"""One form for text that is written in two scripts. Matching, search and the detection of copies all use it."""
+
+import re
+from functools import cache, lru_cache
+
+from anyascii import anyascii
+from opencc import OpenCC
+
+from processors.text.words import HAN
+
+_HAS_HAN = re.compile(f"[{HAN}]").search
+_NOT_HAN = re.compile(f"[^\x00-\x7f{HAN}]+")
+
+# Spellings that the systems of romanisation, and English, use for one sound. The longest match is taken.
+_SOUNDS = {
+    "shch": "sh", "sch": "sh", "sh": "sh", "tch": "ch", "ch": "ch", "dzh": "j", "zh": "j", "dj": "j",
+    "kh": "h", "ph": "f", "th": "t", "ck": "k", "qu": "kv", "q": "k", "x": "ks", "w": "v",
+    "tz": "s", "ts": "s", "zz": "s", "ce": "se", "ci": "si", "cy": "si", "c": "k",
+    "ee": "i", "oo": "u", "ou": "u", "ye": "e", "y": "i", "'": "",
+}  # fmt: skip
+_SOUND = re.compile("|".join(sorted(_SOUNDS, key=len, reverse=True)))
+_DOUBLED = re.compile(r"([a-z])\1+")
+
+
+@cache
+def _to_simplified() -> OpenCC:
+    return OpenCC("t2s")
+
+
+class _Simplified(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        converted = _to_simplified().convert(letter) if _HAS_HAN(letter) else letter
+        self[code] = converted if _HAS_HAN(converted) and len(converted) == 1 else letter
+        return self[code]
+
+
+SIMPLIFIED = _Simplified()
+"""A str.translate table from traditional to simplified Chinese. It goes by characters, and so keeps offsets."""
+
+
+def simplified(text: str) -> str:
+    return text.translate(SIMPLIFIED) if not text.isascii() and _HAS_HAN(text) else text
+
+
+def romanized(text: str) -> str:
+    """The text in lower-case ASCII, except for Chinese characters, which are simplified."""
+    if text.isascii():
+        return text.lower()
+    return _NOT_HAN.sub(lambda found: anyascii(found[0]), simplified(text)).lower()
+
+
+@lru_cache(maxsize=50_000)
+def sound_key(word: str) -> str:
+    """A key that a word shares with its spellings in other alphabets, as "Wai" does with "Вай" and "Vay"."""
+    return _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found[0]], romanized(word)))
