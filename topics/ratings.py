@@ -46,3 +46,4 @@ class ClusterRating(msgspec.Struct, gc=False):
     aspects: list[AspectCount]
     sources: dict[str, Subtotal]
     months: dict[str, Subtotal]
+    reviews: int = 0  # the published ones, with stars or without

@@ -1,5 +1,6 @@
 """Reviews, as they arrive and as they are served."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,6 +11,12 @@ from topics.validation.fields import build, identifier, instant, invalid, iso, p
 MAX_TEXT = 100_000
 MAX_BEST = 1e15  # far beyond any real scale, and far from where `stars` would overflow
 _TEXTS = ("title", "text", "pros", "cons")
+_EXTRAS: dict[str, Any] = {
+    "reply": Annotated[str, msgspec.Meta(pattern=r"\S", max_length=MAX_TEXT)],
+    "helpful": Annotated[int, msgspec.Meta(ge=0, lt=2**31)],
+    "photos": list[Annotated[str, msgspec.Meta(pattern="[./]")]],
+}
+"""Sources use these names for other things too, such as a count of photos. A value of another form is an attribute."""
 
 PROCESSING = "processing"
 """The reason for which a new post is pending until every stage has replied about it."""
@@ -51,12 +58,17 @@ class ReviewFields(msgspec.Struct, kw_only=True):
     url: str | None = None
     kind: str | None = None
     object: Mention | None = None
+    reply: str | None = None  # the owner's answer, which is never judged as the author's words
+    helpful: int | None = None  # how many readers found it helpful
+    photos: list[str] = msgspec.field(default_factory=list)  # URLs
     attributes: dict[str, Any] = msgspec.field(default_factory=dict)
 
     @property
     def stars(self) -> float | None:
-        """The rating on five stars."""
-        return None if self.rating is None else self.rating * 5 / self.best
+        """The rating on five stars. Five stars begin at one, so there feeds write 0 for "not rated"."""
+        if self.rating is None or (self.rating == 0 and self.best == 5):
+            return None
+        return self.rating * 5 / self.best
 
     @property
     def author_key(self) -> str | None:
@@ -73,6 +85,15 @@ class ReviewFields(msgspec.Struct, kw_only=True):
 
 class Review(ReviewFields, kw_only=True, omit_defaults=True, tag="review", tag_field="_"):
     """A review as its source gave it, under its public id."""
+
+    def __post_init__(self) -> None:
+        """Take the extras out of `attributes`, where `read_review` puts them and where format 1 stored them."""
+        for name in _EXTRAS.keys() & self.attributes.keys() if self.attributes else ():
+            given = self.attributes[name]
+            with suppress(msgspec.ValidationError):
+                value = [given] if name == "photos" and isinstance(given, str) else given
+                setattr(self, name, msgspec.convert(value, _EXTRAS[name], strict=False))
+                self.attributes = {key: kept for key, kept in self.attributes.items() if key != name}
 
 
 class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
@@ -96,6 +117,8 @@ def read_review(event: dict[str, Any]) -> Review:
         fields["author_id"] = identifier(event["author_id"], "author_id")
     if "published_at" in event:
         fields["published_at"] = iso(instant(event["published_at"], "published_at"))
+    if (extras := _EXTRAS.keys() & fields.keys()) and isinstance(given := fields.get("attributes", {}), dict):
+        fields["attributes"] = given | {name: fields.pop(name) for name in extras}
     mention = fields.pop("object", None)
     review = build(Review, fields)
     review.object = read_mention(mention) if mention else None

@@ -21,8 +21,10 @@ class Totals(msgspec.Struct, array_like=True, gc=False):
     sources: dict[str, list[int]] = {}
     months: dict[str, list[int]] = {}
     aspects: dict[str, list[int]] = {}
+    reviews: int = 0
 
     def add(self, vote: Vote, sign: int) -> None:
+        self.reviews += sign
         if (stars := vote.stars) is not None:
             for rows, name in ((self.sources, vote.source), (self.months, vote.month)):
                 row = rows.setdefault(name, [0] * 6)
@@ -51,6 +53,7 @@ class Totals(msgspec.Struct, array_like=True, gc=False):
             [AspectCount(name, *row) for name, row in aspects],
             _subtotals(self.sources, sorted(sources)),
             _subtotals(self.months, sorted(self.months)[-_MONTHS:]),
+            self.reviews,
         )
 
 
@@ -70,7 +73,7 @@ class ClusterTotals:
             totals = stored or Totals()
             for vote, sign in own:
                 totals.add(vote, sign)
-            touched[head] = totals if totals.sources or totals.aspects else None
+            touched[head] = totals if totals.reviews else None
             self.rows.put(head, touched[head])
         return touched
 

@@ -46,7 +46,7 @@ def page_document(page: PageText, state: RecordState) -> PageDocument:
 
 
 def vote_of(review: ReviewDocument) -> Vote | None:
-    if review.status != "published" or not review.object_id or (review.rating is None and not review.aspects):
+    if review.status != "published" or not review.object_id:
         return None
     return Vote(review.object_id, review.stars, review.source or "", (review.published_at or "")[:7], review.aspects)
 

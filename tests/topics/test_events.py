@@ -6,7 +6,8 @@ from topics.catalogue import CHANGES, EXTRACTION, INBOX
 from topics.errors import MolvaError, Refused
 from topics.events import read_event
 from topics.graph import SINKS, STAGES
-from topics.packing import FORMAT, pack
+from topics.packing import FORMAT, pack, unpack
+from topics.reviews import Review
 from topics.topic import BUNDLE_BYTES, SIGNATURE, Message, bundle
 
 NOW = 1_750_000_000_000
@@ -94,3 +95,31 @@ def test_only_replies_and_orders_to_extract_travel_upstream():
     nodes = [*STAGES, *SINKS]
     for n, node in enumerate(nodes):
         assert {topic for later in nodes[n + 1 :] for topic in later.writes} & set(node.reads) <= {EXTRACTION, INBOX}
+
+
+def review_with(**fields):
+    return read_event("review", {"id": "1", "text": "Fine.", **fields}, 1_800_000_000_000).record
+
+
+def test_a_reply_helpful_votes_and_photos_are_fields_and_not_the_authors_words():
+    review = review_with(reply="Thank you!", helpful="12", photos="https://img.example/1.jpg", mood="calm")
+    assert (review.reply, review.helpful, review.photos) == ("Thank you!", 12, ["https://img.example/1.jpg"])
+    assert (review.full_text, review.attributes) == ("Fine.", {"mood": "calm"})
+
+
+@pytest.mark.parametrize(
+    "odd", [{"reply": {"by": "owner"}}, {"helpful": True}, {"helpful": -1}, {"photos": 3}, {"photos": "3"}]
+)
+def test_an_extra_of_another_form_is_kept_as_an_attribute(odd):
+    review = review_with(**odd)
+    assert (review.reply, review.helpful, review.photos, review.attributes) == (None, None, [], odd)
+
+
+def test_extras_that_were_stored_as_attributes_are_read_as_fields():
+    review = unpack(pack({"_": "review", "id": "1", "attributes": {"helpful": 4, "mood": "calm"}}), Review)
+    assert (review.helpful, review.attributes) == (4, {"mood": "calm"})
+
+
+@pytest.mark.parametrize(("rating", "best", "stars"), [(0, 5, None), (0, 10, 0), (0, 1, 0), (1, 5, 1)])
+def test_zero_is_no_rating_on_five_stars_alone(rating, best, stars):
+    assert review_with(rating=rating, best=best).stars == stars
