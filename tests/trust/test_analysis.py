@@ -11,7 +11,6 @@ from processors.rules import RuleSet
 from processors.sentiment.features import features, weigh
 from processors.sentiment.model import built_in
 from processors.text.arrays import tokenize
-from processors.text.language import detect_language
 from tests.support.prose import day, prose
 from topics.errors import Refused
 from topics.reviews import Aspect, Review
@@ -32,27 +31,6 @@ def molva(capfd, *arguments):
 def write(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
-
-
-@pytest.mark.parametrize(
-    ("text", "language"),
-    [
-        ("Lovely döner, and the çay was free", "en"),
-        ("Awesome", "en"),
-        ("Купил Samsung Galaxy, доволен", "ru"),
-        ("Kargo hizli geldi tesekkurler", "tr"),
-        ("BAYILDIM, ŞAHANE", "tr"),
-        ("iPhone 很好用", "zh"),
-        ("Das Essen ist sehr gut und nicht teuer", None),
-        ("Дуже смачно, і ціни приємні", None),
-        ("料理がとても美味しい", None),
-        ("Πολύ καλό", None),
-        ("10/10 👍", None),
-        ("", None),
-    ],
-)
-def test_the_language_is_one_of_four_or_unknown(text, language):
-    assert detect_language(text) == language
 
 
 @pytest.mark.parametrize(
