@@ -7,9 +7,22 @@ import msgspec
 
 from topics.validation.fields import MAX_PUBLIC_ID, build, identifier, invalid, present, public_id
 
-_LISTS = ("phone", "url", "category", "aliases")
+_LISTS = ("url", "category")
 _PHONE = re.compile(r"(?:\D*\d){5}").match
+_FLOAT_PHONE = re.compile(r"(\+?\d{7,})[.,]0").fullmatch
+_SCIENTIFIC = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d\d?)").fullmatch
+_ALIAS_SEPARATOR = re.compile(r"[|;]")
 _WARNINGS = 5
+
+_YES = dict.fromkeys(("true", "1", "1.0", "yes", "y"), True) | dict.fromkeys(("false", "0", "0.0", "no", "n"), False)
+_STATUSES = {"closed_permanently": True, "permanently_closed": True, "closed": True}
+_STATUSES |= dict.fromkeys(("operational", "open", "closed_temporarily", "temporarily_closed"), False)
+_CLOSED_IF = {
+    **dict.fromkeys(("closed", "is_closed", "permanently_closed", "permanentlyClosed"), _YES),
+    **dict.fromkeys(("business_status", "businessStatus", "operating_status"), _STATUSES),
+    "is_open": {word: not yes for word, yes in _YES.items()},
+}
+"""The fields in which feeds say that a company has closed for good, and what their values mean."""
 
 
 class Mention(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -65,16 +78,45 @@ class Cluster(Mention, kw_only=True, omit_defaults=False):
     warnings: list[str] = msgspec.field(default_factory=list)
 
 
+def aliases_of(record: Mention) -> list[str]:
+    """A record's other names, whether it gives them as a field or among its attributes."""
+    if isinstance(record, Object | Cluster) and record.aliases:
+        return record.aliases
+    return _names(record.attributes.get("aliases")) or [] if record.attributes else []
+
+
+def closure_of(record: Object) -> bool | None:
+    """Whether a record says that its object has closed. None if it does not say."""
+    if record.closed is not None or _CLOSED_IF.keys().isdisjoint(record.attributes):
+        return record.closed
+    said = (values.get(str(record.attributes.get(name)).strip().lower()) for name, values in _CLOSED_IF.items())
+    return next((closed for closed in said if closed is not None), None)
+
+
+def phone_text(phone: str | float) -> str:
+    """A phone as text, even if a spreadsheet has made a float of it. It is empty if that has lost digits."""
+    text = str(phone)
+    if found := _SCIENTIFIC(text):
+        return found[1] + found[2] if len(found[2]) == int(found[3]) else ""
+    return found[1] if (found := _FLOAT_PHONE(text)) else text
+
+
 def read_object(event: dict[str, Any]) -> Object:
     if not str(event.get("name", "")).strip():
         raise invalid("name", "is required")
     fields, warnings = _tidy(event)
     fields["id"] = public_id(event)
-    own = fields.pop("warnings", None)
+    own: dict[str, Any] = {name: fields.pop(name) for name in ("warnings", "aliases", "closed") if name in fields}
     record = build(Object, fields)
     record.warnings = warnings[:_WARNINGS]
-    if own:  # a producer's field of that name is an attribute like any other
-        record.attributes = build(Mention, {"attributes": record.attributes, "warnings": own}).attributes
+    if own:
+        if (aliases := _names(own.get("aliases"))) is not None:
+            record.aliases = aliases
+            del own["aliases"]
+        if (closed := _YES.get(str(own.get("closed")).strip().lower())) is not None:
+            record.closed = closed
+            del own["closed"]
+        record.attributes |= own  # a producer may mean something else by these names, as in "closed": "Mondays"
     return record
 
 
@@ -101,8 +143,8 @@ def _tidy(event: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     if "phone" in tidy:
         given, tidy["phone"] = tidy["phone"], []
         for phone in given if isinstance(given, list) else [given]:
-            if type(phone) in (str, int) and _PHONE(str(phone)):
-                tidy["phone"].append(str(phone))
+            if type(phone) in (str, int, float) and _PHONE(text := phone_text(phone)):
+                tidy["phone"].append(text)
             else:
                 warnings.append(f"phone: {str(phone)[:40]!r} is unreadable and was ignored")
     if "lat" in tidy or "lon" in tidy:
@@ -113,6 +155,14 @@ def _tidy(event: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         else:
             tidy["lat"], tidy["lon"] = point
     return tidy, warnings
+
+
+def _names(value: object) -> list[str] | None:
+    """None for a value that is neither a list of names nor a text with | or ; between them."""
+    listed = _ALIAS_SEPARATOR.split(value) if isinstance(value, str) else value if type(value) is list else [value]
+    if not all(type(name) in (str, int) for name in listed):
+        return None
+    return [name for given in listed if (name := str(given).strip())]
 
 
 def _degrees(value: Any, limit: int) -> float | None:

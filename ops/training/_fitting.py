@@ -70,8 +70,7 @@ def _fit_trees(features: Features, rows: Array, labels: Array, weights: Array) -
         if "leaf_value" in node:
             return round(float(node["leaf_value"]), 3)
         branches = convert(node["right_child"]), convert(node["left_child"])
-        mean = round(node["internal_value"], 3)
-        return Split(names[node["split_feature"]], round(node["threshold"], 4), *branches, mean)
+        return Split(names[node["split_feature"]], round(node["threshold"], 4), *branches)
 
     trees = [convert(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
     return Model(sum(t for t in trees if not isinstance(t, Split)), {}, [t for t in trees if isinstance(t, Split)])

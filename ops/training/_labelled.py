@@ -16,8 +16,9 @@ from processors.matching.evaluation import Labels, MatchCounts, count_links
 from processors.matching.kinds.company import Companies
 from processors.matching.kinds.product import Products
 from processors.matching.linking.candidates import shortlist
-from processors.matching.profiles import profile_of
+from processors.matching.places.place import under_closest_names
 from processors.matching.rules import Statistics
+from processors.matching.scoring.conflicts import conflict
 from processors.matching.scoring.evidence import Evidence
 from processors.matching.scoring.model import Row
 from processors.rules import RuleSet
@@ -58,13 +59,13 @@ class LabelledPairs(Labelled):
         """Each pair twice, since a live system has no statistics until its first clustering run."""
         for catalog, index in self.batch.indexes.items():
             if isinstance(matcher := self.batch.matchers[catalog], Companies):
-                bare = Evidence(profile_of(catalog.partition("/")[2]), Statistics())
+                bare = Evidence(matcher.country, Statistics())
                 pairs = {pair for found in index.candidates(matcher.settings.block_cap) for pair in found}
                 pairs.update(p for p in self.labels.pairs if p[0] in index.items and p[1] in index.items)
                 for pair in sorted(pairs):
-                    a, b = index.items[pair[0]], index.items[pair[1]]
+                    a, b = under_closest_names(index.items[pair[0]], index.items[pair[1]])
                     for evidence in (matcher.evidence(a, b), bare):
-                        if (label := self.labels.of(pair)) is not None and not evidence.conflict(a, b):
+                        if (label := self.labels.of(pair)) is not None and not conflict(evidence, a, b):
                             yield pair, evidence.features(a, b), label
 
     def judge(self, counts: Counts = bool) -> tuple[MatchCounts, list[Mistake]]:

@@ -21,7 +21,7 @@ from processors.matching.clustering.grouping import Pair, group, ordered
 from processors.matching.clustering.merging import by_priority
 from processors.matching.linking.candidates import Found, all_keys, claimed_heads, rank_candidates
 from processors.matching.matcher import Matcher
-from processors.matching.places import region_name
+from processors.matching.places.place import region_name
 from processors.rules import RuleSet
 from processors.sources.rules import SourceRules
 from topics.internal.identity import LinkCandidates

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from processors.discovery import modules
+from processors.matching.country_codes import country_code
 from processors.matching.matcher import Matcher
-from processors.matching.profiles import profiles
 from processors.matching.rules import MatchingRules
 from processors.rules import RuleSet
 from processors.sources.countries import infer_country
@@ -22,10 +22,6 @@ def with_country(record: Object, rules: RuleSet) -> Object:
         return record
     country = country_code(record.country) or infer_country(record, rules.get(SourceRules))
     return record if country == record.country else replace(record, country=country)
-
-
-def country_code(country: str | None) -> str | None:
-    return _codes().get(country, country) if country else None
 
 
 def catalog_of(record: Object | Cluster) -> str:
@@ -87,8 +83,3 @@ def _escaped(name: str) -> str:
 @cache
 def _kinds() -> dict[str, type[Matcher[Any]]]:
     return {name: module.MATCHER for name, module in modules("processors.matching.kinds").items()}
-
-
-@cache
-def _codes() -> dict[str, str]:
-    return {name: code for code, profile in profiles().items() for name in profile.names}

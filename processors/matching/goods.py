@@ -6,10 +6,9 @@ from importlib.resources import files
 
 import msgspec
 
-from processors.matching.latin import latin
-from processors.matching.profiles import lower, pieces
+from processors.matching.profiles import latin, lower, pieces
 from processors.text.words import HAN
-from topics.objects import Mention
+from topics.objects import Mention, aliases_of
 
 _DATA = tomllib.loads((files("processors.matching") / "goods.toml").read_text("utf-8"))
 _UNITS = {unit: (measure, size) for measure, units in _DATA["units"].items() for unit, size in units.items()}
@@ -31,7 +30,7 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"\d+")
 _YEAR = re.compile(r"(?<![\w-])(?:19[5-9]|20[0-3])\d(?![\w-])")
 _PLUS = re.compile(r"([a-z]+) ?(\d+)(?:\+(?!\w)| ?ply?us\b)")
-_LONGEST_NAME, _LONGEST_TEXT, _LONGEST_LABEL = 300, 600, 40
+_LONGEST_NAME, _LONGEST_TEXT, _LONGEST_LABEL, _ALIASES = 300, 600, 40, 10
 
 
 class Product(msgspec.Struct, gc=False):
@@ -50,13 +49,15 @@ class Product(msgspec.Struct, gc=False):
     years: frozenset[str]
     colours: frozenset[str]
     barcode: str
+    aliases: tuple[str, ...]  # as `name`
 
 
 def read_product(record: Mention) -> Product:
     given = (record.name or "")[:_LONGEST_NAME]
     name, sizes = _without_sizes(given)
     barcode, texts, labels, names = "", list[str](), list[str](), list[str]()
-    for key, value in sorted(record.attributes.items()):
+    aliases = [alias[:_LONGEST_NAME] for alias in aliases_of(record)[:_ALIASES]]
+    for key, value in (*sorted(record.attributes.items()), *(("alias", alias) for alias in aliases)):
         if key.lower() in _DATA["barcodes"]:
             barcode = "".join(_NUMBER.findall(str(value)[:_LONGEST_LABEL])).lstrip("0")
         elif type(value) in (str, int) and key.lower() not in _DATA["unread"] and len(texts) < 10:
@@ -83,6 +84,7 @@ def read_product(record: Mention) -> Product:
         frozenset(_YEAR.findall(name)),
         frozenset(_COLOURS[word] for word in words if word in _COLOURS),
         barcode if len(barcode) >= 7 else "",
+        tuple(_PUNCTUATION.sub("", _without_sizes(alias)[0]) for alias in aliases),
     )
 
 

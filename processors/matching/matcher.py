@@ -14,6 +14,9 @@ P = TypeVar("P")
 CONFLICT = -1.0
 """The score of a pair that cannot be one. It also keeps their clusters apart."""
 
+NEAR_MISS = -0.5
+"""The same for a pair that agrees in so much else that a person should see it."""
+
 
 class FieldScore(msgspec.Struct):
     field: str
@@ -75,6 +78,10 @@ class Matcher(ABC, Generic[P]):
 
     def scores(self, pairs: Sequence[tuple[P, P]]) -> list[float]:
         return [CONFLICT if (found := self.compare(a, b)).conflict else found.score for a, b in pairs]
+
+    def continues(self, earlier: P, later: P) -> bool:
+        """Whether two versions of one record are plausibly the same object, and not strangers under one id."""
+        return self.scores([(earlier, later)])[0] >= self.threshold
 
     @abstractmethod
     def fits(self, mention: P, candidates: Sequence[P], crowded: bool) -> list[float]:

@@ -24,7 +24,7 @@ class Split(Strict, frozen=True, rename={"feature": "if", "otherwise": "else"}):
     above: Weight
     then: "Split | Weight"
     otherwise: "Split | Weight"
-    mean: Weight | None = None  # over the pairs that reached the node in training; used only to explain
+    mean: Weight | None = None  # stored rule sets have it; nothing reads it
 
     def splits(self) -> Iterator["Split"]:
         yield self

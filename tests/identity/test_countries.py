@@ -4,7 +4,7 @@ import pytest
 
 from ops.batch.matching import fitted
 from processors.matching.catalog import with_country
-from processors.matching.places import read_place
+from processors.matching.places.place import read_place
 from processors.matching.profiles import profile_of
 from processors.rules import RuleSet
 from topics.objects import read_object
@@ -87,7 +87,13 @@ def test_countries_are_matched_apart():
 
 
 def test_turkish_names_keep_their_shortest_words():
-    assert read_place(record("a", "TR", "A 1 Öz As Yapı"), profile_of("TR")).words == ("a", "1", "oz", "as", "yapi")
+    assert read_place(record("a", "TR", "A 1 Öz As Yapı"), profile_of("TR")).name.words == (
+        "a",
+        "1",
+        "oz",
+        "as",
+        "yapi",
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from processors.matching.matcher import CONFLICT
 from processors.matching.rules import MatchingRules
 
 Pair = tuple[str, str]  # in order
@@ -43,7 +42,7 @@ def group(
         if missing := [pair for pair in across if pair not in known]:
             known.update(zip(missing, score(missing), strict=True))
         scores = [known[pair] for pair in across]
-        return CONFLICT not in scores and sum(scores) >= rules.cohesion * len(scores)
+        return min(scores) >= 0 and sum(scores) >= rules.cohesion * len(scores)
 
     for pair in (*sorted(must), *sorted(matches, key=lambda pair: (-matches[pair], pair))):
         left, right = cluster[pair[0]], cluster[pair[1]]

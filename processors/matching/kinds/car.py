@@ -7,11 +7,12 @@ from importlib.resources import files
 
 import msgspec
 
-from processors.matching.latin import latin
 from processors.matching.matcher import CONFLICT, Comparison, Matcher
+from processors.matching.profiles import latin
 from processors.matching.rules import MatchingRules
+from processors.text.scripts import sound_key
 from processors.text.words import HAN
-from topics.objects import Mention
+from topics.objects import Mention, aliases_of
 
 Words = tuple[str, ...]
 
@@ -19,8 +20,6 @@ _DATA = tomllib.loads((files("processors.matching") / "cars.toml").read_text("ut
 _WORD = re.compile(rf"[{HAN}]+|[^\W\d_{HAN}]+|\d+(?:[.,]\d+)?")
 _YEAR = re.compile(r"(?<![\w.])(?:19[3-9]|20[0-4])\d(?!\d)")
 _OPEN_ENDED = re.compile(r"\d{4} ?[-–—] ?(?! ?\d)")
-_DOUBLED = re.compile(r"([a-z])\1")
-_SOUNDS = str.maketrans({"c": "k", "q": "k", "y": "i", "w": "v", "x": "ks"})
 _ROMAN = {numeral: str(n) for n, numeral in enumerate("i ii iii iv v vi vii viii ix".split(), 1)}
 _ALIASES = {latin(alias): name for name, aliases in _DATA["aliases"].items() for alias in aliases}
 _ALIAS = re.compile(
@@ -32,7 +31,7 @@ _LONGEST, _NEVER = 200, 9999
 def _words(text: object) -> Words:
     """Phonetically normalised words, so that Camry equals Камри."""
     plain = _ALIAS.sub(lambda found: f" {_ALIASES[found[0]]} ", latin(str(text or "")[:_LONGEST]))
-    found = (_ROMAN.get(word) or _DOUBLED.sub(r"\1", word.translate(_SOUNDS)) for word in _WORD.findall(plain))
+    found = (_ROMAN.get(word) or sound_key(word) for word in _WORD.findall(plain))
     return tuple(dict.fromkeys(found))
 
 
@@ -67,8 +66,7 @@ def read_car(record: Mention) -> Car:
         if not generation and (last := _YEAR.sub(" ", tail).strip(" ()-–—,").lower().split()[-1:]):
             generation = (_ROMAN[last[0]],) if last[0] in _ROMAN else ()
         model = tuple(word for word in model if word not in generation) or model
-    listed = given.get("aliases") or []
-    listed = listed if isinstance(listed, list) else re.split(r"[|;,]", str(listed))
+    listed = [alias for text in aliases_of(record) for alias in text.split(",")]
     aliases = [words for alias in listed[:20] if (words := tuple(w for w in _words(alias) if w not in make))]
     everything = tuple(dict.fromkeys((*make, *said, *model, *generation)))
     return Car(make, model, aliases, generation, (min(years), max(years)) if years else None, everything)

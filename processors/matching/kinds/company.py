@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import floor
 
+from msgspec.structs import replace
+
 from processors.matching.features import COMPANY
-from processors.matching.matcher import CONFLICT, Comparison, FieldScore, Matcher
-from processors.matching.places import Place, read_place
+from processors.matching.matcher import CONFLICT, NEAR_MISS, Comparison, FieldScore, Matcher
+from processors.matching.places.names import Name
+from processors.matching.places.place import Place, read_place, under_closest_names
 from processors.matching.profiles import profile_of, profiles
 from processors.matching.rules import CompanyRules, MatchingRules, Statistics
+from processors.matching.scoring.conflicts import conflict, is_near_miss
+from processors.matching.scoring.doubts import doubt
 from processors.matching.scoring.evidence import RARE, Evidence
 from processors.matching.scoring.model import Row, Scorer, bundled_model
 from processors.matching.scoring.statistics import frequent_words, widespread
 from topics.objects import Mention
 
-_COLUMN = {name: n for n, name in enumerate(COMPANY)}
-_STREET, _PHONE, _SITE, _NEAR = (_COLUMN[name] for name in ("street_same", "phone_same", "site_same", "near"))
-_WORDS, _SHARED, _EXTRA = (_COLUMN[name] for name in ("name_words", "name_shared", "name_extra_both"))
-_VENUES, _UNSPACED = _COLUMN["venue_differs"], _COLUMN["name_unspaced"]
 _CELLS = 300  # to a degree: about 370 metres
 _MOST_SHARED = 2000
 _SAME_NAME, _CLOSE_NAME = 0.95, 0.7  # the fit of a mention that gives nothing else to compare
@@ -28,11 +29,11 @@ class Companies(Matcher[Place]):
 
     def __init__(self, catalog: str, rules: MatchingRules) -> None:
         super().__init__(catalog, rules)
-        self._country, self.settings = catalog.partition("/")[2], rules.company
-        self._profile = profile_of(self._country)
+        self.country, self.settings = catalog.partition("/")[2], rules.company
+        self._profile = profile_of(self.country)
         self.scheme = f"company/{self._profile.name}"
         self._regions = {
-            scope.removeprefix(f"{catalog}/"): Evidence(self._profile, statistics)
+            scope.removeprefix(f"{catalog}/"): Evidence(self.country, statistics)
             for scope, statistics in rules.statistics.items()
             if scope.startswith(f"{catalog}/")
         }
@@ -43,7 +44,7 @@ class Companies(Matcher[Place]):
 
     @property
     def threshold(self) -> float:
-        return self.settings.thresholds.get(self._country, self.settings.threshold)
+        return self.settings.thresholds.get(self.country, self.settings.threshold)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -51,7 +52,7 @@ class Companies(Matcher[Place]):
 
     @cached_property
     def _countrywide(self) -> Evidence:
-        return Evidence(self._profile, self.rules.statistics.get(self.catalog, Statistics()))
+        return Evidence(self.country, self.rules.statistics.get(self.catalog, Statistics()))
 
     def evidence(self, a: Place, b: Place) -> Evidence:
         return (a.region == b.region and self._regions.get(a.region)) or self._countrywide
@@ -60,20 +61,25 @@ class Companies(Matcher[Place]):
         return read_place(record, self._profile)
 
     def pair_keys(self, item: Place) -> list[str]:
-        street, house = item.address.street, item.address.house
-        weak = self._profile.generic_words
-        own = [word for word in item.words if word not in weak and word not in item.category] or item.words
+        address = item.address
+        road = max(address.street, key=len)[:6] if address.street else ""
+        keys = [f"phone {phone[-7:]}" for phone in item.phones] + [f"site {site}" for site in item.sites]
+        if road:
+            keys.append(f"address {address.house} {road} {item.city[:3]}")
+        for name in item.names if item.name.text else item.aliases:
+            keys += self._name_keys(name, item, road)
+        return keys
+
+    def _name_keys(self, name: Name, item: Place, road: str) -> list[str]:
+        address, weak = item.address, self._profile.generic_words
+        own = [word for word in name.words if word not in weak and word not in item.category] or name.words
         starts = {own[0][:4], own[-1][:4]}
-        keys = [f"name {item.name} {item.city}"]
-        keys += [f"phone {phone[-7:]}" for phone in item.phones]
-        keys += [f"site {site}" for site in item.sites]
-        if street:
-            road = max(street, key=len)[:6]
-            keys.append(f"address {house} {road} {item.city[:3]}")
+        keys = [f"name {name.text} {item.city}"]
+        if road:
             keys += [f"street {road} {start}" for start in starts]
-            keys += [f"house {house} {own[0][:5]}"] if house else []
-        if item.address.postcode:
-            keys.append(f"postcode {item.address.postcode} {own[0][:5]}")
+            keys += [f"house {address.house} {own[0][:5]}"] if address.house else []
+        if address.postcode:
+            keys.append(f"postcode {address.postcode} {own[0][:5]}")
         if item.point and self._profile.trust_coordinates:
             # Two grids, half a cell apart, so that few neighbours are parted by both.
             y, x = item.point[0] * _CELLS, item.point[1] * _CELLS
@@ -82,69 +88,73 @@ class Companies(Matcher[Place]):
         return keys
 
     def link_keys(self, item: Place) -> list[str]:
-        return [f"name {item.name}", *(f"word {word}" for word in item.words[:4])]
+        names = [name for name in item.names if name.text]
+        return [key for name in names for key in (f"name {name.text}", *(f"word {word}" for word in name.words[:4]))]
 
     def copy_key(self, item: Place) -> str:
         """The name and whatever tells a chain's branches apart: the house, or else the contacts and the position."""
-        address = item.address
-        parts: list[object] = [item.name, item.branch, item.city, "".join(address.street), address.house]
-        parts += [address.building, address.unit, address.postcode]
-        if not (address.street and address.house):
-            parts.append(sorted({phone[-7:] for phone in item.phones}) or [sorted(item.sites), sorted(item.pages)])
+        address, name = item.address, item.name
+        parts = [name.text, name.branch, item.city, "".join(address.street), address.house, address.letter]
+        parts += [address.corner, address.unit, address.postcode, *address.buildings, *address.directions]
+        parts += address.kinds
+        if not (address.street and address.house and name.text):
+            parts += sorted({phone[-7:] for phone in item.phones}) or sorted(item.sites + item.pages)
             if item.point and self._profile.trust_coordinates:
-                parts += [floor(degrees * _CELLS) for degrees in item.point]
-        return repr(parts)
+                parts += [str(floor(degrees * _CELLS)) for degrees in item.point]
+        return "\n".join(parts)
 
     def name_key(self, mention: Place) -> str:
-        return f"name {mention.name} {mention.city}" if mention.city else f"name {mention.name}"
+        return f"name {mention.name.text} {mention.city}" if mention.city else f"name {mention.name.text}"
 
     def scores(self, pairs: Sequence[tuple[Place, Place]]) -> list[float]:
-        found, at, rows = [CONFLICT] * len(pairs), [], []
+        found, scored, rows = [CONFLICT] * len(pairs), [], []
         for n, (a, b) in enumerate(pairs):
+            if a.aliases or b.aliases:
+                a, b = under_closest_names(a, b)
             evidence = self.evidence(a, b)
-            if not evidence.conflict(a, b):
-                at.append(n)
+            if not conflict(evidence, a, b):
+                scored.append((n, a, b))
                 rows.append(evidence.features(a, b))
+            elif is_near_miss(evidence, a, b):
+                found[n] = NEAR_MISS
         below = round(self.threshold * 0.9, 4)
-        for n, row, score in zip(at, rows, self._scorer.scores(rows), strict=True):
-            found[n] = below if score > below and self._why_uncertain(*pairs[n], row, score) else score
+        for (n, a, b), row, score in zip(scored, rows, self._scorer.scores(rows), strict=True):
+            found[n] = below if score > below and self._doubt(a, b, row, score) else score
         return found
 
-    def _why_uncertain(self, a: Place, b: Place, row: Row, score: float) -> str | None:
-        """Why a pair is uncertain and so kept under the threshold for a person to decide, or None."""
-        if not self.settings.doubts:
-            return None
-        distinctive = row[_WORDS] > 0.8 and row[_SHARED] > 0.4 and self.evidence(a, b).unique(a, b)
-        if not (distinctive or row[_STREET] or row[_PHONE] > 0.5 or row[_SITE] > 0.5 or row[_NEAR] > 0.1):
-            return "no address, coordinates, or phone or site of their own bears the names out"
-        # In pairs of characters one changed letter looks like a word, so there a shared spot outweighs it.
-        if row[_EXTRA] >= 0.25 and not (row[_PHONE] or row[_SITE] or (row[_UNSPACED] and row[_NEAR] > 0.1)):
-            return "each name has a word of its own, and no phone or site is shared"
-        if row[_VENUES]:
-            return "the names give different sorts of venue, which may share a building and a phone"
-        pinned = row[_PHONE] or (a.address.house and b.address.house)
-        if (a.personal or b.personal) and (score < self.settings.personal_threshold or row[_EXTRA] or not pinned):
-            return "a profession and a surname need stronger evidence"
-        return None
+    def _doubt(self, a: Place, b: Place, row: Row, score: float) -> str | None:
+        sure = score >= self.settings.personal_threshold
+        return doubt(self.evidence(a, b), a, b, row, sure=sure) if self.settings.doubts else None
 
     def compare(self, a: Place, b: Place) -> Comparison:
+        a, b = under_closest_names(a, b)
         evidence = self.evidence(a, b)
-        row, conflict = evidence.features(a, b), evidence.conflict(a, b)
+        row = evidence.features(a, b)
         base, shares = self._scorer.contributions(row)
-        fields: dict[str, FieldScore] = {}
+        fields = {field: FieldScore(field, round(share, 4), {}) for field, share in shares.items()}
         for (name, (field, _)), value in zip(COMPANY.items(), row, strict=True):
-            entry = fields.setdefault(field, FieldScore(field, 0, {}))
-            entry.contribution = round(entry.contribution + shares[name], 4)
-            entry.features[name] = round(float(value), 3)
+            fields[field].features[name] = round(float(value), 3)
         score, raw = self.scores([(a, b)])[0], self._scorer.scores([row])[0]
-        note = self._why_uncertain(a, b, row, raw) if 0 <= score < raw else None
-        return Comparison(max(0, score), self.threshold, conflict, note, round(base, 4), list(fields.values()))
+        note = self._doubt(a, b, row, raw) if 0 <= score < raw else None
+        reason = conflict(evidence, a, b)
+        return Comparison(max(0, score), self.threshold, reason, note, round(base, 4), list(fields.values()))
+
+    def continues(self, earlier: Place, later: Place) -> bool:
+        """A rename keeps the address, and a move keeps the name. Either keeps a phone or a site of its own."""
+        a, b = under_closest_names(earlier, later)
+        evidence = self.evidence(a, b)
+        if evidence.phone(a, b) == 1 or evidence.site(a, b) == 1:
+            if not conflict(evidence, replace(a, name=b.name), b):
+                return True
+            if a.name.text and b.name.text and evidence.names(a, b)[2] > 0.8:
+                return True
+        return super().continues(a, b)
 
     def fits(self, mention: Place, candidates: Sequence[Place], crowded: bool) -> list[float]:
         located = {n: (mention, record) for n, record in enumerate(candidates) if self._both_located(mention, record)}
         scores = dict(zip(located, self.scores(list(located.values())), strict=True))
         return [
-            scores[n] if n in scores else 0 if crowded else self._by_name(mention, record)
+            scores[n] if n in scores else 0 if crowded else self._by_name(*under_closest_names(mention, record))
             for n, record in enumerate(candidates)
         ]
 
@@ -153,30 +163,30 @@ class Companies(Matcher[Place]):
         return bool(points or (a.address.street and b.address.street) or (a.phones and b.phones))
 
     def _by_name(self, mention: Place, record: Place) -> float:
-        evidence = self.evidence(mention, record)
-        if evidence.conflict(mention, record):
+        evidence, x, y = self.evidence(mention, record), mention.name, record.name
+        if conflict(evidence, mention, record):
             return CONFLICT
-        if mention.branch and record.branch and mention.branch != record.branch:
+        if not (x.text and y.text) or (x.branch and y.branch and x.branch != y.branch):
             return 0
         if mention.sites and record.sites and set(mention.sites).isdisjoint(record.sites):
             return 0
-        if mention.name == record.name:
-            return _CLOSE_NAME if mention.branch and not record.branch else _SAME_NAME
+        if x.text == y.text:
+            return _CLOSE_NAME if x.branch and not y.branch else _SAME_NAME
         _, _, words, _, shared, both, either, _ = evidence.names(mention, record)
-        close = words > 0.8 and shared > 0.2 and not both and either < 0.1 and mention.numbers == record.numbers
-        return _CLOSE_NAME if close else words / 2
+        close = words > 0.8 and shared > 0.2 and not both and either < 0.1 and x.numbers == y.numbers
+        return _CLOSE_NAME if close and not (x.personal or y.personal) else words / 2
 
     def count(self, items: Sequence[Place]) -> Statistics:
-        distinct, words = frequent_words((item.words for item in items), RARE)
+        distinct, words = frequent_words((item.name.words for item in items), RARE)
         _, street_words = frequent_words((item.address.street for item in items), RARE)
-        housed = [item for item in items if item.address.house]
+        housed = [(i, i.address.house or i.address.street) for i in items if i.address.house or i.address.landmark]
         return Statistics(
             distinct,
             words,
             street_words,
-            names=widespread(((i.name, i.address.house) for i in housed), _MOST_SHARED),
-            phones=widespread(((p[-7:], i.address.house) for i in housed for p in i.phones), _MOST_SHARED),
-            sites=widespread(((s, i.address.house) for i in housed for s in i.sites), _MOST_SHARED),
+            names=widespread(((item.name.text, house) for item, house in housed), _MOST_SHARED),
+            phones=widespread(((phone[-7:], house) for item, house in housed for phone in item.phones), _MOST_SHARED),
+            sites=widespread(((site, house) for item, house in housed for site in item.sites), _MOST_SHARED),
         )
 
 

@@ -38,7 +38,8 @@ class Products(Matcher[Product]):
         return read_product(record)
 
     def pair_keys(self, item: Product) -> list[str]:
-        return [f"name {item.name}", *([f"barcode {item.barcode}"] if item.barcode else [])]
+        names = [f"name {name}" for name in (item.name, *item.aliases)]
+        return [*names, *([f"barcode {item.barcode}"] if item.barcode else [])]
 
     def link_keys(self, item: Product) -> list[str]:
         words = item.words[:24]
@@ -59,7 +60,8 @@ class Products(Matcher[Product]):
         if reason := conflict(a, b):
             return Comparison(0, self.threshold, reason)
         codes_a, codes_b = set(a.codes), set(b.codes)
-        if a.name == b.name and a.sizes == b.sizes and (codes_a <= codes_b or codes_b <= codes_a):
+        named_alike = not {a.name, *a.aliases}.isdisjoint((b.name, *b.aliases))
+        if named_alike and a.sizes == b.sizes and (codes_a <= codes_b or codes_b <= codes_a):
             return Comparison(0.95, self.threshold, note="names, sizes and model numbers are equal")
         return Comparison(0, self.threshold, note="products are one only if their barcodes or names are equal")
 

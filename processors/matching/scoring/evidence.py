@@ -1,98 +1,63 @@
 """Comparing two companies field by field."""
 
-import math
-from collections.abc import Iterable
+import re
 from functools import lru_cache
 
 from rapidfuzz.distance import Indel, LCSseq, Prefix
 
-from processors.matching.places import Place
-from processors.matching.profiles import Profile, is_unspaced
+from processors.matching.places.cities import metres_between, metres_between_cities
+from processors.matching.places.place import Place
+from processors.matching.profiles import is_unspaced, profile_of
 from processors.matching.rules import Statistics
 from processors.matching.scoring.statistics import word_weights
 
 RARE = 1000
 _WEAK = 0.25  # the most that a generic word, or a record's own category or city, weighs
-_SAME_SPOT, _ELSEWHERE = 60, 1500  # metres
+_ENDING = re.compile(r"(?:ings?|er[yi]|eries|ers?|e?s)$")  # Brewing and Brewery are one word
+_NO_NAMES = (0.0,) * 16
 
 _alike = Indel.normalized_similarity
 
 
 class Evidence:
-    """Computes the features and hard conflicts of company pairs, for one country profile and its statistics."""
+    """Computes the features of company pairs, for one country and its statistics."""
 
-    def __init__(self, profile: Profile, statistics: Statistics) -> None:
-        self._profile, self._statistics = profile, statistics
+    def __init__(self, country: str, statistics: Statistics) -> None:
+        self.profile, self._country, self._statistics = profile_of(country), country, statistics
         self._words = word_weights(statistics.words, statistics.distinct, RARE)
-        for word in profile.generic_words | profile.professions:
+        for word in self.profile.generic_words | self.profile.professions:
             self._words[word] = min(_WEAK, self._words.get(word, 1))
         self._streets = word_weights(statistics.street_words, statistics.distinct, RARE)
 
-    def conflict(self, a: Place, b: Place) -> str | None:
-        """The hard conflict that rules a match out whatever the model says, or None."""
-        if a.numbers and b.numbers and not (_within(a.numbers, b.numbers) or _within(b.numbers, a.numbers)):
-            return "the numbers in the names differ"
-        metres = self._metres(a, b)
-        if metres is not None and metres <= _SAME_SPOT:
-            return None
-        x, y = a.address, b.address
-        own_phone = self._profile.lenient_addresses and self._phone(a, b) == 1
-        if x.house and y.house and x.house != y.house:
-            if not ((own_phone and self._street(a, b) >= 0.5) or self._neighbours(a, b)):
-                return "the addresses differ"
-        elif own_phone and not (x.house and y.house and self._street(a, b) == 0):
-            return None
-        elif x.building and y.building and not (x.building in y.building or y.building in x.building):
-            return "the buildings differ"
-        elif self._street(a, b) == 0 and not self._neighbours(a, b):
-            return "the streets differ"
-        elif metres is not None and metres > _ELSEWHERE and not (x.house and y.house):
-            return "the coordinates are far apart"
-        elif _cities_differ(a, b) and not (x.postcode and x.postcode == y.postcode):
-            return "the cities differ"
-        return None
-
     def unique(self, a: Place, b: Place) -> bool:
         """Whether the catalog has statistics, and they show neither name to be a chain's."""
-        statistics = self._statistics
-        return statistics.distinct > 0 and a.name not in statistics.names and b.name not in statistics.names
-
-    def _neighbours(self, a: Place, b: Place) -> bool:
-        """Two addresses in one postcode may be a corner house or a move, unless there is a sign of a chain."""
-        same = a.address.postcode and a.address.postcode == b.address.postcode
-        return bool(same and self._profile.lenient_addresses and self.unique(a, b) and self._phone(a, b) in (0, 1))
+        names = self._statistics.names
+        return self._statistics.distinct > 0 and a.name.text not in names and b.name.text not in names
 
     def features(self, a: Place, b: Place) -> tuple[float, ...]:
         """In the order of features.COMPANY. A field that either lacks gives 0 both for and against."""
         x, y = a.address, b.address
         streets, houses = bool(x.street and y.street), bool(x.house and y.house)
-        street, phone, metres = self._street(a, b) if streets else 0, self._phone(a, b), self._metres(a, b)
-        shared = a.sites and [_worth(self._statistics.sites.get(s, 1)) for s in a.sites if s in b.sites]
-        site = max(shared) if shared else 0
+        street, phone, metres = self.street(a, b) if streets else 0, self.phone(a, b), self.metres(a, b)
+        if streets and x.landmark != y.landmark and set(x.street).isdisjoint(y.words):
+            streets, street = False, 0
+        texts = bool(x.text and y.text and (streets or x.landmark == y.landmark))
+        site = self.site(a, b) if a.sites else 0
         categories = min(len(a.category), len(b.category))
         category = len(set(a.category).intersection(b.category)) / categories if categories else 0
-        names = self._statistics.names
         return (
-            *self.names(a, b),
-            _alike(a.name, b.name),
-            min(4, Prefix.similarity(a.name, b.name)) / 4,
-            _contained(a.name, b.name),
-            bool(is_unspaced(a.name[-1:]) or is_unspaced(b.name[-1:])),
-            1 - _worth(max(names.get(a.name, 1), names.get(b.name, 1))),
-            1 - _alike(a.branch, b.branch) if a.branch and b.branch else 0,
-            bool(a.venues and b.venues and set(a.venues).isdisjoint(b.venues)),
-            a.parts != b.parts,
+            *(self._name_features(a, b) if a.name.text and b.name.text else _NO_NAMES),
             street,
             1 - street if streets else 0,
             houses and x.house == y.house,
             houses and x.house != y.house,
             min(1, abs(int(x.house) - int(y.house)) / 100) if houses else 0,
-            _alike(x.text, y.text) if x.text and y.text else 0,
-            _contained(x.text, y.text) if x.text and y.text else 0,
+            _alike(x.text, y.text) if texts else 0,
+            _contained(x.text, y.text) if texts else 0,
             bool(x.unit and x.unit == y.unit),
             bool(x.unit and y.unit and x.unit != y.unit),
             bool(x.postcode and y.postcode and x.postcode != y.postcode),
-            _cities_differ(a, b),
+            self.cities_apart(a, b) != 0,
             phone,
             bool(a.phones and b.phones and not phone),
             site,
@@ -104,11 +69,25 @@ class Evidence:
             0 if metres is None else metres / (300 + metres),
         )
 
+    def _name_features(self, a: Place, b: Place) -> tuple[float, ...]:
+        x, y, chains = a.name, b.name, self._statistics.names
+        return (
+            *self.names(a, b),
+            _alike(x.text, y.text),
+            min(4, Prefix.similarity(x.text, y.text)) / 4,
+            _contained(x.text, y.text),
+            bool(is_unspaced(x.text[-1]) or is_unspaced(y.text[-1])),
+            1 - _worth(max(chains.get(x.text, 1), chains.get(y.text, 1))),
+            1 - _alike(x.branch, y.branch) if x.branch and y.branch else 0,
+            bool(x.venues and y.venues and set(x.venues).isdisjoint(y.venues)),
+            x.parts != y.parts,
+        )
+
     def names(self, a: Place, b: Place) -> tuple[float, ...]:
         """The first eight features."""
-        if a.name == b.name:
+        if a.name.text == b.name.text:
             return 1, 1, 1, 1, min(3, max(self._cover(a, b)[0], self._cover(b, a)[0])) / 3, 0, 0, 0
-        x, y = _ngrams(a.name), _ngrams(b.name)
+        x, y = _ngrams(a.name.text), _ngrams(b.name.text)
         common = len(x & y)
         (found_a, left_a, words_a), (found_b, left_b, words_b) = self._cover(a, b), self._cover(b, a)
         return (
@@ -124,24 +103,26 @@ class Evidence:
 
     def _cover(self, own: Place, other: Place) -> tuple[float, float, int]:
         """The weight of one name's words that the other name has, and the weight and number of those it lacks."""
-        found, left, lacking = 0.0, 0.0, 0
-        for word in own.words:
+        found, left, lacking, name = 0.0, 0.0, 0, other.name
+        for word in own.name.words:
             weight = self._words.get(word, 1)
             if weight > _WEAK and (word in own.category or word in other.category or word == own.city):
                 weight = _WEAK
-            if own.name == other.name or _holds(other.words, other.name, word) or word in other.branch:
+            held = own.name.text == name.text or _holds(name.words, name.text, word)
+            # A branch is often named after a mall, so it counts only once the name itself has begun to agree.
+            if held or (found and word in name.branch) or (name.descriptor and _holds(name.descriptor, "", word)):
                 found += weight
             else:
                 left, lacking = left + weight, lacking + 1
         return found, left, lacking
 
-    def _street(self, a: Place, b: Place) -> float:
-        """How much of the shorter street the longer one holds."""
-        x, y = a.address.street, b.address.street
-        if x == y or not (x and y):
+    def street(self, a: Place, b: Place) -> float:
+        """How much of one street the other address holds. It is 1 if there is nothing to compare."""
+        x, y = a.address, b.address
+        if x.street == y.street or not (x.street and y.street) or x.landmark != y.landmark:
             return 1
         best = 0.0
-        for own, other in ((x, y), (y, x)):
+        for own, other in ((x.street, y.words), (y.street, x.words)):
             joined, found, whole = "".join(other), 0.0, 0.0
             for word in own:
                 weight = self._streets.get(word, 1) if len(word) > 1 else 0.1
@@ -150,7 +131,8 @@ class Evidence:
             best = max(best, found / whole)
         return best
 
-    def _phone(self, a: Place, b: Place) -> float:
+    def phone(self, a: Place, b: Place) -> float:
+        """1 for a shared number of their own, and less for one that many addresses have."""
         best = 0.1 if a.hotlines and not set(a.hotlines).isdisjoint(b.hotlines) else 0.0
         for ours in a.phones:
             for theirs in b.phones:
@@ -158,12 +140,18 @@ class Evidence:
                     best = max(best, _worth(self._statistics.phones.get(ours[-7:], 1)))
         return best
 
-    def _metres(self, a: Place, b: Place) -> float | None:
-        if not (a.point and b.point and self._profile.trust_coordinates):
-            return None
-        (lat_a, lon_a), (lat_b, lon_b) = a.point, b.point
-        east = ((lon_a - lon_b + 180) % 360 - 180) * math.cos(math.radians(lat_a + lat_b) / 2)
-        return round(111_195 * math.hypot(lat_a - lat_b, east), 1)
+    def site(self, a: Place, b: Place) -> float:
+        """The same for sites."""
+        return max([_worth(self._statistics.sites.get(site, 1)) for site in a.sites if site in b.sites], default=0)
+
+    def metres(self, a: Place, b: Place) -> float | None:
+        return metres_between(a.point, b.point) if a.point and b.point and self.profile.trust_coordinates else None
+
+    def cities_apart(self, a: Place, b: Place) -> float | None:
+        """In metres. It is 0 for one city or if one is not given, and None if they differ by an unknown distance."""
+        if a.city in b.city or b.city in a.city or _alike(a.city, b.city) >= 0.85:
+            return 0
+        return metres_between_cities(self._country, a.given_city, b.given_city)
 
 
 def _worth(places: int) -> float:
@@ -187,12 +175,10 @@ def _holds(words: tuple[str, ...], joined: str, word: str) -> bool:
         return True
     if len(word) < 4 or word[0].isdigit():
         return False
-    return word in joined or any(_alike(word, other, score_cutoff=0.8) for other in words)
+    if word in joined:
+        return True
+    return any(_alike(word, other, score_cutoff=0.8) or _one_stem(word, other) for other in words)
 
 
-def _within(some: Iterable[str], others: tuple[str, ...]) -> bool:
-    return all(number in others for number in some)
-
-
-def _cities_differ(a: Place, b: Place) -> bool:
-    return not (a.city in b.city or b.city in a.city or _alike(a.city, b.city) >= 0.85)
+def _one_stem(a: str, b: str) -> bool:
+    return a[:4] == b[:4] and _ENDING.sub("", a) == _ENDING.sub("", b)

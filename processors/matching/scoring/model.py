@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import chain
+from math import comb
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -30,6 +31,7 @@ def bundled_model(kind: str) -> Model:
 class Scorer:
     def __init__(self, model: Model, features: Features) -> None:
         self._model, self._columns = model, {name: n for n, name in enumerate(features)}
+        self._fields = [field for field, _ in features.values()]
         self._weights = np.array([model.weights.get(name, 0) * _UNIT for name in features], float)
         # All trees lie in one table. A leaf leads to itself, so every row can take the same number of steps.
         self._nodes: list[tuple[int, float, int, int, int]] = []
@@ -59,28 +61,35 @@ class Scorer:
         if not rows:
             return []
         values = np.fromiter(chain.from_iterable(rows), float, len(rows) * len(self._columns)).reshape(len(rows), -1)
-        tables = self._roots, self._depth, self._steps, self._above, self._leaf
-        found: list[float] = _apply(values, float(self._model.bias), self._weights, *tables).tolist()
+        odds = np.clip(self._odds(values), -30, 30)
+        found: list[float] = (np.rint(10_000 / (1 + np.exp(-odds))) / 10_000).tolist()
         return found
 
     def contributions(self, row: Row) -> tuple[float, dict[str, float]]:
-        """A row's log-odds, as a base and a share per feature. A split is credited with the change that it makes."""
-        model, values = self._model, dict(zip(self._columns, row, strict=True))
-        shares = {name: model.weights.get(name, 0) * value for name, value in values.items()}
-        for tree in model.trees:
-            node: Split | float = tree
-            while isinstance(node, Split):
-                child = node.then if values[node.feature] > node.above else node.otherwise
-                shares[node.feature] += _mean(child) - _mean(node)
-                node = child
-        return model.bias + sum(map(_mean, model.trees)), shares
+        """A row's log-odds, as those of a pair of which nothing is known and each field's Shapley value.
+
+        A field whose features are all 0, as a missing one's are, so gets exactly 0.
+        """
+        fields = list(dict.fromkeys(self._fields))
+        subsets = np.arange(2 ** len(fields))
+        known = subsets[:, None] >> np.array([fields.index(field) for field in self._fields]) & 1
+        odds, count = self._odds(known * np.array(row, float)).tolist(), len(fields)
+        shares = dict.fromkeys(fields, 0.0)
+        for n, field in enumerate(fields):
+            for others in (subset for subset in range(len(odds)) if not subset >> n & 1):
+                shares[field] += (odds[others | 1 << n] - odds[others]) / (count * comb(count - 1, others.bit_count()))
+        return odds[0], shares
+
+    def _odds(self, values: Array) -> Array:
+        tables = self._roots, self._depth, self._steps, self._above, self._leaf
+        return _apply(values, float(self._model.bias), self._weights, *tables)
 
 
 @njit(cache=True)
 def _apply(
     values: Array, bias: float, weights: Array, roots: Array, depth: int, steps: Array, above: Array, leaf: Array
 ) -> Array:
-    scores, nodes = np.empty(len(values)), np.empty_like(roots)
+    odds, nodes = np.empty(len(values)), np.empty_like(roots)
     for n in range(len(values)):
         row, total = values[n], 0
         for tree in range(len(roots)):
@@ -93,12 +102,5 @@ def _apply(
             total += leaf[node]
         for column in range(len(weights)):
             total += int(row[column] * weights[column])
-        odds = min(30.0, max(-30.0, total / _UNIT + bias))
-        scores[n] = np.rint(10_000 / (1 + np.exp(-odds))) / 10_000
-    return scores
-
-
-def _mean(node: Split | float) -> float:
-    if not isinstance(node, Split):
-        return node
-    return (_mean(node.then) + _mean(node.otherwise)) / 2 if node.mean is None else node.mean
+        odds[n] = total / _UNIT + bias
+    return odds

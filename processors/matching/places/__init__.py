@@ -1,0 +1,1 @@
+"""Reading a company's record into the pieces that are compared."""
