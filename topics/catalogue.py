@@ -9,6 +9,7 @@ from topics.internal.identity import AnyFact
 from topics.internal.links import GenerationPointer, Link, PageSignals, RankRequest
 from topics.internal.requests import PeerRequest, Reply, Request
 from topics.internal.runs import Run
+from topics.internal.votes import Incident
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.ratings import ClusterRating
@@ -32,7 +33,7 @@ PAGE_CHANGES: Topic[Change] = Topic("page-changes", Form.SHUFFLE, Change)  # by 
 CHANGES: Topic[Change] = Topic("changes", Form.SHUFFLE, Change)  # by public id
 RULES: Topic[Request] = Topic("rules", Form.SHUFFLE, Request)  # to every partition
 ERASURES: Topic[Request] = Topic("erasures", Form.SHUFFLE, Request)  # to the partitions of records
-SKETCHES: Topic[Request] = Topic("sketches", Form.SHUFFLE, Request)  # by LSH key, and by author or object for bursts
+SKETCHES: Topic[Request] = Topic("sketches", Form.SHUFFLE, Request)  # by LSH key, and by author for bursts
 CATALOGS: Topic[Request] = Topic("catalogs", Form.SHUFFLE, Request)  # objects and mentions, by catalog
 INBOX: Topic[PeerRequest | Reply] = Topic("records-inbox", Form.SHUFFLE, PeerRequest | Reply)  # by public id
 VOTES: Topic[Request] = Topic("votes", Form.SHUFFLE, Request)  # by cluster
@@ -41,6 +42,7 @@ VOTES: Topic[Request] = Topic("votes", Form.SHUFFLE, Request)  # by cluster
 DOCUMENTS: Topic[Document] = Topic("documents", Form.PUBLIC, Document)  # by "review:ID" or "page:URL"
 CLUSTERS: Topic[Cluster] = Topic("clusters", Form.PUBLIC, Cluster)  # by the head's id
 RATINGS: Topic[ClusterRating] = Topic("ratings", Form.PUBLIC, ClusterRating)  # by the head's id
+INCIDENTS: Topic[Incident] = Topic("incidents", Form.STATE, Incident)  # by id
 LINKS: Topic[list[Link]] = Topic("links", Form.STATE, list[Link])  # by the URL of their page
 IMPORTED_LINKS: Topic[list[Link]] = Topic("imported-links", Form.STATE, list[Link])  # by the URL of their source
 RANK_INPUTS: Topic[dict[str, Any]] = Topic("rank-inputs", Form.STATE, dict[str, Any])  # rules, trusted, topic/NAME

@@ -37,8 +37,11 @@ RECORDS = Node(
     ),
 )
 
-INBOX_HOPS = 3
-"""The longest chain of messages on INBOX: a reply names candidates, a request verifies them, and a verdict returns."""
+INBOX_HOPS = {"match": 3, "ratings": 1}
+"""The stages after which settling waits for INBOX, each with the longest chain of messages there.
+
+A reply names candidates, a request verifies them, and a verdict returns. Only then is a ballot cast and ruled on.
+"""
 
 # In the order of the flow, as are the topics that each reads: settling walks them in this order.
 STAGES = [
@@ -51,7 +54,7 @@ STAGES = [
     RECORDS,
     Node("dedup", reads=(t.SKETCHES,), writes=(t.INBOX,)),
     Node("match", reads=(t.RULES, t.CATALOGS), writes=(t.INBOX, t.IDENTITY), weight=4),
-    Node("ratings", reads=(t.VOTES,), writes=(t.RATINGS,)),
+    Node("ratings", reads=(t.RULES, t.VOTES), writes=(t.INBOX, t.RATINGS, t.INCIDENTS)),
 ]
 
 RANK = Job(
@@ -73,7 +76,7 @@ CLUSTERING = Job(
 JOBS = [RANK, CLUSTERING]  # settling does not wait for them
 
 SINKS = [
-    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.RATINGS, t.PAGE_SIGNALS)),
+    Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.RATINGS, t.INCIDENTS, t.PAGE_SIGNALS)),
     Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.RANKS)),
     Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
     Node("identity", reads=(t.IDENTITY,)),

@@ -21,8 +21,16 @@ _EXTRAS: dict[str, Any] = {
 PROCESSING = "processing"
 """The reason for which a new post is pending until every stage has replied about it."""
 
+OBJECT_BURST = "object_burst"
+"""The flag of a review that is part of an incident."""
+
+DISPUTED_COPY = "disputed_copy"
+"""The flag of a review that keeps its vote although another source has its text under an earlier date."""
+
 Status = Literal["pending", "published", "duplicate", "spam", "hidden"]
 Relation = Literal["exact", "near", "copied", "cross_post", "template"]
+Reason = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=1000)]
+Moderator = Annotated[str, msgspec.Meta(max_length=200)]
 
 
 class Aspect(msgspec.Struct, frozen=True):
@@ -36,9 +44,11 @@ class Moderation(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """A moderator's decision on one review."""
 
     action: Literal["publish", "hide"]
-    reason: Annotated[str, msgspec.Meta(pattern=r"\S", max_length=1000)]
-    moderator: Annotated[str, msgspec.Meta(max_length=200)] | None = None
+    reason: Reason
+    moderator: Moderator | None = None
     wording: str | None = None  # a digest of the words that were read: leave to publish does not cover other words
+    key: str | None = None  # the name of the API key that decided
+    incident: str | None = None  # the incident with which it was decided
 
 
 class ReviewFields(msgspec.Struct, kw_only=True):
@@ -104,6 +114,8 @@ class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
     duplicate_of: str | None = None
     relation: Relation | None = None
     similarity: float | None = None
+    resembles: str | None = None  # the other review, for a disputed copy
+    superseded: bool = False  # its author has a newer vote on the cluster
     moderation: Moderation | None = None
     object_id: str | None = None
     sentiment: float | None = None

@@ -125,6 +125,13 @@ groups:
         annotations:
           summary: Over half of the latest reviews are duplicates.
           runbook: docs/runbook.md#molvaduplicatesurge
+      - alert: MolvaIncidentWaiting
+        expr: max(molva_incidents_waiting) > 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: A burst of votes waits for a moderator.
+          runbook: docs/runbook.md#molvaincidentwaiting
       - alert: MolvaLinkRateLow
         expr: |
           sum(increase(molva_links_total{outcome="linked"}[15m]))

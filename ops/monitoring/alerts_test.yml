@@ -277,3 +277,16 @@ tests:
             exp_annotations:
               summary: The rank job was given up, so ranks grow old.
               runbook: docs/runbook.md#molvarankingfails
+  - interval: 1m
+    input_series:
+      - series: molva_incidents_waiting{instance="a"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaIncidentWaiting }
+      - eval_time: 60m
+        alertname: MolvaIncidentWaiting
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: A burst of votes waits for a moderator.
+              runbook: docs/runbook.md#molvaincidentwaiting

@@ -46,6 +46,32 @@ def fingerprint(chars: Array, words: Array, permutations: Array) -> tuple[Array,
 
 
 @njit(cache=True)
+def respell(chars: Array, words: Array, spelling: Array) -> tuple[Array, Array]:
+    """The characters as a table spells them, and the words with the hashes of that spelling."""
+    chars, words = chars.copy(), words.copy()
+    for n in range(words.shape[1]):
+        value = 0
+        for at in range(words[START, n], words[END, n]):
+            if chars[at] < len(spelling):
+                chars[at] = spelling[chars[at]]
+            value = _join(value, chars[at])
+        words[HASH, n] = value & _LOW
+    return chars, words
+
+
+@njit(cache=True)
+def weight_outside(words: Array, matches: Hashes) -> int:
+    """The weight of the words that none of a lexicon's matches covers."""
+    weight = 0
+    for n in range(words.shape[1]):
+        weight += words[WEIGHT, n]
+    for match in range(len(matches)):
+        for n in range(matches[match, 0], matches[match, 1]):
+            weight -= words[WEIGHT, n]
+    return weight
+
+
+@njit(cache=True)
 def runs(words: Array, length: int) -> Hashes:
     """A hash of the run of `length` words that starts at each word."""
     count = words.shape[1]

@@ -2,7 +2,8 @@
 
 import re
 
-from processors.text.words import HAN, fold
+from processors.duplicates.wording import respell_text
+from processors.text.words import HAN
 
 _SHINGLE_WORDS = 3
 _WORD = re.compile(rf"([{HAN}])|[^\W_{HAN}]+")
@@ -20,7 +21,7 @@ def common_passages(text: str, other: str, limit: int = 20) -> list[tuple[int, i
 
 def _shingles(text: str) -> list[tuple[tuple[str, ...], int, int]]:
     found = list(_WORD.finditer(text))
-    folded, shingles = [fold(word[0]) for word in found], []
+    folded, shingles = [respell_text(word[0]) for word in found], []
     for first, word in enumerate(found):
         weight, past = 0, first
         while weight < 2 * _SHINGLE_WORDS and past < len(found):

@@ -24,3 +24,4 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class DuplicateRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reviews: Thresholds
     pages: Thresholds
+    min_telling_words: Annotated[int, msgspec.Meta(ge=0, le=30)]

@@ -8,6 +8,7 @@ import numpy as np
 
 from processors.duplicates import kernels
 from processors.duplicates.rules import DuplicateRules
+from processors.duplicates.wording import respell, telling_words, without_reply
 from processors.rules import RuleSet
 from processors.sources.rules import SourceRules
 from processors.text.arrays import Array, Tokens, tokenize
@@ -24,7 +25,7 @@ _UNDATED = 2**52 - 1
 _PAGE_KEYS = 0x5A5A5A5A5A5A5A5A  # keeps pages and reviews in buckets apart
 
 
-PRECEDENCE_LENGTH = 17
+PRECEDENCE_LENGTH, RANK_LENGTH = 17, 4
 
 
 class BucketKeys(msgspec.Struct, array_like=True, gc=False):
@@ -41,22 +42,26 @@ class Sketch(BucketKeys):
     author: int = 0
     object: str = ""
     template: int = 0  # a digest of the text without its object's name
+    source: str | None = None
+    telling: int = 2**16  # how many of its words are not stock words
 
 
 def sketch_of(record: Review | PageText, rules: RuleSet) -> Sketch | None:
     """None for a text that cannot have a duplicate."""
     if isinstance(record, Review):
-        return sketch_review(record, tokenize(record.full_text), rules)
+        return sketch_review(record, raw_sketch_of(record), rules)
     return sketch_page(record, rules)
 
 
-def sketch_review(review: Review, tokens: Tokens, rules: RuleSet) -> Sketch | None:
-    return under_rules(raw_sketch(review, tokens), review.source, review.published_at or review.updated_at, rules)
+def sketch_review(review: Review, raw: Sketch, rules: RuleSet) -> Sketch | None:
+    return under_rules(raw, review.source, review.published_at or review.updated_at, rules)
 
 
 def raw_sketch(review: Review, tokens: Tokens) -> Sketch:
     """The part of a review's sketch that no rule set bears on. It has no precedence yet."""
+    tokens = without_reply(respell(tokens))
     sketch, mention = _sketch(tokens, ""), review.object
+    sketch.source, sketch.telling = review.source, telling_words(tokens)
     if author := review.author_key:
         sketch.author = digest(author.encode())
     if mention:
@@ -70,12 +75,13 @@ def raw_sketch(review: Review, tokens: Tokens) -> Sketch:
 def raw_sketch_of(record: Review | PageText) -> Sketch:
     if isinstance(record, Review):
         return raw_sketch(record, tokenize(record.full_text))
-    return _sketch(tokenize(record.text or ""), "")
+    return _sketch(respell(tokenize(record.text or "")), "")
 
 
 def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: RuleSet) -> Sketch | None:
     """Complete a raw sketch in place. Returns None for a review that cannot have a duplicate."""
-    if sketch.words < rules.get(DuplicateRules).reviews.min_words:
+    limits = rules.get(DuplicateRules)
+    if sketch.words < limits.reviews.min_words or sketch.telling < limits.min_telling_words:
         # Anyone may write "Great food!", and of several places. It is a repeat only from one author on one object.
         if not (sketch.author and sketch.object and sketch.digest):
             return None
@@ -86,7 +92,7 @@ def under_rules(sketch: Sketch, source: str | None, date: str | None, rules: Rul
 
 
 def sketch_page(page: PageText, rules: RuleSet) -> Sketch | None:
-    sketch = _sketch(tokenize(page.text or ""), _precedence(page.source, page.fetched_at, rules))
+    sketch = _sketch(respell(tokenize(page.text or "")), _precedence(page.source, page.fetched_at, rules))
     sketch.keys = [key ^ _PAGE_KEYS for key in sketch.keys]
     return sketch if sketch.words >= rules.get(DuplicateRules).pages.min_words else None
 
@@ -110,4 +116,4 @@ def _precedence(source: str | None, date: str | None, rules: RuleSet) -> str:
 
 @lru_cache(maxsize=20_000)
 def _name(name: str) -> tuple[str, Array]:
-    return "".join(words(name))[:80], tokenize(name[:200]).words
+    return "".join(words(name))[:80], respell(tokenize(name[:200])).words

@@ -7,16 +7,22 @@ import numpy as np
 
 from processors.duplicates.kernels import in_common
 from processors.duplicates.rules import DuplicateRules, Thresholds
-from processors.duplicates.sketch import PRECEDENCE_LENGTH, Sketch
+from processors.duplicates.sketch import PRECEDENCE_LENGTH, RANK_LENGTH, Sketch
+from processors.duplicates.traces import is_trace_id
 from processors.rules import RuleSet
+from processors.text.arrays import Array
 from topics.reviews import Relation
 
 
 class Verdict(msgspec.Struct, array_like=True, order=True):
+    """The least of a text's verdicts stands."""
+
+    disputed: bool  # only another source's date says that the original came first
     precedence: str
     original: str
     relation: Relation
     similarity: float  # Jaccard, or for a partial copy the share of the shorter text that is in the other
+    covers: bool = True  # the text holds most of the original
 
 
 class Verification(msgspec.Struct, array_like=True):
@@ -32,12 +38,21 @@ def limits_for(kind: str, rules: RuleSet) -> Thresholds:
 
 
 def first_original(asked: Verification, sketches: Callable[[str], Sketch | None]) -> Verdict | None:
-    """The earliest candidate that passes. `sketches` gives the sketch under a key, if the text is still there."""
+    """The earliest candidate that passes beyond dispute, or else the earliest that passes.
+
+    `sketches` gives the sketch under a key, if the text is still there.
+    """
+    later, disputed = asked.sketch, None
     for candidate in asked.candidates:
         precedence, key = candidate[:PRECEDENCE_LENGTH], candidate[PRECEDENCE_LENGTH:]
-        if (earlier := sketches(key)) and (found := compare(asked.sketch, earlier, asked.limits)):
-            return Verdict(precedence, key.partition(":")[2], *found)
-    return None
+        if not (earlier := sketches(key)) or not (found := compare(later, earlier, asked.limits)):
+            continue
+        original, outranks = key.partition(":")[2], precedence[:RANK_LENGTH] < later.precedence[:RANK_LENGTH]
+        if earlier.source == later.source or outranks or is_trace_id(key):
+            return Verdict(False, precedence, original, *found)
+        own, other = _shingles(later), _shingles(earlier)
+        disputed = disputed or Verdict(True, precedence, original, *found, 2 * in_common(own, other) > len(other))
+    return disputed
 
 
 def compare(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relation, float] | None:
@@ -53,7 +68,7 @@ def compare(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relatio
 
 
 def _overlap(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relation, float] | None:
-    own, other = np.frombuffer(later.shingles, np.uint32), np.frombuffer(earlier.shingles, np.uint32)
+    own, other = _shingles(later), _shingles(earlier)
     shared = in_common(own, other)
     jaccard = shared / (len(own) + len(other) - shared)
     if jaccard >= limits.near or (later.template and later.template == earlier.template):
@@ -64,6 +79,10 @@ def _overlap(later: Sketch, earlier: Sketch, limits: Thresholds) -> tuple[Relati
         if words >= way.words and of_shorter >= way.of_shorter and of_later >= way.of_later:
             return "copied", round(of_shorter, 3)
     return None
+
+
+def _shingles(sketch: Sketch) -> Array:
+    return np.frombuffer(sketch.shingles, np.uint32)
 
 
 def _differ(one: str, other: str) -> bool:

@@ -50,6 +50,18 @@ class Burst(Check, frozen=True):
     minutes: Count
 
 
+class AuthorBurst(Burst, frozen=True):
+    words: Count
+
+
+class ObjectBurst(Burst, frozen=True):
+    pace: Annotated[float, msgspec.Meta(ge=1)]
+    history: Count
+    one_sided: Share
+    stars: Annotated[float, msgspec.Meta(gt=0, le=4)]
+    alike: Share
+
+
 class QualityRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     gibberish: Gibberish
     repetition: Repetition
@@ -57,8 +69,8 @@ class QualityRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict
     phone: Phone
     advertising: Advertising
     profanity: Profanity
-    author_burst: Burst
-    object_burst: Burst
+    author_burst: AuthorBurst
+    object_burst: ObjectBurst
 
     @cached_property
     def lexicon(self) -> Lexicon:

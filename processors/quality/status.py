@@ -19,13 +19,15 @@ def hold_back(review: ReviewDocument, status: Status, reason: str) -> None:
     review.reasons.append(reason)
 
 
+def covers(decision: Moderation, review: ReviewFields) -> bool:
+    """Leave to publish does not pass to words that the moderator never saw."""
+    return decision.action == "hide" or decision.wording in (None, wording(review))
+
+
 def apply_moderation(review: ReviewDocument, decision: Moderation) -> None:
-    """The last word, except that leave to publish does not pass to words that the moderator never saw."""
+    review.moderation = decision
     if decision.action == "hide":
-        review.status, review.reasons, review.moderation = "hidden", ["moderator", *review.reasons], decision
-    elif decision.wording in (None, wording(review)):
-        review.status, review.reasons, review.moderation = "published", [], decision
-        review.duplicate_of = review.relation = review.similarity = None
+        review.status, review.reasons = "hidden", ["moderator", *review.reasons]
 
 
 def wording(review: ReviewFields) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec.structs import asdict
 
-from processors.quality.bursts import ROLES, Bursts, postings
+from processors.quality.bursts import ROLE, AuthorBursts, posting_of
 from processors.quality.checks import failed_checks
 from processors.quality.rules import QualityRules
 from processors.quality.status import apply_check
@@ -44,16 +44,15 @@ def draft_document(review: Review, analysis: Analysis) -> ReviewDocument:
 
 
 def analyze_all(reviews: Sequence[Review], rules: RuleSet) -> Iterator[ReviewDocument]:
-    """With the bursts among these reviews."""
-    requests = [
-        Request("review", review.id, role, 0, 0, pack(posting))
-        for review in reviews
-        for role, posting in postings(review, rules.get(QualityRules))
-    ]
-    bursts = {(role, key): action for role, key, action in Bursts(Tables()).update(requests)}
+    """With the authors' bursts among these reviews."""
+    drafts, requests = [], []
     for review in reviews:
-        draft = draft_document(review, analyze(review, tokenize(review.full_text), rules))
-        for role in ROLES:
-            if action := bursts.get((role, review.id)):
-                apply_check(draft, role, action)
+        tokens = tokenize(review.full_text)
+        drafts.append(draft_document(review, analyze(review, tokens, rules)))
+        if posting := posting_of(review, tokens, rules.get(QualityRules).author_burst):
+            requests.append(Request("review", review.id, ROLE, 0, 0, pack(posting)))
+    bursts = AuthorBursts(Tables()).update(requests)
+    for draft in drafts:
+        if action := bursts.get(draft.id):
+            apply_check(draft, ROLE, action)
         yield draft

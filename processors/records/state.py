@@ -6,6 +6,7 @@ import msgspec
 
 from processors.records.analysis import Analysis
 from topics.internal.requests import UNSOLICITED, Reply
+from topics.internal.votes import Wording
 
 UNKNOWN_HEAD = ""
 """The head of an object that the match stage has yet to place."""
@@ -21,11 +22,17 @@ class RecordState(msgspec.Struct, array_like=True, omit_defaults=True, gc=False)
     pending: dict[str, list[int]] = {}  # the partitions that have yet to reply
     unverified: bool = False  # its candidates have changed since they were last sent for verification
     head: str | None = None  # of an object's cluster
+    wording: Wording = Wording()  # of a review
 
     @property
     def can_verify(self) -> bool:
         """All of its candidates are known, and have yet to be verified."""
         return self.unverified and "sketch" not in self.pending
+
+    @property
+    def can_conclude(self) -> bool:
+        """No reply is due that its ballot depends on."""
+        return not self.pending or self.pending.keys() == {"vote"}
 
     def bodies(self, channel: str) -> Collection[bytes]:
         return self.replies[channel].values() if channel in self.replies else ()
@@ -43,6 +50,8 @@ class RecordState(msgspec.Struct, array_like=True, omit_defaults=True, gc=False)
             self._close(channel, partition, None)
         if awaited and new:
             self.pending[channel] = sorted({*self.pending.get(channel, ()), *new})
+        elif new:
+            self.pending.pop(channel, None)
         return new, gone
 
     def take_reply(self, channel: str, reply: Reply) -> bool:

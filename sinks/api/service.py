@@ -57,6 +57,9 @@ class Service:
     gateway: Gateway
     sinks: dict[str, Sink]
     monitor: Monitor = field(default_factory=Monitor)
+    deciding: asyncio.Lock = field(
+        default_factory=asyncio.Lock
+    )  # held from checking a version until Kafka has the decision
 
     def sink(self, model: type[S]) -> S:
         for sink in self.sinks.values():

@@ -18,14 +18,15 @@ def sees_everything() -> bool:
 def visible(reviews: Iterable[ReviewDocument | None]) -> Iterator[ReviewDocument]:
     """Leaves out what the caller may not see.
 
-    Other keys than a moderator's see published reviews and those that they may write, without the moderator's decision.
+    Other keys than a moderator's see published reviews and those that they may write, without the moderator's decision
+    and without `resembles`, which may name a review that is not published.
     """
     key, everything = caller.get(), sees_everything()
     for review in filter(None, reviews):
         if everything:
             yield review
         elif review.status == "published" or (key and key.may_write(review.id, review.source)):
-            yield replace(review, moderation=None) if review.moderation else review
+            yield replace(review, moderation=None, resembles=None) if review.moderation or review.resembles else review
 
 
 def find_review(documents: Documents, review_id: str) -> ReviewDocument:

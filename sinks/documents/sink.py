@@ -9,7 +9,7 @@ from sinks.documents.compaction import CompactionPolicy
 from sinks.documents.tables import Documents
 from sinks.search.sink import SearchSink
 from sinks.sink import Sink
-from topics.catalogue import CLUSTERS, PAGE_SIGNALS, RATINGS
+from topics.catalogue import CLUSTERS, INCIDENTS, PAGE_SIGNALS, RATINGS
 from topics.settings import Settings
 from topics.topic import Topic
 
@@ -32,6 +32,8 @@ class DocumentSink(Sink):
             self.search.update("object", documents.put_clusters(dict(records)))
         elif topic is RATINGS:
             self.search.rate(documents.put_ratings(dict(records)))
+        elif topic is INCIDENTS:
+            documents.put_incidents(dict(records))
         elif topic is PAGE_SIGNALS:
             self.search.update("page", documents.put_signals(dict(records)))
         else:

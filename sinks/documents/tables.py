@@ -11,6 +11,7 @@ from sinks.documents.lists import ReviewLists
 from sinks.documents.names import NamePrefixes
 from sinks.documents.ratings import Ratings
 from topics.internal.links import PageSignals
+from topics.internal.votes import Incident
 from topics.objects import Cluster
 from topics.packing import pack
 from topics.pages import PageDocument
@@ -47,6 +48,10 @@ class Documents:
     @property
     def signals(self) -> Records[PageSignals]:
         return self._tables.records("signals", PageSignals)
+
+    @property
+    def incidents(self) -> Records[Incident]:
+        return self._tables.records("incidents", Incident)
 
     @property
     def lists(self) -> ReviewLists:
@@ -123,6 +128,9 @@ class Documents:
                 leaders.move(cluster, before, after)
         self.changes.note("rating", [(key, new is None, {}) for key, _, new in changed])
         return {key: new for key, _, new in changed}
+
+    def put_incidents(self, incidents: Mapping[str, Incident | None]) -> None:
+        self.lists.update_incidents(_signed(_replace(self.incidents, incidents)))
 
     def _count(self, kind: str, amounts: list[tuple[str, int]]) -> None:
         if amounts:

@@ -23,11 +23,10 @@ CHANNELS = {
     "trace": Channel(SKETCHES, "sketch"),
     # A burst is rare, and its first reviews are published before it is one anyway.
     "author_burst": Channel(SKETCHES, "author_burst"),
-    "object_burst": Channel(SKETCHES, "object_burst"),
     "verify": Channel(INBOX, "verify", awaited=True),
     "mention": Channel(CATALOGS, "mention", awaited=True),
     "lookup": Channel(INBOX, "lookup", awaited=True),
-    "vote": Channel(VOTES, "vote"),
+    "vote": Channel(VOTES, "vote"),  # most ballots count, and get no reply
     "object": Channel(CATALOGS, "object"),
     "pair": Channel(CATALOGS, "pair"),
     "moderation": Channel(INBOX, "moderation"),
@@ -51,11 +50,12 @@ class Outgoing(NamedTuple):
     channel: str
     bodies: dict[int, bytes] = {}  # noqa: RUF012
     correlation: int = 0
+    awaited: bool = False  # although its channel is not
 
 
-def request(channel: str, body: object, partitions: Iterable[int]) -> Outgoing:
+def request(channel: str, body: object, partitions: Iterable[int], *, awaited: bool = False) -> Outgoing:
     packed = pack(body)
-    return Outgoing(channel, dict.fromkeys(partitions, packed), digest(packed))
+    return Outgoing(channel, dict.fromkeys(partitions, packed), digest(packed), awaited)
 
 
 class Outbox:
@@ -72,10 +72,10 @@ class Outbox:
 
     def send(self, kind: Kind, key: str, state: RecordState, outgoing: Outgoing, *, again: bool = False) -> None:
         """Send a request where it is new, or with `again` to all of its partitions."""
-        name, bodies, correlation = outgoing
+        name, bodies, correlation, is_awaited = outgoing
         base, separator, suffix = name.partition("\0")
         topic, role, awaited = CHANNELS[base]
-        new, gone = state.note_request(name, correlation, list(bodies), awaited=awaited)
+        new, gone = state.note_request(name, correlation, list(bodies), awaited=awaited or is_awaited)
         model = PeerRequest if topic is INBOX else Request
         subject, sender, send = key + separator + suffix, self._context.partition, self._context.send_to
         for partition in bodies if again else new:

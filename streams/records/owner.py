@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
+from processors.duplicates.sketch import raw_sketch
 from processors.matching.catalog import with_country
 from processors.records.analysis import analyze
-from processors.records.documents import page_document, processing_document, review_document, vote_of
+from processors.records.ballots import wording_of
+from processors.records.documents import page_document, processing_document, review_document
 from processors.records.state import UNKNOWN_HEAD, RecordState
 from processors.records.versions import Versions
 from processors.state.slices import slices
@@ -26,6 +28,7 @@ from topics.catalogue import DOCUMENTS
 from topics.decisions import Decision
 from topics.events import Change, Kind, Record
 from topics.internal.requests import PeerRequest, Reply
+from topics.internal.votes import Wording
 from topics.objects import Object
 from topics.packing import decoder
 from topics.pages import PageText
@@ -58,7 +61,7 @@ class RecordOwner:
                 self._outbox.replace_all(kind, key, state, requests)
                 if kind in ("review", "page"):
                     state.unverified = "sketch" in state.replies or "verify" in state.sent
-                    self._advance(kind, key, record, state)
+                    self._advance(kind, key, change, state)
                 if state.pending and arrived and change and change.arrival.posted and isinstance(record, Review):
                     self._outbox.publish(DOCUMENTS, change.key, state, processing_document(record))
 
@@ -72,12 +75,11 @@ class RecordOwner:
                 for name, state in states.items():
                     if name[0] == "object":
                         self._take_memberships(about[name], state)
-                    elif _take_answers(about[name], state) and (state.can_verify or not state.pending):
+                    elif _take_answers(about[name], state) and (state.can_verify or state.can_conclude):
                         ready.append(name)
                 entries = self._versions.entries.get_many(f"{kind}:{key}" for kind, key in ready)
                 for name, entry in zip(ready, entries, strict=True):
-                    current = entry.current if entry else None
-                    self._advance(*name, current.record if current else None, states[name])
+                    self._advance(*name, entry.current if entry else None, states[name])
 
     def take_lookups(self, requests: Sequence[PeerRequest]) -> None:
         members = [request.id.partition("\0")[2] for request in requests]
@@ -97,11 +99,12 @@ class RecordOwner:
                 self._states.writes[key] = None if new == _BLANK else new
 
     def _requests(self, record: Record | None, state: RecordState) -> Iterable[Outgoing]:
-        context, state.analysis = self._context, None
+        context, state.analysis, state.wording = self._context, None, Wording()
         if isinstance(record, Review):
             tokens = tokenize(record.full_text)
             state.analysis = analyze(record, tokens, context.rules)
-            return review_requests(record, tokens, context, self._catalogs)
+            state.wording = wording_of(sketch := raw_sketch(record, tokens))
+            return review_requests(record, tokens, sketch, context, self._catalogs)
         if isinstance(record, Object):
             if "object" not in state.sent and state.head is None:
                 state.head = UNKNOWN_HEAD
@@ -120,25 +123,28 @@ class RecordOwner:
             if changed := self._memberships.take_reply(reply, state):
                 self.counts.add("object", changed.cluster)
 
-    def _advance(self, kind: Kind, key: str, record: Record | None, state: RecordState) -> None:
+    def _advance(self, kind: Kind, key: str, change: Change | None, state: RecordState) -> None:
         """Have a text's candidates verified once all are known, and publish its document once no reply is due."""
         outbox, context = self._outbox, self._context
-        text = record if isinstance(record, Review | PageText) else None
+        text = change.record if change and isinstance(change.record, Review | PageText) else None
         if state.can_verify:
             # It is sent even if it is unchanged, since the text of a candidate may have changed.
             verification = verification_request(kind, text, state, context) if text else Outgoing("verify")
             outbox.send(kind, key, state, verification, again=True)
             state.unverified = False
-        if state.pending:
+        if not state.can_conclude:
             return
-        review = review_document(text, state) if isinstance(text, Review) else None
-        document = page_document(text, state) if isinstance(text, PageText) else review
-        if outbox.publish(DOCUMENTS, f"{kind}:{key}", state, document):
-            self.counts.add(kind, document)
-        if review and (vote := vote_of(review)):
-            outbox.send(kind, key, state, request("vote", vote, [context.partition_of(vote.head)]))
+        review, ballot = None, None
+        if change and isinstance(text, Review):
+            review, ballot = review_document(text, change.version.time, state)
+        if ballot:
+            partitions = [context.partition_of(ballot.vote.head)]
+            outbox.send(kind, key, state, request("vote", ballot, partitions, awaited=ballot.is_awaited))
         elif "vote" in state.sent:
             outbox.send(kind, key, state, Outgoing("vote"))
+        document = page_document(text, state) if isinstance(text, PageText) else review
+        if not state.pending and outbox.publish(DOCUMENTS, f"{kind}:{key}", state, document):
+            self.counts.add(kind, document)
 
 
 def _take_answers(replies: list[Reply], state: RecordState) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from processors.duplicates.sketch import BucketKeys, Sketch, sketch_page, sketch_review
 from processors.duplicates.traces import trace_id, trace_sketch
 from processors.matching.linking.mentions import mention_of
-from processors.quality.bursts import postings
+from processors.quality.bursts import ROLE, posting_of
 from processors.quality.rules import QualityRules
 from processors.text.arrays import Tokens
 from streams.records.catalogs import Catalogs
@@ -18,11 +18,13 @@ from topics.pages import PageText
 from topics.reviews import Review
 
 
-def review_requests(review: Review, tokens: Tokens, context: Context, catalogs: Catalogs) -> Iterator[Outgoing]:
+def review_requests(
+    review: Review, tokens: Tokens, raw: Sketch, context: Context, catalogs: Catalogs
+) -> Iterator[Outgoing]:
     """A review is checked for bursts and copies, and linked to its object."""
-    for role, posting in postings(review, context.rules.get(QualityRules)):
-        yield request(role, posting, [posting.subject % context.partitions])
-    if sketch := sketch_review(review, tokens, context.rules):
+    if posting := posting_of(review, tokens, context.rules.get(QualityRules).author_burst):
+        yield request(ROLE, posting, [posting.subject % context.partitions])
+    if sketch := sketch_review(review, raw, context.rules):
         yield _keys_request("sketch", sketch, context)
     if review.object and (named := review.object.id):
         yield request(f"lookup\0{named}", True, [context.partition_of(named)])

@@ -1,11 +1,11 @@
-"""Finds candidates for the texts that share one of this partition's LSH keys, and watches for bursts of reviews."""
+"""Finds candidates for the texts that share one of this partition's LSH keys, and watches for authors' bursts."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from processors.duplicates.candidates import CandidateIndex, Found
 from processors.duplicates.traces import is_trace_id
-from processors.quality.bursts import Bursts
+from processors.quality.bursts import ROLE, AuthorBursts
 from processors.state.slices import slices
 from streams.stage import Context, RowChange, Stage
 from topics.internal.requests import Request
@@ -18,13 +18,13 @@ _SWEEP = b"\0"
 class Dedup(Stage):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._index, self._bursts = CandidateIndex(context.tables), Bursts(context.tables)
+        self._index, self._bursts = CandidateIndex(context.tables), AuthorBursts(context.tables)
 
     def process(self, topic: Topic[Any], records: Sequence[Request]) -> None:
         for sketches in slices([request for request in records if request.role == "sketch"]):
             self._reply(self._index.update(sketches))
-        for role, review, action in self._bursts.update([request for request in records if request.role != "sketch"]):
-            self.context.notify("review", review, role, action)
+        for review, action in self._bursts.update([request for request in records if request.role == ROLE]).items():
+            self.context.notify("review", review, ROLE, action)
         if self._index.sweeping:
             self.context.request_rescan(_SWEEP)
 
@@ -39,7 +39,7 @@ class Dedup(Stage):
     def reindex(self, table: str, rows: Sequence[RowChange]) -> None:
         if table == CandidateIndex.TEXTS:
             self._index.reindex((row.old for row in rows), (row.new for row in rows))
-        elif table == Bursts.POSTINGS:
+        elif table == AuthorBursts.POSTINGS:
             self._bursts.reindex(rows)
 
     def _reply(self, found: Found) -> None:

@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 STEP_ROWS, _STEP_BYTES = 10_000, 16 * 2**20
 _CURSOR = key_prefix("upgrade")
+_RETIRED_FROM_DEDUP = ("verdicts", "postings", "spans", "span-counts")
 _SESSION_SECONDS = 30  # a group keeps a stopped member until its session ends
 
 
@@ -40,10 +41,11 @@ def upgrade_steps(
     node: Node, partition: int, store: Store, checkpoint: Checkpoint, reader: Reader, settings: Settings
 ) -> Iterator[list[Message]]:
     """The messages of each transaction that is still needed. Call it with a store that is up to date."""
-    if node.name == "dedup":  # verdicts are now kept by the owners of records
-        verdicts: Iterator[Row] = ((key, None) for key, _ in store.scan(key_prefix("verdicts"), b"verdicts\1"))
-        while rows := list(islice(verdicts, STEP_ROWS)):
-            yield _logged(node, partition, rows)
+    if node.name == "dedup":
+        for table in _RETIRED_FROM_DEDUP:
+            gone: Iterator[Row] = ((key, None) for key, _ in store.scan(key_prefix(table), f"{table}\1".encode()))
+            while rows := list(islice(gone, STEP_ROWS)):
+                yield _logged(node, partition, rows)
     elif node is RECORDS and not checkpoint.positions:
         ids = retired_topics(reader.kafka)
         if {catalogue.changelog(stage).name for stage in (NORMALIZE, ASSEMBLE)} <= ids.keys():

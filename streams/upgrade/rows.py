@@ -13,7 +13,6 @@ import msgspec
 from msgspec.msgpack import encode
 from msgspec.structs import replace
 
-from processors.quality.bursts import ROLES
 from processors.records.erasures import with_postdating
 from processors.records.state import UNKNOWN_HEAD, RecordState
 from processors.records.versions import RECORDS_TABLE, Entry
@@ -106,6 +105,6 @@ class OldRows:
             # Its document waits until the rescan has replaced or withdrawn this request.
             state.pending["sketch"] = list(state.sent.setdefault("sketch", (_STALE, [0]))[1])
             for (role, sender), (_, body) in assembled.answers.items():
-                if role == "moderation" or (role in ROLES and sender in state.sent.get(role, (0, []))[1]):
+                if role == "moderation":
                     state.replies.setdefault(role, {})[sender] = body
         return state

@@ -66,6 +66,7 @@ def fill(system, secrets):
         moderator.request("POST", f"/v1/reviews/shop:{own}/moderation", decision)
     moderator.request("PUT", "/v1/pairs/shop:cafe/shop:bar", {"same": False, "note": DECISION})
     moderator.settle()
+    assert moderator.find("reviews", "shop:veiled")["moderation"]["key"] == "moderator"
     return clients
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ops.client import ServiceError
 from processors.ratings.totals import ClusterTotals
-from processors.records.documents import vote_of
+from processors.records.ballots import vote_of
 from processors.state.table import Tables
 from streams.local import LocalGateway, LocalRunner
 from tests.support.systems import LocalSystem

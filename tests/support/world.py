@@ -1,5 +1,6 @@
 """A seeded history of creates, edits and deletes, and the answers that a system gives to it."""
 
+import json
 import random
 
 WORDS = (
@@ -57,9 +58,10 @@ def history(seed, size=40):
 
 def newest(events):
     """The records that stand at the end, by kind and id."""
-    current = {"objects": {}, "reviews": {}, "pages": {}}
+    current = {"objects": {}, "reviews": {}, "pages": {}, "decisions": {}}
     for kinds, event in sorted(events, key=lambda pair: pair[1]["updated_at"]):
-        current[kinds][event.get("id") or event["url"]] = event
+        key = event.get("id") or event["url"]
+        current[kinds][f"{event['source']}:{key}" if "source" in event else key] = event
     return {kinds: {k: e for k, e in found.items() if not e.get("deleted")} for kinds, found in current.items()}
 
 
@@ -67,12 +69,15 @@ def publish(system, events):
     for kinds in ("reviews", "pages", "objects"):
         if chosen := [event for k, event in events if k == kinds]:
             assert system.publish(kinds, chosen)["rejected"] == []
+    for decision in (event for kinds, event in events if kinds == "decisions"):
+        system.send_raw("decisions", json.dumps(decision).encode())
 
 
 def answers(system):
     """All that neither order nor a crash may change."""
     system.settle()
     found = {kinds: {r["id"]: r for r in system.items(f"/v1/{kinds}")} for kinds in ("reviews", "pages", "objects")}
+    found["incidents"], found["queue"] = list(system.items("/v1/incidents")), list(system.items("/v1/moderation"))
     found["backlinks"] = {
         url: sorted((link["source"], link["anchor"]) for link in system.get("/v1/backlinks", url=url)["links"])
         for url in URLS

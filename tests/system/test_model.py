@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.support import world
+from tests.support import votes, world
 from tests.support.systems import LocalSystem
 
 
@@ -34,8 +34,9 @@ def test_any_order_gives_the_answers_of_the_newest_records(tmp_path, seed):
     assert sorted(m for cluster in found["objects"].values() for m in cluster["members"]) == sorted(current["objects"])
 
     published = [review for review in found["reviews"].values() if review["status"] == "published"]
+    counted = [review for review in published if review["object_id"] and not review["superseded"]]
     assert 0 < len(published) < len(found["reviews"])
-    stars = Counter((review["object_id"], str(int(review["rating"]))) for review in published if review["object_id"])
+    stars = Counter((review["object_id"], str(int(review["rating"]))) for review in counted)
     assert stars == +Counter(
         {(k, s): n for k, o in found["objects"].items() for s, n in o["rating"]["histogram"].items()}
     )
@@ -60,12 +61,40 @@ def test_deleting_everything_leaves_nothing(tmp_path, seed):
     assert not any(found["scores"].values())
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_store_restored_from_logged_rows_alone_goes_on_the_same(tmp_path, seed, monkeypatch):
+@pytest.mark.parametrize("seed", range(5))
+def test_any_order_gives_the_same_votes_and_bursts(tmp_path, seed):
+    rng, events = random.Random(seed), votes.disputes(seed)
+    with LocalSystem(tmp_path / "shuffled", partitions=rng.randint(2, 4)) as system:
+        run_shuffled(system, events, rng)
+        found = world.answers(system)
+        assert system.dead_letters() == []
+    assert found == world.recomputed(events, tmp_path / "plain")
+
+    by_voter, reviews = defaultdict(list), found["reviews"].values()
+    for review in reviews:
+        if review["status"] == "published" and review["object_id"] and review["rating"]:
+            by_voter[review["object_id"], review["source"], review["author_id"] or review["id"]].append(review)
+    stars = Counter()
+    for (head, _, _), own in by_voter.items():
+        counted = [review for review in own if not review["superseded"]]
+        assert [review["published_at"] for review in counted] in ([], [max(r["published_at"] for r in own)])
+        stars.update((head, str(int(review["rating"]))) for review in counted)
+    assert stars == +Counter(
+        {(k, s): n for k, o in found["objects"].items() for s, n in o["rating"]["histogram"].items()}
+    )
+    held = Counter(review["object_id"] for review in reviews if review["reasons"] == ["object_burst"])
+    assert held == +sum((Counter({i["object_id"]: i["waiting"]}) for i in found["incidents"]), Counter())
+    assert held and any(review["superseded"] for review in reviews)
+
+
+@pytest.mark.parametrize(
+    ("history", "seed"), [*((world.history, seed) for seed in range(3)), (votes.disputes, 5), (votes.disputes, 6)]
+)
+def test_a_store_restored_from_logged_rows_alone_goes_on_the_same(tmp_path, history, seed, monkeypatch):
     """Tables that stay out of the changelog must come back through reindex()."""
     from streams.runtime.partition import StagePartition
 
-    rng, events, logs, commit = random.Random(seed), world.history(seed), defaultdict(list), StagePartition.commit
+    rng, events, logs, commit = random.Random(seed), history(seed), defaultdict(list), StagePartition.commit
 
     def log_and_commit(task, mark=None):
         logs[task] += task.tables.logged_rows()

@@ -8,11 +8,10 @@ from ops.batch.deduplication import find_duplicates
 from processors.duplicates import candidates
 from processors.duplicates.buckets import REPRESENTATIVES
 from processors.duplicates.rules import DuplicateRules
-from processors.duplicates.sketch import sketch_review
+from processors.duplicates.sketch import sketch_of
 from processors.duplicates.verdicts import compare
 from processors.rules import RuleSet
 from processors.state.table import Tables
-from processors.text.arrays import tokenize
 from tests.support.prose import day, prose
 from tests.support.systems import LocalSystem
 from topics.internal.requests import Request
@@ -27,10 +26,25 @@ PRAISE = "{0} is the best place in town and I tell all my friends that {0} is th
 CHINESE = (
     "我们周末带孩子去了湖边的小饭馆，老板推荐的清蒸鱼很新鲜，窗外还能看见落日，只是停车的地方太远，走了十多分钟才到"
 )
+TURKISH = "Çay bahçesinde oturduk, gözlemesi sıcacıktı, İzmir körfezine bakan masalar öğleden sonra gölgede kalıyor"
+RUSSIAN = "Вареники с вишней принесли остывшими. Наверху есть терраса, откуда хорошо видно старую пристань и баржи"
+REPLIES = [
+    f". Response from the owner: {prose(9)}",
+    f". Dear guest, {prose(9)}",
+    f"\nОфициальный ответ\n{RUSSIAN} {RUSSIAN[::-1]}",
+    f" Degerli misafirimiz, {TURKISH} {TURKISH[::-1]}".replace(" ", ". ", 1),
+    f" 宾馆反馈2008年8月14日：{CHINESE}",
+]
+CLICHES = [
+    "Great food, friendly staff and very reasonable prices, we will definitely be coming back again soon!",
+    "Очень вкусно, быстрая доставка, вежливый персонал, всем рекомендую, обязательно закажем ещё раз",
+    "Urun cok guzel, hizli kargo, saticiya tesekkur ederim, herkese tavsiye ederim",
+    "味道很好，送餐很快，服务态度也很好，下次还会再来，推荐",
+]
 
 
 def sketch(review):
-    return sketch_review(review, tokenize(review.full_text), RULES)
+    return sketch_of(review, RULES)
 
 
 def request(key, review):
@@ -58,6 +72,19 @@ def about(name, text=TEXT, **fields):
         (about("Elm", PRAISE.format("Elm")), about("Old Copper Fox", PRAISE.format("Old Copper Fox")), "template"),
         (about("Elm", "Great food!", author_id="7"), about("Elm", "great food", author_id="7"), "cross_post"),
         (about("Elm", "Great food!", author_id="7"), about("Elm", "Great food!", author_id="8"), None),
+        ({"text": TURKISH}, {"text": TURKISH.translate(str.maketrans("çğıöşüÇİ", "cgiosuCI"))}, "exact"),
+        ({"text": RUSSIAN}, {"text": RUSSIAN.translate(str.maketrans("аеорсухВН", "aeopcyxBH"))}, "exact"),
+        ({}, {"text": TEXT.translate(str.maketrans("aeopc", "аеοрс"))}, "exact"),
+        (
+            {"text": CHINESE},
+            {"text": CHINESE.translate(str.maketrans("们带边饭馆鱼鲜还见车远钟", "們帶邊飯館魚鮮還見車遠鐘"))},
+            "exact",
+        ),
+        *(({"text": prose(1, 12) + reply}, {"text": prose(2, 12) + reply}, None) for reply in REPLIES),
+        *(({"text": TEXT + reply}, {}, "exact") for reply in REPLIES),
+        ({"text": f"My hotel response was {TEXT}"}, {}, "near"),
+        ({"reply": prose(9), "text": prose(1, 12)}, {"reply": prose(9), "text": prose(2, 12)}, None),
+        *(({"text": cliche}, {"text": cliche}, None) for cliche in CLICHES),
         (about("Elm", "Great food!", author_id="7"), about("Fox", "Great food!", author_id="7"), None),
         ({"text": "非常好吃，送餐很快"}, {"text": "非常好吃，送餐很快"}, None),
         ({}, {"text": prose(2, 60)}, None),

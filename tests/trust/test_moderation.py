@@ -63,7 +63,8 @@ def test_new_thresholds_rejudge_what_is_stored(local):
     assert state(local, "b") == PUBLISHED
 
 
-def test_a_burst_is_held_and_freed_when_it_shrinks(local):
+def test_an_authors_burst_is_held_and_freed_when_it_shrinks(local):
+    local.decide("rules/active", {"quality": {"author_burst": {"reviews": 10}}})
     times = [f"2024-01-01T10:{n + 25}:00Z" for n in range(11)]
     send(local, *({"id": n, "rating": 5, "author_id": 7, "published_at": time} for n, time in enumerate(times)))
     assert [r["id"] for r in local.items("/v1/moderation")] == list(map(str, range(11)))
@@ -165,10 +166,11 @@ def test_erasures_and_decisions_give_one_outcome_in_any_order(tmp_path, seed):
 
 
 def test_bursts_crowds_and_authors_come_back_from_the_logged_rows(local):
+    local.decide("rules/active", {"quality": {"author_burst": {"reviews": 10, "words": 100}}})
     fields = {"text": TEXT, "author_id": 7, "published_at": "2024-01-01T10:00:00Z"}
     send(local, *({"id": f"r{n:02}", **fields} for n in range(11)))
     assert local.find("reviews", "r05")["flags"] == ["author_burst"]
-    derived = {b"buckets", b"followers", b"spans", b"span-counts", b"authored"}
+    derived = {b"buckets", b"followers", b"author-spans", b"author-counts", b"authored"}
     for (stage, _), task in local.runner.tasks.items():
         if stage in ("records", "dedup"):
             rows = [row for row in task.store.scan(b"a", b"\xff") if row[0].partition(b"\0")[0] not in derived]

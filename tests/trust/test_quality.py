@@ -1,10 +1,11 @@
 """Each check, with texts that trip it and near misses that do not."""
 
 import random
+from collections import Counter
 
 import pytest
 
-from processors.quality.bursts import Bursts, Posting
+from processors.quality.bursts import AuthorBursts, Posting
 from processors.records.analysis import analyze_all
 from processors.rules import RuleSet
 from processors.state.table import Tables
@@ -113,36 +114,43 @@ def test_a_wrong_rule_is_refused_by_name():
 @pytest.mark.parametrize(
     ("count", "time", "fields", "flags"),
     [
-        (11, "2024-01-01T10:{:02}:01Z", {"author_id": "7"}, ["author_burst"]),
-        (10, "2024-01-01T10:{:02}:01Z", {"author_id": "7"}, []),
-        (11, "2024-01-01T10:{:02}:01Z", {"author": "Guest"}, []),
-        (11, "20{:02}-01-01T10:00:01Z", {"author_id": "7"}, []),
-        (11, "2024-01-01T00:00:00Z", {"author_id": "7"}, []),
-        (31, "2024-01-01T10:{:02}:01Z", {"object": Mention(id="elm")}, ["object_burst"]),
-        (30, "2024-01-01T10:{:02}:01Z", {"object": Mention(id="elm")}, []),
+        (31, "2024-01-01T10:{:02}:01Z", {"author_id": "7"}, ["author_burst"]),
+        (30, "2024-01-01T10:{:02}:01Z", {"author_id": "7"}, []),
+        (31, "2024-01-01T10:{:02}:01Z", {"author": "Guest"}, []),
+        (31, "20{:02}-01-01T10:00:01Z", {"author_id": "7"}, []),
+        (31, "2024-01-01T00:00:00Z", {"author_id": "7"}, []),
+        (31, "2024-01-01T10:{:02}:01Z", {"author_id": "7", "object": Mention(id="elm")}, []),
+        (
+            31,
+            "2024-01-01T10:{:02}:01Z",
+            {"author_id": "7", "text": "We sat by the window and watched the boats go"},
+            [],
+        ),
     ],
 )
-def test_a_burst_is_more_than_the_limit_in_a_short_time(count, time, fields, flags):
+def test_an_authors_burst_is_terse_reviews_of_too_many_objects_in_a_short_time(count, time, fields, flags):
     reviews = [Review(id=str(n), rating=5, published_at=time.format(n + 25), **fields) for n in range(count)]
     assert [review.flags for review in analyze_all(reviews, DEFAULT)] == [flags] * count
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_any_history_gives_the_bursts_of_a_plain_count(seed):
-    rng, bursts, current, told = random.Random(seed), Bursts(Tables()), {}, {}
+    rng, bursts, current, told = random.Random(seed), AuthorBursts(Tables()), {}, {}
     for _ in range(200):
         batch = []
         for key in map(str, rng.choices(range(40), k=rng.choice((1, 1, 5)))):
-            current[key] = (
-                Posting(rng.choice((1, 2**64 - 1)), rng.randrange(-4, 6), 3, "hold") if rng.random() < 0.8 else None
-            )
+            posting = Posting(rng.choice((1, 2**64 - 1)), rng.randrange(-4, 6), 3, "hold", rng.randrange(6))
+            current[key] = posting if rng.random() < 0.8 else None
             batch.append(Request("review", key, "author_burst", 0, 0, current[key] and pack(current[key])))
-        told |= {key: action for _, key, action in bursts.update(batch)}
+        told |= bursts.update(batch)
         live = {key: posting for key, posting in current.items() if posting}
+        objects = Counter(
+            (subject, span) for subject, span, _ in {(p.subject, p.span, p.object) for p in live.values()}
+        )
         expected = {
             key
             for key, own in live.items()
             for step in (-1, 1)
-            if sum(p.subject == own.subject and p.span in (own.span, own.span + step) for p in live.values()) > 3
+            if objects[own.subject, own.span] + objects[own.subject, own.span + step] > 3
         }
         assert {key for key, action in told.items() if action} == expected

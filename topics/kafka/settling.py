@@ -102,15 +102,13 @@ class Settler:
 
     async def _walk_graph(self) -> None:
         inputs, upstream = await self._ends(INPUTS.values()), _upstream_topics()
-        last_to_reply = [stage for stage in STAGES if INBOX in stage.writes][-1]
         # Later rounds are for what the owners send upstream: a wrapper, then an erased review that the wrapper found.
         for _ in range(3):
             passed: Offsets = {}
             for stage in STAGES:
                 self.waiting_for = stage.name
                 passed = await self._pass(stage) | passed
-                if stage is last_to_reply:
-                    await self._pass_inbox()
+                await self._pass_inbox(INBOX_HOPS.get(stage.name, 0))
             ends = await self._ends({*upstream, *(topic for sink in SINKS for topic in sink.reads)})
             if reached(passed, within(ends, upstream)):
                 break
@@ -132,10 +130,10 @@ class Settler:
             await self._wait_for(stage, ends)
         return passed
 
-    async def _pass_inbox(self) -> None:
+    async def _pass_inbox(self, hops: int) -> None:
         """Repeat until nothing moves. Under steady load something always does, so the longest chain sets a bound."""
         self.waiting_for, last = RECORDS.name, None
-        for _ in range(INBOX_HOPS):
+        for _ in range(hops):
             if (ends := await self._ends([INBOX])) == last:
                 return
             await self._wait_for(RECORDS, last := ends)

@@ -23,7 +23,7 @@ from ops.bench.harness.system import System, running
 from ops.bench.search.molva import settings_for
 from ops.bench.search.work import Query, batches, milliseconds, objects_for, reviews
 from processors.ratings.totals import ClusterTotals
-from processors.records.documents import vote_of
+from processors.records.ballots import vote_of
 from processors.state.table import Tables
 from sinks.sink import make_sink, open_store
 from topics import catalogue

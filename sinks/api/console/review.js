@@ -57,8 +57,9 @@ export function reviewBody(found, spans = () => []) {
 }
 
 export function moderationForm(found) {
-  const path = ["reviews", found.id, "moderation"];
-  const decide = (values) => (values.action ? write("POST", path, values) : write("DELETE", path)).then(redraw);
+  const { id, version } = found.incident ?? found;
+  const path = [found.incident ? "incidents" : "reviews", id, "moderation"];
+  const decide = (values) => (values.action ? write("POST", path, { ...values, version }) : write("DELETE", path)).then(redraw);
   return form("form.row", decide,
     h("button", { disabled: true, hidden: true }), // so that Enter in the field decides nothing
     field("reason", "Reason", { required: true }),

@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 from processors.duplicates.passages import common_passages
 from sinks.api.route import ById, Paging, Route, first_page
 from sinks.api.service import Service
+from sinks.api.services.moderation import version_of
 from sinks.api.visibility import find_review, sees_everything, visible
 from sinks.documents.sink import DocumentSink
 from sinks.documents.tables import Documents
@@ -43,6 +44,7 @@ class Passage(msgspec.Struct):
 class ExplainedReview(ReviewDocument, kw_only=True, tag="review"):
     group: Group | None
     passages: list[Passage]
+    version: str  # for a moderator's decision to name
 
 
 class CopiesOf(Paging, kw_only=True):
@@ -61,7 +63,8 @@ def review(service: Service, query: ById) -> ExplainedReview:
     found = find_review(documents, query.id)
     original = next(visible([documents.reviews.get(found.duplicate_of)]), None) if found.duplicate_of else None
     group = _group(documents, found) if sees_everything() else None
-    return ExplainedReview(**asdict(found), group=group, passages=_passages(found, original) if original else [])
+    passages = _passages(found, original) if original else []
+    return ExplainedReview(**asdict(found), group=group, passages=passages, version=version_of(found))
 
 
 def copies(service: Service, query: CopiesOf) -> ReviewList:

@@ -1,0 +1,90 @@
+"""Incidents: bursts of votes, each of which a moderator decides at once."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from sinks.api.http.batches import RejectedLines
+from sinks.api.route import ById, Listing, Named, Paging, Problem, Route, first_page
+from sinks.api.routes.reviews import ReviewList
+from sinks.api.service import Receipt, Service
+from sinks.api.services.moderation import Choice, Version, check_version, deciding, decision_event, withdrawal_event
+from sinks.documents.sink import DocumentSink
+from sinks.documents.tables import Documents
+from topics.internal.votes import Incident
+from topics.reviews import ReviewDocument
+
+
+class ReviewsOf(Paging, kw_only=True):
+    id: str
+
+
+class IncidentChoice(Choice, kw_only=True):
+    version: Version
+
+
+def incidents(service: Service, query: Paging) -> Listing[Incident]:
+    """All incidents, decided or not. The moderators' queue has those that wait."""
+    rows = service.sink(DocumentSink).read().incidents.scan(after=query.cursor)
+    return first_page((found for _, found in rows), query.limit)
+
+
+def incident(service: Service, query: ById) -> Incident:
+    """A burst of votes on one cluster, with the evidence for it."""
+    return _find(service.sink(DocumentSink).read(), query.id)
+
+
+def reviews(service: Service, query: ReviewsOf) -> ReviewList:
+    """An incident's reviews, oldest first."""
+    documents = service.sink(DocumentSink).read()
+    found = _find(documents, query.id)
+    page = first_page(documents.lists.of_incident(found, query.cursor), query.limit, lambda row: row[0])
+    return ReviewList(found.reviews, list(_reviews(documents, page.items)), page.next)
+
+
+async def decide(service: Service, query: ById, body: IncidentChoice) -> Receipt:
+    """Publish or hide all of an incident's reviews that have no decision. Those that join it later wait again."""
+    async with deciding(service, settled=True) as documents:
+        found = _find(documents, query.id)
+        check_version(body.version, found.version, "The incident has changed, or someone has decided on it,")
+        if found.published + found.hidden == found.reviews:
+            raise Problem(409, "All of the incident's reviews are decided. Withdraw that decision first.")
+        undecided = (r for r in _reviews(documents, documents.lists.of_incident(found)) if not r.moderation)
+        return await _publish(service, (decision_event(review, body, found.id) for review in undecided))
+
+
+async def withdraw(service: Service, query: Named) -> Receipt:
+    """Withdraw the decisions that were made on an incident as a whole. Those on single reviews stay."""
+    async with deciding(service, settled=True) as documents:
+        # A merge or an earlier vote gives an incident a new id, and its decisions keep the old one.
+        lists, name = documents.lists, f"decided/{query.id}"
+        found = documents.incidents.get(query.id) if lists.size(name) else _find(documents, query.id)
+
+        def withdrawals() -> Iterator[object]:
+            rows = chain(lists.members(name), lists.of_incident(found) if found else ())
+            decided = {r.id for r in _reviews(documents, rows) if r.moderation and r.moderation.incident}
+            yield from map(withdrawal_event, sorted(decided))
+
+        return await _publish(service, withdrawals())
+
+
+def _find(documents: Documents, incident_id: str) -> Incident:
+    if not (found := documents.incidents.get(incident_id)):
+        raise Problem(404, f"There is no incident {incident_id!r}.")
+    return found
+
+
+def _reviews(documents: Documents, rows: Iterable[tuple[str, str]]) -> Iterator[ReviewDocument]:
+    return filter(None, (documents.reviews.get(key) for _, key in rows))
+
+
+async def _publish(service: Service, events: Iterable[object]) -> Receipt:
+    return await service.publish("decision", enumerate(events, 1), RejectedLines())
+
+
+ROUTES = [
+    Route("GET", "/v1/incidents", incidents, scope="moderate"),
+    Route("GET", "/v1/incidents/{id}", incident, scope="moderate"),
+    Route("GET", "/v1/incidents/{id}/reviews", reviews, scope="moderate"),
+    Route("POST", "/v1/incidents/{id}/moderation", decide, status=202, scope="moderate"),
+    Route("DELETE", "/v1/incidents/{id}/moderation", withdraw, status=202, scope="moderate"),
+]

@@ -1,0 +1,24 @@
+"""Reporting how many incidents wait for a moderator."""
+
+from prometheus_client import Gauge
+
+from sinks.api.service import Service
+from sinks.documents.lists import queue_name
+from sinks.documents.sink import DocumentSink
+from streams.app import App
+from topics.reviews import OBJECT_BURST
+
+ROLE = "serve"
+
+WAITING = Gauge("molva_incidents_waiting", "Bursts of votes that wait for a moderator.", multiprocess_mode="mostrecent")
+
+
+def install(app: App, service: Service, *_: object) -> None:
+    async def measure_incidents() -> None:
+        measure(service)
+
+    app.timer(10.0)(measure_incidents)
+
+
+def measure(service: Service) -> None:
+    WAITING.set(service.sink(DocumentSink).read().lists.size(queue_name("pending", "reason", OBJECT_BURST)))
