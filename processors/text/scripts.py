@@ -9,7 +9,6 @@ from opencc import OpenCC
 from processors.text.words import HAN
 
 _HAS_HAN = re.compile(f"[{HAN}]").search
-_NOT_HAN = re.compile(f"[^\x00-\x7f{HAN}]+")
 
 # Spellings that the systems of romanisation, and English, use for one sound. The longest match is taken.
 _SOUNDS = {
@@ -43,14 +42,26 @@ def simplified(text: str) -> str:
     return text.translate(SIMPLIFIED) if not text.isascii() and _HAS_HAN(text) else text
 
 
+class _Romanized(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        self[code] = SIMPLIFIED[code] if _HAS_HAN(chr(code)) else anyascii(chr(code)).lower()
+        return self[code]
+
+
+_ROMANIZED = _Romanized()
+
+
 def romanized(text: str) -> str:
     """The text in lower-case ASCII, except for Chinese characters, which are simplified."""
-    if text.isascii():
-        return text.lower()
-    return _NOT_HAN.sub(lambda found: anyascii(found[0]), simplified(text)).lower()
+    return text.lower() if text.isascii() else text.translate(_ROMANIZED)
 
 
 @lru_cache(maxsize=50_000)
 def sound_key(word: str) -> str:
     """A key that a word shares with its spellings in other alphabets, as "Wai" does with "Вай" and "Vay"."""
     return _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found[0]], romanized(word)))
+
+
+def sound_keys(words: list[str]) -> list[str]:
+    """sound_key() for many words at once, which is several times faster."""
+    return sound_key.__wrapped__("\n".join(words)).split("\n") if words else []

@@ -1,34 +1,32 @@
 """The terms under which a word is indexed and searched. A term is known by a 64-bit hash."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 from processors.discovery import modules
+from processors.text.analyzers import _snowball
 from processors.text.analyzers._analyzer import Analyzer
-from processors.text.words import HAN
+from processors.text.language import language_code
+from processors.text.letters import LETTERS, LIGATURES, compose
 
-ANALYSIS = 1
+ANALYSIS = 2
 """Raise this when a word's terms change, and every index is built anew."""
 
-ANALYZERS: list[Analyzer] = [module.ANALYZER for module in modules("processors.text.analyzers").values()]
-LANGUAGE_ANALYZERS = [analyzer for analyzer in ANALYZERS if analyzer.telltale]
+_MODULES: dict[str, Analyzer] = {m.ANALYZER.language: m.ANALYZER for m in modules("processors.text.analyzers").values()}
+_BY_SCRIPT = [analyzer for analyzer in _MODULES.values() if not analyzer.telltale]
+_BY_LETTERS = [analyzer for analyzer in _MODULES.values() if analyzer.telltale]
+
+LANGUAGE_ANALYZERS = _BY_LETTERS + [analyzer for analyzer in _snowball.ANALYZERS if analyzer.language not in _MODULES]
 """Those of languages that share a script with another, as Turkish does with English, and so are chosen text by text.
 
 A text's analyzer id is a position in this list, counted from 1, or 0 if each word's script alone picks its analyzer.
 """
 
-MAX_WORD = 64
-ACCENT = "\u0301"  # stands for every loose accent, which neither ends a word nor counts in it
-IS_HAN = re.compile(f"[{HAN}]").match
-_WORD = re.compile(f"[{HAN}]|[^ {HAN}{ACCENT}][^ {HAN}]*")
-next_word = _WORD.search
-_BY_SCRIPT = [analyzer for analyzer in ANALYZERS if not analyzer.telltale]
+MAX_WORD, MAX_COMPLETED = 64, 24
 _ANALYZER_IDS = {analyzer.language: n for n, analyzer in enumerate(LANGUAGE_ANALYZERS, 1)}
+_ANALYZER_IDS |= {code: _ANALYZER_IDS[same] for code, same in _snowball.SAME_LANGUAGE.items() if same in _ANALYZER_IDS}
 
 
 class Terms(NamedTuple):
@@ -38,59 +36,39 @@ class Terms(NamedTuple):
     common: bool
 
 
-class _Letters(dict[int, str]):
+class _KeywordLetters(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        letter = chr(code)
-        if 0x300 <= code < 0x370 or letter == "\xad":
-            folded = ACCENT
-        elif not (letter.isalnum() or unicodedata.category(letter) in ("Mn", "Mc")):
-            folded = " "
-        else:
-            base, *marks = list(unicodedata.normalize("NFKD", letter))
-            plain = (not marks or base.isascii()) and base.isalnum() and all(map(unicodedata.combining, marks))
-            folded = (base if plain else letter).lower()[0].replace("ı", "i").replace("ё", "е")
-        self[code] = folded
-        return folded
+        folded = LETTERS[code]
+        self[code] = chr(code) if folded == " " else LIGATURES.get(folded, folded)
+        return self[code]
 
 
-LETTERS = _Letters()
-"""A str.translate table that folds letters and digits, and turns the rest into spaces. It keeps offsets."""
-
-
-def compose(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
-
-
-def spans(folded: str) -> Iterator[tuple[str, int, int]]:
-    """Each word of a text that LETTERS translated, with its start and end. A Chinese character stands alone."""
-    for found in _WORD.finditer(folded):
-        yield found[0].replace(ACCENT, ""), *found.span()
-
-
-def folded_words(text: str) -> list[str]:
-    if text.isascii():
-        return text.translate(LETTERS).split()
-    return [word.replace(ACCENT, "") for word in _WORD.findall(compose(text).translate(LETTERS))]
+_KEYWORD_LETTERS = _KeywordLetters()
 
 
 def keyword(value: object) -> str:
     """The form in which filters compare values: case, marks and spacing do not count."""
     text = str(value)
     if not text.isascii():
-        text = "".join(letter if LETTERS[ord(letter)] == " " else LETTERS[ord(letter)] for letter in compose(text))
+        text = compose(text).translate(_KEYWORD_LETTERS)
     return " ".join(text.lower().split())
 
 
 def analyzer_id_of(language: str | None, text: str) -> int:
-    """A text's analyzer id, from its declared language or else from a language's telltale letters."""
-    if language and (declared := _ANALYZER_IDS.get(language[:2].lower())):
+    """A text's analyzer id, from its language or else from a language's telltale letters."""
+    if language and (declared := _ANALYZER_IDS.get(language_code(language))):
         return declared
     if not text.isascii():
-        for analyzer_id, analyzer in enumerate(LANGUAGE_ANALYZERS, 1):
+        for analyzer_id, analyzer in enumerate(_BY_LETTERS, 1):
             # One borrowed name does not make a long text Turkish.
             if analyzer.telltale and len(analyzer.telltale.findall(text, 0, 2000)) * 200 >= min(len(text), 2000):
                 return analyzer_id
     return 0
+
+
+def language_of_country(country: str | None) -> str | None:
+    """The language with telltale letters that has a country's code, as Turkish has Turkey's."""
+    return next((a.language for a in _BY_LETTERS if a.language.upper() == country), None)
 
 
 def analyze(word: str, analyzer_id: int) -> Terms:
@@ -106,6 +84,16 @@ def analyze(word: str, analyzer_id: int) -> Terms:
 
 
 terms_of = lru_cache(maxsize=50_000)(analyze)
+
+
+def completion_term(typed: str) -> int:
+    """The term of every word in a name that starts with these letters: an edge n-gram."""
+    return term_id(f"^{typed[:MAX_COMPLETED]}")
+
+
+def name_text(letters: str, *, start: bool = False) -> str:
+    """The text of the term for a whole name, from its letters and digits. With `start`, for all that begin so."""
+    return f"=^{letters[:MAX_COMPLETED]}" if start else f"={letters}"
 
 
 def term_id(text: str) -> int:

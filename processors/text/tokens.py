@@ -1,13 +1,15 @@
-"""The search tokenizer, which analyses a batch of texts in one kernel. Only words not seen before go through Python."""
+"""The search tokenizer, which analyses a batch of texts in kernels. Only chunks not seen before go through Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from processors.text.terms import ACCENT, IS_HAN, LETTERS, analyze, compose
+from processors.text.compounds import is_plain, split_chunk
+from processors.text.letters import ACCENT, IS_EMOJI, IS_HAN, JOINERS, LETTERS, SIGNS, compose, spelled
+from processors.text.terms import MAX_COMPLETED, MAX_WORD, analyze, completion_term, term_id
 
 Array = NDArray[Any]
 signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an int
@@ -15,28 +17,50 @@ signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an
 VALUE_GAP = "\x1f"
 """Between the values of one field, so that no phrase spans two."""
 
-_SPACE, _ACCENT, _GAP, _HAN = ord(" "), ord(ACCENT), ord(VALUE_GAP), 1 << 24
-_CELLS = 1 << 20
+NAME = 1 << 16
+"""Added to the analyzer id of a text that is a name. Its words are then also indexed under their beginnings."""
+
+MIN_SPELLED = 3
+"""The letters in the shortest word that a typo can be corrected to."""
+
+# A character's class: its folded code point, with these flags.
+_LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER = (1 << bit for bit in range(21, 29))
+_CODE = _LETTER - 1
+_CELLS, _POOL = 1 << 20, 1 << 21
+_HASH, _START, _END, _ANALYZER = range(4)  # the columns of the distinct chunks
+_TERM, _SPELLING, _OFFSET = range(3)  # those of their entries
+_FIRST, _COUNT, _WIDTH = range(3)  # those of the places of their entries
 
 
 class Tokens(NamedTuple):
-    """The tokens of a batch, text after text. A Chinese bigram is one more token, at its first character's position."""
+    """The tokens of a batch, text after text. Each distinct chunk has an *entry* for each of its terms."""
 
-    words: Array  # of each token, its row in `terms`
+    entries: Array  # of each token
     positions: Array
     counts: Array  # of tokens in each text
-    lengths: Array  # of each text in words
-    terms: Array  # of each distinct word, its stem and its prefix or 0
+    lengths: Array  # of each text, in positions
+    terms: Array  # of each entry
+    spellings: Array  # of each entry: the hash of the word behind its term, or 0 if no typo is corrected to it
+    text: str
+    chunks: Array
+    chunk_ends: Array  # for each chunk, the number of entries up to its last
+
+    def spell(self, entries: Array) -> Iterator[str]:
+        """The words behind some entries that have spellings."""
+        spans = self.chunks[self.chunk_ends.searchsorted(entries, "right"), _START : _END + 1].tolist()
+        for (start, end), spelling in zip(spans, self.spellings[entries].tolist(), strict=True):
+            words, _ = _words(self.text[start:end])
+            yield words[0][0] if len(words) == 1 else next(word for word, _ in words if term_id(word) == spelling)
 
 
 class Tokenizer:
-    """Caches each word's terms. It is not thread-safe."""
+    """Caches each chunk's entries. It is not thread-safe."""
 
     def __init__(self) -> None:
-        self._letters = np.zeros(0x110000, np.uint32)
+        self._classes = np.zeros(0x110000, np.uint32)
         self._learn(range(128))
-        self._letters[_GAP] = _GAP
-        self._known = np.zeros((_CELLS, 3), np.int64)  # a word's hash, its stem and its prefix
+        self._classes[ord(VALUE_GAP)] |= _ALONE
+        self._clear(0)
 
     def __call__(self, texts: Sequence[str], analyzer_ids: Array) -> Tokens:
         if not (plain := (joined := "".join(texts)).isascii()):
@@ -44,33 +68,99 @@ class Tokenizer:
             joined = "".join(texts)
         codes = np.frombuffer(joined.encode("utf-32-le", "replace"), np.uint32)
         if not plain:
-            self._learn(np.unique(codes[self._letters[codes] == 0]).tolist())
+            self._learn(np.unique(codes[self._classes[codes] == 0]).tolist())
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
-        room = len(codes) // 2 + len(texts) if plain else 2 * len(codes)
-        tokens, sizes = np.empty((2, room), np.int32), np.zeros((2, len(texts)), np.int64)
-        words = np.empty((room, 4), np.int64)
+        room = len(codes) // 2 + len(texts) + 2 * joined.count(VALUE_GAP) if plain else 2 * len(codes)
+        sequence, chunks = np.empty(room, np.int32), np.empty((room, 4), np.int64)
         table = np.zeros(1 << (room + room // 8).bit_length(), np.int32)
-        count, distinct = _scan(codes, ends, analyzer_ids, self._letters, table, tokens, sizes, words)
-        return Tokens(tokens[0, :count], tokens[1, :count], sizes[0], sizes[1], self._look_up(joined, words[:distinct]))
+        count, distinct = _scan(codes, ends, analyzer_ids, self._classes, table, sequence, chunks)
+        sequence, chunks = sequence[:count], chunks[:distinct]
+
+        places = self._look_up(joined, chunks)
+        chunk_ends = np.cumsum(places[:, _COUNT])
+        firsts = chunk_ends - places[:, _COUNT]
+        entries = self._pool.take(_ranges(places[:, _FIRST], places[:, _COUNT]), axis=0)
+        places[:, _FIRST] = firsts
+        tokens, sizes = _expand(sequence, ends, places, entries)
+        return Tokens(*tokens, *sizes, entries[:, _TERM], entries[:, _SPELLING], joined, chunks, chunk_ends)  # type: ignore[call-arg]
 
     def _learn(self, codes: Sequence[int]) -> None:
         for code in codes:
-            self._letters[code] = ord(LETTERS[code]) | (_HAN if IS_HAN(LETTERS[code]) else 0)
+            self._classes[code] = ord(folded := LETTERS[code]) | _flags(chr(code), folded)
 
-    def _look_up(self, text: str, words: Array) -> Array:
-        """The terms of distinct words, through a two-way set-associative cache. An evicted word is analysed again."""
-        hashes = words[:, 0]
+    def _clear(self, least: int) -> None:
+        self._known = np.zeros((_CELLS, 4), np.int64)  # a chunk's hash, and the place of its entries in the pool
+        self._pool, self._used = np.empty((max(_POOL, least), 3), np.int64), 0
+
+    def _look_up(self, text: str, chunks: Array) -> Array:
+        """Where the chunks' entries are, through a two-way set-associative cache that starts afresh when it is full."""
+        hashes = chunks[:, _HASH]
         cells = hashes & (_CELLS - 1)
         found = self._known.take(cells, axis=0)
         cells[moved := np.flatnonzero((found[:, 0] != hashes) & (found[:, 0] != 0))] ^= 1
         found[moved] = self._known.take(cells[moved], axis=0)
         if len(new := np.flatnonzero(found[:, 0] != hashes)):
-            found[new] = [
-                (word, *analyze(text[start:end].translate(LETTERS).replace(ACCENT, ""), analyzer_id)[:2])
-                for word, start, end, analyzer_id in words[new].tolist()
-            ]
-            self._known[cells[new]] = found[new]
-        return found[:, 1:]
+            places, entries = list[int](), list[int]()
+            for own_hash, start, end, analyzer_id in chunks[new].tolist():
+                first, width = len(entries) // 3, _analyze_chunk(text[start:end], analyzer_id, entries)
+                places += own_hash, self._used + first, len(entries) // 3 - first, width
+            if (used := self._used + len(entries) // 3) > len(self._pool):
+                self._clear(2 * len(entries) // 3)
+                return self._look_up(text, chunks)
+            self._pool[self._used : used], self._used = np.array(entries, np.int64).reshape(-1, 3), used
+            self._known[cells[new]] = found[new] = np.array(places, np.int64).reshape(-1, 4)
+        return np.ascontiguousarray(found[:, 1:])
+
+
+def _flags(letter: str, folded: str) -> int:
+    if folded == " ":
+        return 0
+    if IS_HAN(folded) or IS_EMOJI(folded):
+        return _ALONE | (_HAN if IS_HAN(folded) else 0)
+    if folded in JOINERS + SIGNS:
+        return _JOINER if folded in JOINERS else _SIGN
+    return _LETTER | (folded == ACCENT) * _ACCENT | letter.isupper() * _UPPER | letter.islower() * _LOWER
+
+
+def _words(chunk: str) -> tuple[list[tuple[str, int]], int]:
+    """A chunk's words with their positions, and the number of positions that it takes."""
+    folded = chunk.translate(LETTERS)
+    if is_plain(chunk, folded):
+        return [(spelled(folded), 0)], 1
+    if IS_HAN(folded):  # a bigram has the position of its first character, which follows it
+        return [(folded, 0)], 2 - len(folded)
+    if chunk == VALUE_GAP:
+        return [], 1
+    found, width = [], 0
+    for word in split_chunk(chunk, folded, 0, len(chunk)):
+        found += [(token.text, width + token.position) for token in word.parts + word.joins]
+        width += len(word.parts)
+    return sorted(found, key=lambda pair: pair[1]), width
+
+
+def _analyze_chunk(chunk: str, analyzer_id: int, entries: list[int]) -> int:
+    """Append a chunk's entries, three numbers each, and return the number of positions that it takes."""
+    (words, width), own = _words(chunk), dict[tuple[int, int], int]()
+    for word, position in words:
+        stem, prefix, _, _ = analyze(word, analyzer_id % NAME)
+        own.setdefault(
+            (stem, position), term_id(word) if MIN_SPELLED <= len(word) <= MAX_WORD and word.isalpha() else 0
+        )
+        if prefix:
+            own[prefix, position] = 0
+        if analyzer_id >= NAME and not IS_HAN(word):
+            for letters in range(1, min(len(word), MAX_COMPLETED) + 1):
+                own[completion_term(word[:letters]), position] = 0
+    for (term, position), spelling in own.items():
+        entries += term, spelling, position
+    return width
+
+
+def _ranges(starts: Array, counts: Array) -> Array:
+    """The concatenation of range(start, start + count) for each pair."""
+    ends = np.cumsum(counts)
+    found: Array = np.repeat(starts - ends + counts, counts) + np.arange(counts.sum())
+    return found
 
 
 @njit(inline="always")
@@ -81,51 +171,65 @@ def _mix(state: int, letter: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _scan(
-    codes: Array,
-    ends: Array,
-    analyzer_ids: Array,
-    letters: Array,
-    table: Array,
-    tokens: Array,
-    sizes: Array,
-    words: Array,
+    codes: Array, ends: Array, analyzer_ids: Array, classes: Array, table: Array, sequence: Array, chunks: Array
 ) -> tuple[int, int]:
+    """Find the matches of CHUNK, and Chinese bigrams. `ends` is overwritten with each text's end in `sequence`."""
     count = distinct = at = 0
     mask = len(table) - 1
     for text in range(len(ends)):
-        end, seed = ends[text], _mix(0x51ED270B, analyzer_ids[text] << 32)
-        first, position, length, pair_next = count, 0, 0, False
+        end, seed, paired = ends[text], _mix(0x51ED270B, analyzer_ids[text] << 32), False
         while at < end:
-            letter = signed(letters[codes[np.uint64(at)]])
-            if letter <= _SPACE or letter == _ACCENT:
-                position += letter == _GAP
+            letter = signed(classes[codes[np.uint64(at)]])
+            if not letter & (_LETTER | _ALONE) or letter & _ACCENT:
                 at += 1
                 continue
-            start, stop, state, place = at, at + 1, _mix(seed, letter), position
-            if pair_next:
-                state, stop, pair_next = _mix(state, signed(letters[codes[stop]])), stop + 1, False
-                at, position = at + 1, position + 1
-            elif letter >= _HAN:
-                length += 1
-                pair_next = stop < end and letters[codes[stop]] >= _HAN
-                if not pair_next:
-                    at, position = stop, position + 1
+            start, stop, state = at, at + 1, _mix(seed, letter & _CODE)
+            if letter & _ALONE:
+                paired = not paired and letter & _HAN != 0 and stop < end and classes[codes[stop]] & _HAN != 0
+                if paired:
+                    state, stop = _mix(state, signed(classes[codes[stop]]) & _CODE), stop + 1
+                else:
+                    at = stop
             else:
                 while stop < end:
-                    letter = signed(letters[codes[np.uint64(stop)]])
-                    if letter <= _SPACE or letter >= _HAN:
+                    before, letter = letter, signed(classes[codes[np.uint64(stop)]])
+                    if not letter & (_LETTER | _SIGN) and not (
+                        letter & _JOINER and stop + 1 < end and classes[codes[stop + 1]] & _LETTER
+                    ):
                         break
-                    state = _mix(state, letter)
+                    state = _mix(
+                        state, letter & (_CODE | (before & _LOWER) >> 1)
+                    )  # a capital counts after a small letter
                     stop += 1
-                at, position, length = stop, position + 1, length + 1
+                at = stop
             cell = state & mask
-            while table[cell] and words[table[cell] - 1, 0] != state:
+            while table[cell] and chunks[table[cell] - 1, _HASH] != state:
                 cell = (cell + 1) & mask
             if not table[cell]:
-                words[distinct, 0], words[distinct, 1], words[distinct, 2] = state, start, stop
-                words[distinct, 3] = analyzer_ids[text]
+                chunks[distinct, _HASH], chunks[distinct, _START], chunks[distinct, _END] = state, start, stop
+                chunks[distinct, _ANALYZER] = analyzer_ids[text]
                 table[cell] = distinct = distinct + 1
-            tokens[0, count], tokens[1, count] = table[cell] - 1, place
+            sequence[count] = table[cell] - 1
             count += 1
-        sizes[0, text], sizes[1, text] = count - first, length
+        ends[text] = count
     return count, distinct
+
+
+@njit(cache=True, nogil=True)
+def _expand(sequence: Array, ends: Array, places: Array, entries: Array) -> tuple[Array, Array]:
+    """From chunks to tokens: the entry and position of each, and the tokens and positions in each text."""
+    total = 0
+    for chunk in sequence:
+        total += places[chunk, _COUNT]
+    tokens, sizes = np.empty((2, total), np.int32), np.empty((2, len(ends)), np.int64)
+    count = at = 0
+    for text in range(len(ends)):
+        first, position, gaps = count, 0, 0
+        for chunk in sequence[at : ends[text]]:
+            start, size = places[chunk, _FIRST], places[chunk, _COUNT]
+            for entry in range(start, start + size):
+                tokens[0, count], tokens[1, count] = entry, position + entries[entry, _OFFSET]
+                count += 1
+            position, gaps = position + places[chunk, _WIDTH], gaps + (size == 0) * places[chunk, _WIDTH]
+        sizes[0, text], sizes[1, text], at = count - first, position - gaps, ends[text]
+    return tokens, sizes

@@ -10,12 +10,16 @@ from topics.ratings import AspectCount, ClusterRating, Subtotal
 
 
 class Rating(msgspec.Struct):
-    """On five stars, over published reviews. `score` is a Bayesian average, which few ratings move little."""
+    """On five stars, over published reviews. `score` is a Bayesian average, which few ratings move little.
+
+    `count` is of those with stars, and `reviews` of all. The rating of one source or month has no `reviews`.
+    """
 
     count: int
     average: float | None
     histogram: dict[str, int]
     score: float | None = None
+    reviews: int | None = None
 
 
 class _Aspects(msgspec.Struct):
@@ -33,18 +37,19 @@ class Ratings:
         return self._tables.records("ratings", ClusterRating)
 
     def of(self, head: str) -> Rating:
-        return self.summaries.get(head) or rating_of([])
+        return self.summaries.get(head) or rating_of([], 0)
 
     def together(self, heads: Iterable[str]) -> Rating:
-        found = filter(None, self.full.get_many(heads))
-        return rating_of([Subtotal(rating.sum, list(rating.histogram.values())) for rating in found])
+        found = list(filter(None, self.full.get_many(heads)))
+        subtotals = [Subtotal(rating.sum, list(rating.histogram.values())) for rating in found]
+        return rating_of(subtotals, sum(rating.reviews for rating in found))
 
     def aspects(self, head: str) -> list[AspectCount]:
         found = self._tables.records("ratings", _Aspects).get(head)
         return found.aspects if found else []
 
 
-def rating_of(subtotals: list[Subtotal]) -> Rating:
+def rating_of(subtotals: list[Subtotal], reviews: int | None = None) -> Rating:
     histogram = {star: sum(one.counts[n] for one in subtotals) for n, star in enumerate("12345")}
     total, count = sum(one.sum for one in subtotals), sum(histogram.values())
-    return Rating(count, average(total, count), histogram, score(total, count))
+    return Rating(count, average(total, count), histogram, score(total, count), reviews)

@@ -6,9 +6,7 @@ from typing import TypeVar
 
 from processors.state.table import Records, Tables
 from sinks.documents.changes import ChangeFeed
-from sinks.documents.leaders import BoardFields, Leaderboards
 from sinks.documents.lists import ReviewLists
-from sinks.documents.names import NamePrefixes
 from sinks.documents.ratings import Ratings
 from topics.internal.links import PageSignals
 from topics.internal.votes import Incident
@@ -61,14 +59,6 @@ class Documents:
     def changes(self) -> ChangeFeed:
         return ChangeFeed(self._tables)
 
-    @property
-    def leaders(self) -> Leaderboards:
-        return Leaderboards(self._tables)
-
-    @property
-    def names(self) -> NamePrefixes:
-        return NamePrefixes(self._tables)
-
     def head_of(self, member: str) -> str | None:
         return heads[0] if (heads := self._heads.get(member)) else None
 
@@ -107,11 +97,6 @@ class Documents:
             for member, joined in moved.items():
                 others = [other for other in self._heads.get(member) or () if other != head]
                 self._heads.put(member, sorted([*others, head] if joined else others) or None)
-            if (rating := self.ratings.summaries.get(head)) and (score := rating.score) is not None:
-                for cluster, scores in ((old, (score, None)), (new, (None, score))):
-                    if cluster:
-                        self.leaders.move(cluster, *scores)
-            self.names.move(old, new)
             notes.append((head, new is None, moved))
         amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
         self._count("object", [amount for both in amounts for amount in both])
@@ -119,13 +104,7 @@ class Documents:
         return {key: new for key, _, new in changed}
 
     def put_ratings(self, ratings: Mapping[str, ClusterRating | None]) -> dict[str, ClusterRating | None]:
-        """A rating may come before its cluster. Whichever comes second puts the cluster on the leaderboards."""
-        changed, leaders = _replace(self.ratings.summaries, ratings), self.leaders
-        clusters = self._tables.records("clusters", BoardFields).get_many(head for head, _, _ in changed)
-        for cluster, (_, old, new) in zip(clusters, changed, strict=True):
-            before, after = old.score if old else None, new.score if new else None
-            if cluster and before != after:
-                leaders.move(cluster, before, after)
+        changed = _replace(self.ratings.summaries, ratings)
         self.changes.note("rating", [(key, new is None, {}) for key, _, new in changed])
         return {key: new for key, _, new in changed}
 

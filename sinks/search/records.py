@@ -29,8 +29,11 @@ class LinkedPage(PageDocument, kw_only=True):
 
 MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": Cluster}
 
-RATING_SOURCES = ("rating.count", "rating.average")
+RATING_SOURCES = ("rating.reviews", "rating.count", "rating.average", "rating.score")
 """Sources of an object's numbers that come from its rating. They change without the object being indexed again."""
+
+NAME_SOURCES = ("name", "aliases", "former_names")
+"""Sources of an object's names, which are also indexed whole and by the beginnings of their words."""
 
 key_of = term_id
 """A record's number in the index, from its id. It also orders hits that tie, the same on every replica."""

@@ -11,7 +11,8 @@ import msgspec
 
 from processors.text.terms import ANALYSIS
 from sinks.search.extractors import extractor
-from sinks.search.records import MODELS, RATING_SOURCES, Type
+from sinks.search.records import MODELS, NAME_SOURCES, RATING_SOURCES, Type
+from sinks.search.understanding.synonyms import Synonyms
 from topics.errors import MolvaError
 from topics.packing import digest, pack
 
@@ -19,6 +20,7 @@ Use = Literal["search", "snippet", "filter", "range", "sort", "facet", "return",
 
 MAX_SEARCHED = 16  # a posting has four bits for its field
 _TEXT_USES, _NUMBER_USES = {"search", "snippet", "filter", "facet"}, {"range", "sort"}
+_OF_OBJECT = ("city", "category", "region", "country")
 _NAME = re.compile("[a-z][a-z0-9_]*")
 
 
@@ -35,6 +37,7 @@ class Schema(msgspec.Struct, dict=True):
 
     type: Type
     variants: list[tuple[str, str, Field]]  # name, kind or "" for all, and rule
+    related: list[str] = []  # for reviews: the filters that they take from their objects
 
     @cached_property
     def fields(self) -> dict[str, Field]:
@@ -45,10 +48,20 @@ class Schema(msgspec.Struct, dict=True):
         return self.named("search")
 
     @cached_property
+    def names(self) -> list[str]:
+        """The searched fields that hold an object's names."""
+        own = (name for name in self.searched if (self.fields[name].source or name) in NAME_SOURCES)
+        return list(own) if self.type == "object" else []
+
+    @cached_property
     def numbers(self) -> list[str]:
         """Those that have a column."""
         wanted = (name for name, f in self.fields.items() if f.boost or not _NUMBER_USES.isdisjoint(f.use))
         return [name for name in wanted if name not in self.rating_fields]
+
+    @cached_property
+    def placed(self) -> bool:
+        return {"lat", "lon"} <= set(self.numbers)
 
     @cached_property
     def rating_fields(self) -> list[str]:
@@ -108,18 +121,33 @@ class IndexRules(msgspec.Struct, dict=True):
         return f"{digest(pack(self)):016x}"
 
 
-def load_rules(path: str = "") -> IndexRules:
-    """The built-in rules, under those of a file or a folder."""
-    files = sorted(Path(__file__).with_name("kinds").glob("*.toml"))
+def load_rules(path: str = "") -> tuple[IndexRules, Synonyms]:
+    """The built-in rules, under those of a file or a folder. Synonyms apply to queries, so they stand apart."""
+    files = [
+        file for folder in ("kinds", "synonyms") for file in sorted(Path(__file__).with_name(folder).glob("*.toml"))
+    ]
     if path:
         files += sorted(Path(path).glob("*.toml")) if Path(path).is_dir() else [Path(path)]
     found: dict[Type, dict[tuple[str, str], Field]] = {name: {} for name in MODELS}
+    synonyms: dict[str, list[str]] = {}
     for file in files:
         try:
-            _read(tomllib.loads(file.read_text("utf-8-sig")), found)
+            sections = tomllib.loads(file.read_text("utf-8-sig"))
+            synonyms |= _synonyms(sections.pop("synonyms", {}))
+            _read(sections, found)
         except (OSError, ValueError) as error:
             raise MolvaError(f"The index rules in {file} are wrong: {error}.") from None
-    return IndexRules({name: _schema(name, fields) for name, fields in found.items()})
+    schemas = {name: _schema(name, fields) for name, fields in found.items()}
+    filters, reviews = schemas["object"].named("filter"), schemas["review"]
+    reviews.related = [name for name in _OF_OBJECT if name in filters and name not in reviews.fields]
+    return IndexRules(schemas), Synonyms([word, *others] for word, others in synonyms.items())
+
+
+def _synonyms(given: object) -> dict[str, list[str]]:
+    try:
+        return msgspec.convert(given, dict[str, list[str]])
+    except msgspec.ValidationError:
+        raise ValueError('each line of [synonyms] must be like bbq = ["barbecue"]') from None
 
 
 def _read(file: dict[str, Any], found: dict[Type, dict[tuple[str, str], Field]]) -> None:
@@ -127,7 +155,7 @@ def _read(file: dict[str, Any], found: dict[Type, dict[tuple[str, str], Field]])
         raise ValueError("kind must be text")
     for section, fields in file.items():
         if section not in MODELS or not isinstance(fields, dict) or (kind and section == "page"):
-            raise ValueError(f"[{section}] must be [review], [object] or, in a file with no kind, [page]")
+            raise ValueError(f"[{section}] must be [review], [object], [synonyms] or, in a file with no kind, [page]")
         for name, given in fields.items():
             try:
                 found[section][name, kind] = _field(name, given, MODELS[section])

@@ -3,20 +3,21 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from processors.state.settings import StorageSettings
 from processors.state.store import Store
 from processors.state.table import Tables
-from processors.text.tokens import Tokenizer
+from processors.text.tokens import Array, Tokenizer
 from sinks.documents.ratings import Rating
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.records import MODELS, Type, key_of, keys_of
+from sinks.search.records import MODELS, RATING_SOURCES, Type, keys_of
 from sinks.search.rules import load_rules
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
@@ -49,7 +50,7 @@ class SearchSink:
         self.limits = settings.get(SearchSettings)
         self._budget = MemoryBudget(tables_mb, store.path)
         self.rules_error: str | None = None
-        self._wanted, self._checked = load_rules(self.limits.rules), time.monotonic()
+        (self._wanted, self._synonyms), self._checked = load_rules(self.limits.rules), time.monotonic()
         self._stored, self._tokenizer = StoredRecords(tables), Tokenizer()
         self._ratings = self._stored.documents.ratings.summaries
         self._states = tables.records("state", _State)
@@ -66,7 +67,7 @@ class SearchSink:
                 view: Tables = self.store.view(scans=False)
                 (serving, indexes), *building = self._committed
                 table, next_name = postings_table(view, serving.number), building[0][0].rules.name if building else None
-                self._latest = Snapshot(serving.rules, indexes, table, StoredRecords(view), next_name)
+                self._latest = Snapshot(serving.rules, self._synonyms, indexes, table, StoredRecords(view), next_name)
             return self._latest
 
     def update(self, kind: Type, changed: Mapping[str, object | None]) -> None:
@@ -81,19 +82,19 @@ class SearchSink:
     def rate(self, changed: Mapping[str, ClusterRating | None]) -> None:
         """Take in the ratings that the store has just written, by head."""
         for generation in self._generations:
-            generation.rate(_rating_values(changed.items()))
+            generation.rate(*_rating_values(changed.items()))
 
     def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
         with self._publishing:
             self.store.write(self._tables.rows(), checkpoint)
-            self._committed = [(generation, generation.indexes) for generation in self._generations]
+            self._committed = [(generation, generation.commit()) for generation in self._generations]
             self._latest = None
         self._tables.rollback()
 
     def discard(self) -> None:
         self._tables.rollback()
-        for generation, indexes in self._committed:
-            generation.indexes = indexes
+        for generation in self._generations:
+            generation.rollback()
 
     def maintain(self) -> bool:
         try:
@@ -110,11 +111,11 @@ class SearchSink:
     def close(self) -> None:
         self._latest = None  # it would keep the database open
 
-    def _index(self, generation: Generation, kind: Type, gone: list[int], added: list[Any]) -> None:
+    def _index(self, generation: Generation, kind: Type, gone: Array, added: list[Any]) -> None:
         generation.update(kind, gone, added, self._tokenizer)
         if kind == "object":
             heads = [cluster.id for cluster in added]
-            generation.rate(_rating_values(zip(heads, self._ratings.get_many(heads), strict=True)))
+            generation.rate(*_rating_values(zip(heads, self._ratings.get_many(heads), strict=True)))
 
     def _load(self) -> None:
         self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
@@ -122,8 +123,8 @@ class SearchSink:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
         self._generations = [Generation(self._tables, manifest, self._budget) for manifest in state.generations]
         for generation in self._generations:
-            generation.rate(_rating_values(self._ratings.scan()))
-        self._committed = [(generation, generation.indexes) for generation in self._generations]
+            generation.rate(*_rating_values(self._ratings.scan()))
+        self._committed = [(generation, generation.commit()) for generation in self._generations]
 
     def _save(self) -> None:
         self._state.generations = [generation.manifest for generation in self._generations]
@@ -134,7 +135,9 @@ class SearchSink:
         if self.limits.rules and time.monotonic() - self._checked >= RULES_SECONDS:
             self._checked = time.monotonic()
             try:
-                self._wanted, self.rules_error = load_rules(self.limits.rules), None
+                (self._wanted, synonyms), self.rules_error = load_rules(self.limits.rules), None
+                with self._publishing:
+                    self._synonyms, self._latest = synonyms, None
             except MolvaError as error:
                 if str(error) != self.rules_error:
                     log.error("%s The index keeps the rules that it has.", error)
@@ -163,7 +166,7 @@ class SearchSink:
             if (size := size + row_size) > _BUILD_BYTES:
                 break
         if documents:
-            keys = keys_of(document.id for document in documents).tolist()
+            keys = keys_of(document.id for document in documents)
             self._index(building, kind, keys, self._stored.joined(kind, documents))
             unbuilt[kind] = documents[-1].id
         else:
@@ -188,6 +191,10 @@ class SearchSink:
         return True
 
 
-def _rating_values(ratings: Iterable[tuple[str, Rating | ClusterRating | None]]) -> Iterator[tuple[int, int, float]]:
-    for head, rating in ratings:
-        yield (key_of(head), rating.count, rating.average or 0) if rating else (key_of(head), 0, 0)
+def _rating_values(ratings: Iterable[tuple[str, Rating | ClusterRating | None]]) -> tuple[Array, Array]:
+    """The objects' keys, and for each a row of RATING_SOURCES."""
+    heads, rows = [], []
+    for head, own in ratings:
+        heads.append(head)
+        rows.append((own.reviews or 0, own.count, own.average or 0, own.score or 0) if own else (0, 0, 0, 0))
+    return keys_of(heads), np.array(rows, np.float64).reshape(-1, len(RATING_SOURCES))

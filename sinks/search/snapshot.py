@@ -7,10 +7,12 @@ from sinks.search.index.index import Index
 from sinks.search.records import Type
 from sinks.search.rules import IndexRules
 from sinks.search.stored import StoredRecords
+from sinks.search.understanding.synonyms import Synonyms
 
 
 class Snapshot(NamedTuple):
     rules: IndexRules
+    synonyms: Synonyms
     indexes: dict[Type, Index]
     postings: Table
     stored: StoredRecords

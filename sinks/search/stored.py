@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from processors.state.table import Records, Tables
+from processors.text.tokens import Array
 from sinks.documents.tables import Documents
 from sinks.search.records import LinkedPage, Type, keys_of
 from topics.internal.links import PageSignals
@@ -35,16 +36,12 @@ class StoredRecords:
             return list(documents)
         return list(map(_linked, documents, self.documents.signals.get_many(page.id for page in documents)))
 
-    def register(self, kind: Type, changed: Mapping[str, object | None]) -> list[int]:
-        """Note the ids of new documents and forget deleted ones. Returns the keys that the index may hold already."""
-        table, keys, known = self._tables.table(f"{kind}-ids"), keys_of(changed).tolist(), []
-        rows = [key.to_bytes(8) for key in keys]
-        for key, row, old, (record_id, document) in zip(keys, rows, table.get_many(rows), changed.items(), strict=True):
-            if old is not None:
-                known.append(key)
-            if (new := None if document is None else record_id.encode()) != old:
-                table.writes[row] = new
-        return known
+    def register(self, kind: Type, changed: Mapping[str, object | None]) -> Array:
+        """Note the ids of documents and forget those of deleted ones. Returns the keys of all."""
+        keys = keys_of(changed)
+        ids = [None if document is None else record_id.encode() for record_id, document in changed.items()]
+        self._tables.table(f"{kind}-ids").writes.update(zip(keys.astype(">i8").view("V8").tolist(), ids, strict=True))
+        return keys
 
     def _table(self, kind: Type) -> Records[Any]:
         documents = self.documents

@@ -4,6 +4,7 @@ from statistics import mean
 
 import pytest
 
+from sinks.search.records import key_of
 from tests.search.fed import cluster, review
 from topics.reviews import Aspect
 
@@ -52,13 +53,13 @@ def test_all_that_is_counted_equals_a_recount(fed, seed):
         assert {row["month"]: row["rating"]["count"] for row in found["by_month"]} == months
         said, aspects = Counter(r.aspects[0].polarity for r in own if r.aspects), fed.find("objects", head)["aspects"]
         assert [(a["positive"], a["negative"]) for a in aspects] == [(said["positive"], said["negative"])] * bool(said)
-        assert head in fed.ids(type="object", filter=f"reviews:{len(rated)}")
+        assert head in fed.ids(type="object", filter=f"reviews:{len(own)}")
         if rated:
             scores[head] = round(mean([r.rating for r in rated] + [3.5] * 5), 4)
             assert found["rating"]["score"] == pytest.approx(scores[head])
             assert head in fed.ids(type="object", rating=found["rating"]["average"])
 
-    ranked = sorted(scores, key=lambda head: (-scores[head], head))
+    ranked = sorted(scores, key=lambda head: (-scores[head], key_of(head)))
     first = fed.get("/v1/best", limit=2)
     assert [o["id"] for o in first["items"] + fed.get("/v1/best", cursor=first["next"])["items"]] == ranked
     local = [head for head in ranked if clusters[head].city == "Omsk" and "A" in clusters[head].category]

@@ -7,19 +7,20 @@ import threading
 import pytest
 from msgspec.structs import replace
 
+from sinks.search.errors import Deadline
 from sinks.search.index import generation, index, lists, merging, segment
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.query import pruning
-from sinks.search.query.errors import Deadline
-from sinks.search.query.filters import Condition
-from sinks.search.query.search import Request, search
+from sinks.search.query.search import search
 from sinks.search.records import key_of
+from sinks.search.results import Request
+from sinks.search.understanding.conditions import Condition
 from tests.search.fed import FedSystem, review
 from topics.catalogue import DOCUMENTS
 from topics.internal.links import PageSignals
 from topics.pages import PageDocument
 
-WORDS = [f"w{n}" for n in range(40)]
+WORDS = [a + b for a in "qzkv" for b in "bcdfghjklm"]  # too short to be corrected
 WEIGHTS = {"title": 2, "text": 1}
 
 
@@ -59,7 +60,7 @@ def plain_scores(reviews, phrase):
 
 
 def check(system, reviews, rng):
-    may, phrase, banned = set(words(rng, 3)), words(rng, 3), rng.choice(WORDS)
+    may, phrase, banned = words(rng, rng.choice((3, 3, 20))), words(rng, 3), rng.choice(WORDS)
     parts = [plain_scores(reviews, [word]) for word in may]
     text, wanted = " ".join(may), {key for part in parts for key in part}
     if rng.random() < 0.5:
@@ -99,7 +100,7 @@ def test_scores_are_those_of_the_live_reviews(tmp_path, seed, monkeypatch):
             check(system, live.values(), rng)
         with FedSystem(tmp_path / "fresh") as replica:
             replica.put(*live.values())
-            for query in ({"q": "w0 w3 w9"}, {"sort": "rating", "facets": "stars,status", "status": "any"}):
+            for query in ({"q": "qb qf qm"}, {"sort": "rating", "facets": "stars,status", "status": "any"}):
                 assert system.ask(**query) == replica.ask(**query)
 
         system.remove("review", *live)

@@ -2,44 +2,62 @@
 
 import random
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 import pytest
 
 from processors.text import tokens
-from processors.text.terms import IS_HAN, LETTERS, analyze, compose, folded_words, spans
+from processors.text.compounds import split_words
+from processors.text.letters import IS_HAN, compose
+from processors.text.terms import analyze, completion_term
 from sinks.search.index.impacts import Impacts, add_impacts, bits_of, bounding_norms, read_windows
 from sinks.search.index.postings import Blocks, as_stream, encode, entries_of, follow, read
 from sinks.search.query.kernels import best
 from sinks.search.query.windows import TOGETHER, bound, count_bits, has_bits, members, take_promising
 from sinks.search.records import key_of, keys_of
 
-PIECES = [*"ab İıЁё好吃面 ,-_'7Ａé\u0301\u0306й😀\xad", "running ", "kitapları ", "книгами ", "x" * 70]
+PIECES = [
+    *"abB İıЁё好吃面環 ,-_'’.&+#*хß7Ａé\u0301\u0306й😀🏽🇹\xad",
+    "AirFryer",
+    "running ",
+    "kitapları ",
+    "книгами ",
+    "x" * 70,
+]
 
 
 def plain_tokens(text, analyzer_id):
-    words, found = list(spans(compose(text).translate(LETTERS))), []
-    for position, (word, _, end) in enumerate(words):
-        found.append((analyze(word, analyzer_id)[:2], position))
-        for after, start, _ in words[position + 1 : position + 2]:
-            if IS_HAN(word) and IS_HAN(after) and start == end:
-                found.append((analyze(word + after, analyzer_id)[:2], position))
-    return found, len(words)
+    words, found, position = split_words(compose(text)), set(), 0
+    for word, after in zip(words, [*words[1:], None], strict=False):
+        spellings = [(token.text, position + token.position) for token in word.parts + word.joins]
+        if after and IS_HAN(word.whole) and IS_HAN(after.whole) and after.span.start == word.span.stop:
+            spellings.append((word.whole + after.whole, position))
+        for spelling, place in spellings:
+            found |= {(term, place) for term in analyze(spelling, analyzer_id % tokens.NAME)[:2] if term}
+            if analyzer_id >= tokens.NAME and not IS_HAN(spelling):
+                found |= {(completion_term(spelling[: n + 1]), place) for n in range(len(spelling))}
+        position += len(word.parts)
+    return sorted(found), position
 
 
 @pytest.mark.parametrize("cells", [4, 1 << 12])
 def test_the_tokenizer_gives_the_terms_that_a_query_gets(cells, monkeypatch):
     monkeypatch.setattr(tokens, "_CELLS", cells)
+    monkeypatch.setattr(tokens, "_POOL", cells)
     rng, tokenizer = random.Random(cells), tokens.Tokenizer()
-    for _ in range(100):
-        pieces = PIECES if rng.random() < 0.8 else "ab "
+    for _ in range(300):
+        pieces = PIECES if rng.random() < 0.7 else [*"aB -.+1'", "abc", "Abc"]
         texts = ["".join(rng.choices(pieces, k=rng.randrange(25))) for _ in range(rng.randint(1, 5))]
-        analyzer_ids = [rng.randrange(2) for _ in texts]
-        made, expected = tokenizer(texts, np.array(analyzer_ids)), list(map(plain_tokens, texts, analyzer_ids))
-        found = list(zip(map(tuple, made.terms[made.words].tolist()), made.positions.tolist(), strict=True))
-        assert found == [token for own, _ in expected for token in own]
-        assert made.counts.tolist() == [len(own) for own, _ in expected]
-        assert made.lengths.tolist() == [length for _, length in expected]
+        analyzer_ids = [rng.randrange(2) + rng.choice((0, tokens.NAME)) for _ in texts]
+        made = tokenizer(texts, np.array(analyzer_ids))
+        found = iter(zip(made.terms[made.entries].tolist(), made.positions.tolist(), strict=True))
+        for text, analyzer_id, count, length in zip(texts, analyzer_ids, made.counts, made.lengths, strict=True):
+            own = list(islice(found, count))
+            assert (sorted(own), length) == plain_tokens(text, analyzer_id), text
+            assert own == sorted(own, key=lambda token: token[1])
+        spelled = np.flatnonzero(made.spellings)
+        assert keys_of(made.spell(spelled)).tolist() == made.spellings[spelled].tolist()
 
 
 def random_tokens(rng, slots, positions):
@@ -159,7 +177,7 @@ def test_the_heap_keeps_what_a_sort_would(seed):
     ],
 )
 def test_the_forms_of_a_turkish_word_share_a_stem(forms):
-    assert len({analyze(word, 1).stem for word in folded_words(forms)}) == 1
+    assert len({analyze(word, 1).stem for word in (one.whole for one in split_words(forms))}) == 1
 
 
 def test_keys_are_the_same_one_at_a_time_and_many_at_once():

@@ -10,7 +10,7 @@ import tantivy
 from ops.bench.harness.flow import Work, chunks
 from ops.bench.harness.measure import Cost, measure
 from ops.bench.harness.minhash_peer import MinHashIndex
-from ops.bench.search.tantivy_peer import review_document, review_schema
+from ops.bench.search.tantivy_peer import review_json, review_schema
 from processors.matching.batch import Batch
 from processors.records.analysis import analyze, draft_document
 from processors.rules import RuleSet
@@ -44,7 +44,7 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
                 if document.status == "published" and document.object_id and document.stars:
                     stars[document.object_id][round(document.stars)] += 1
                 totals[document.status] += 1
-                writer.add_document(review_document(document))
+                writer.add_json(review_json(document))
         writer.commit()
         writer.wait_merging_threads()
     totals["clusters"] = len(set(heads.values()))

@@ -5,11 +5,12 @@ Both sides count every match exactly and fetch the ten best stored documents. A 
 
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from statistics import mean
 
 from ops.bench import Options
 from ops.bench.harness.measure import agree, isolated, require
 from ops.bench.search import load, molva
-from ops.bench.search.work import Turns, milliseconds, write_work
+from ops.bench.search.work import REVIEWS_PER_EDIT, Turns, milliseconds, write_work
 from topics.errors import MolvaError
 
 SIZE, QUICK_SIZE = 1_000_000, 3000
@@ -40,11 +41,13 @@ def run(options: Options) -> dict[str, float]:
                 barrier.abort()  # or the other side would wait for its turn for ever
                 raise failure
     for side, ended in runs.items():
-        cost, disk, answers = ended.result()
-        figures |= cost.figures(side) | {f"{side}_disk_mb": disk, f"{side}_docs_per_cpu_s": options.size / cost.cpu}
+        cost, own, answers = ended.result()
+        own["docs_per_cpu_s"] = (options.size + options.size // REVIEWS_PER_EDIT) / cost.cpu
+        own["typos_answered"] = mean(total > 0 for total in answers["typos"].totals)
+        figures |= cost.figures(side) | {f"{side}_{name}": value for name, value in own.items()}
         for sort, answer in answers.items():
             figures |= {f"{side}_{sort}_{name}": ms for name, ms in milliseconds(answer.seconds).items()}
-        totals.append([total for answer in answers.values() for total in answer.totals])
+        totals.append([total for sort, answer in answers.items() if sort != "typos" for total in answer.totals])
         agree(
             all(answers["words"].totals + answers["phrases"].totals), f"{side} misses the review that a query is from"
         )

@@ -1,24 +1,44 @@
 """Finding objects by the start of a name or by their scores."""
 
-import base64
-import re
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import asdict
 
-from sinks.api.route import Limit, Listing, Problem, Read, Route, first_page
+from sinks.api.route import Limit, Listing, Read, Route
 from sinks.api.service import Service
+from sinks.api.services.searching import Correct, Near, Radius, Value, searched
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
-from sinks.documents.sink import DocumentSink
+from sinks.search.errors import Deadline
+from sinks.search.query import finder
+from sinks.search.results import Request
+from sinks.search.snapshot import Snapshot
+from sinks.search.understanding.conditions import condition, point
+from sinks.search.understanding.plan import Correction
 
 Text = Annotated[str, msgspec.Meta(max_length=500)]
 
 
-class Typed(Read):
-    q: Annotated[Text, msgspec.Meta(description="What has been typed so far.")]
+class Scope(Read, kw_only=True):
     kind: Text = ""
+    category: Text = ""
     city: Text = ""
+    near: Near = None
+    radius_km: Radius = None
+
+    def request(self, snapshot: Snapshot) -> Request:
+        schema, given = (
+            snapshot.rules.schemas["object"],
+            {"kind": self.kind, "category": self.category, "city": self.city},
+        )
+        conditions = [condition(schema, name, value, name) for name, value in given.items() if value]
+        return Request("object", "", conditions, near=point(self.near) if self.near else None, radius_km=self.radius_km)
+
+
+class Typed(Scope, kw_only=True):
+    q: Annotated[Text, msgspec.Meta(description="What has been typed so far.")]
+    correct: Correct = True
     limit: Annotated[int, msgspec.Meta(ge=1, le=100)] = 10
 
 
@@ -29,46 +49,46 @@ class Completion(msgspec.Struct):
     address: str | None
     city: str | None
     rating: Rating
+    distance_km: float | None
 
 
 class Completions(msgspec.Struct):
     objects: list[Completion]
+    corrections: list[Correction]
 
 
-class Board(Read):
-    category: Text = ""
-    city: Text = ""
-    kind: Text = ""
+class Board(Scope, kw_only=True):
     limit: Limit = 10
-    cursor: str | None = None
+    cursor: Value | None = None
 
 
-def complete(service: Service, query: Typed) -> Completions:
-    """Objects whose name has a word that starts as typed: first those that begin so, then the most rated."""
-    documents = service.sink(DocumentSink).read()
-    begins = documents.names.starting(query.q, query.kind, query.city)
-    ratings = {head: documents.ratings.of(head) for head in begins}
-    heads = sorted(begins, key=lambda head: (not begins[head], -ratings[head].count))[: query.limit]
-    clusters = filter(None, documents.clusters.get_many(heads))
-    return Completions([Completion(c.id, c.name, c.kind, c.address, c.city, ratings[c.id]) for c in clusters])
+class Leader(RatedCluster, kw_only=True):
+    distance_km: float | None
 
 
-def best(service: Service, query: Board) -> Listing[RatedCluster]:
-    """Rated objects from the highest Bayesian score down, in a category and a city if those are given."""
-    documents, after = service.sink(DocumentSink).read(), _place(query.cursor) if query.cursor else None
-    leaders = documents.leaders.best(query.kind, query.category, query.city, after)
-    page = first_page(leaders, query.limit, lambda row: base64.urlsafe_b64encode(row[1].encode()).decode())
-    clusters = filter(None, documents.clusters.get_many(head for head, _ in page.items))
-    return Listing([rated(documents, cluster) for cluster in clusters], page.next)
+async def complete(service: Service, query: Typed) -> Completions:
+    """Open objects with a name that is being typed: first those that begin so, then the most reviewed."""
+
+    def work(snapshot: Snapshot, deadline: Deadline) -> Completions:
+        request = query.request(snapshot)._replace(text=query.q, correct=query.correct, limit=query.limit)
+        found, ratings = finder.complete(snapshot, request, deadline), snapshot.stored.documents.ratings
+        rows = zip(found.records, found.distances, strict=True)
+        objects = [Completion(c.id, c.name, c.kind, c.address, c.city, ratings.of(c.id), km) for c, km in rows]
+        return Completions(objects, found.plan.corrections)
+
+    return await searched(service, query.q, query.limit, work)
 
 
-def _place(cursor: str) -> str:
-    try:
-        if re.match(r"\d{5}.", place := base64.urlsafe_b64decode(cursor).decode()):
-            return place
-    except ValueError:
-        pass
-    raise Problem(400, "cursor: is not the `next` of an earlier answer", parameter="cursor")
+async def best(service: Service, query: Board) -> Listing[Leader]:
+    """Open, rated objects from the highest Bayesian score down. With `near`, distance takes from the score."""
+
+    def work(snapshot: Snapshot, _: Deadline) -> Listing[Leader]:
+        found = finder.top_list(snapshot, query.request(snapshot)._replace(limit=query.limit, cursor=query.cursor))
+        rows = zip(found.records, found.distances, strict=True)
+        leaders = [Leader(**asdict(rated(snapshot.stored.documents, c)), distance_km=km) for c, km in rows]
+        return Listing(leaders, found.next)
+
+    return await searched(service, "", query.limit, work)
 
 
 ROUTES = [Route("GET", "/v1/complete", complete), Route("GET", "/v1/best", best)]

@@ -1,9 +1,7 @@
 """Ranked and parametric search."""
 
-import asyncio
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,28 +9,22 @@ from msgspec import Meta
 
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
+from sinks.api.services.searching import Correct, Near, Radius, Value, searched
 from sinks.api.visibility import sees_everything
 from sinks.documents.ratings import Rating
-from sinks.documents.tables import Documents
+from sinks.search.errors import Deadline
 from sinks.search.index.inverting import analyzer_ids_of, texts_of
-from sinks.search.query.errors import BadParameter, Deadline
-from sinks.search.query.filters import Condition, condition, parse_condition, point
-from sinks.search.query.scoring import Reason
-from sinks.search.query.search import FacetValue, Found, Request, search
-from sinks.search.query.snippets import Highlighter
+from sinks.search.query.search import search
 from sinks.search.records import Type
+from sinks.search.results import FacetValue, Found, Reason, Request
 from sinks.search.rules import Schema
-from sinks.search.sink import SearchSink
-from sinks.search.warmup import warm_up
+from sinks.search.snapshot import Snapshot
+from sinks.search.understanding.conditions import Condition, condition, parse_condition, point
+from sinks.search.understanding.plan import Clause, Correction
+from sinks.search.understanding.snippets import Highlighter, Passage
 
 MAX_QUERY = 4000
 
-_THREADS = min(4, max(2, os.cpu_count() or 0))  # more than cores would take time from the event loop
-# Long queries and large pages wait only for each other.
-_LIGHT, _HEAVY = ThreadPoolExecutor(_THREADS, "search"), ThreadPoolExecutor(1, "heavy-search")
-_LIGHT_QUERY, _LIGHT_LIMIT = 120, 100
-
-Value = Annotated[str, Meta(max_length=2100)]
 Values = Annotated[tuple[Value, ...], Meta(max_length=100)]
 
 
@@ -42,7 +34,7 @@ class Search(Read):
     ] = ""
     type: Type = "review"
     match: Annotated[Literal["any", "all"], Meta(description="Whether a hit needs every word.")] = "any"
-    filter: Annotated[Values, Meta(description="field:value, field:low..high, or either after a minus.")] = ()
+    filter: Annotated[Values, Meta(description="field:value, field:low..high, or either after a minus or a plus.")] = ()
     object: Annotated[Values, Meta(description="The reviews of an object, by any member's id.")] = ()
     source: Values = ()
     lang: Values = ()
@@ -50,13 +42,22 @@ class Search(Read):
     date: Annotated[Values, Meta(description="When published or fetched: 2024, or 2024-01..2024-06-30.")] = ()
     sentiment: Annotated[Values, Meta(description="positive, negative, neutral, or a range within -1..1.")] = ()
     status: tuple[Literal["published", "pending", "duplicate", "spam", "hidden", "any"], ...] = ()
-    near: Annotated[Value | None, Meta(description="Latitude and longitude, as in 41.01,28.98.")] = None
-    radius_km: Annotated[float, Meta(gt=0, le=21_000)] | None = None
+    near: Near = None
+    radius_km: Radius = None
+    correct: Correct = True
     sort: Annotated[Value | None, Meta(description="score, distance, a field, or -field from the highest.")] = None
     facets: Annotated[Values, Meta(description="Fields to count the hits by, with commas between them.")] = ()
     limit: Limit = 10
     cursor: Annotated[Value | None, Meta(description="The `next` of the page before.")] = None
     explain: bool = False
+
+
+class Mentions(msgspec.Struct):
+    """The published reviews by which an object was found: how many, and the one that matches best."""
+
+    count: int
+    review_id: str
+    snippet: str | None
 
 
 class Hit(msgspec.Struct):
@@ -65,6 +66,7 @@ class Hit(msgspec.Struct):
     snippet: Annotated[str | None, Meta(description="Escaped HTML, with <mark> around what matched.")]
     fields: Annotated[dict[str, Any], Meta(description="Those that the index rules return.")]
     rating: Annotated[Rating | None, Meta(description="An object's.")]
+    mentions: Mentions | None
     distance_km: float | None
     explanation: list[Reason] | None
 
@@ -72,6 +74,7 @@ class Hit(msgspec.Struct):
 class Hits(msgspec.Struct):
     total: int
     hits: list[Hit]
+    corrections: list[Correction]
     facets: dict[str, list[FacetValue]]
     next: str | None
 
@@ -86,30 +89,10 @@ async def find(service: Service, query: Search) -> Hits:
         raise Problem(
             403, "status: finding reviews that are not published needs the scope moderate", parameter="status"
         )
-    if not warm_up.cache_info().currsize:  # the first start compiles, which is no query's fault
-        await asyncio.to_thread(warm_up)
-    light = len(query.q) <= _LIGHT_QUERY and query.limit <= _LIGHT_LIMIT
-    deadline = Deadline(service.sink(SearchSink).limits.seconds)
-    pool = _LIGHT if light else _HEAVY
-    answer = await asyncio.wrap_future(pool.submit(_attempt, service, query, deadline, published_only))
-    if isinstance(answer, Problem):
-        raise answer
-    return answer
+    return await searched(service, query.q, query.limit, partial(_find, query, published_only))
 
 
-def _attempt(service: Service, query: Search, deadline: Deadline, published_only: bool) -> Hits | Problem:
-    """A problem is returned, since a traceback in a future would pin the search's snapshots until a collection."""
-    try:
-        return _find(service, query, deadline, published_only)
-    except BadParameter as error:
-        return Problem(400, str(error), parameter=error.parameter)
-    except TimeoutError as error:
-        return Problem(504, str(error))
-
-
-def _find(service: Service, query: Search, deadline: Deadline, published_only: bool) -> Hits:
-    deadline.check()
-    snapshot = service.sink(SearchSink).read()
+def _find(query: Search, published_only: bool, snapshot: Snapshot, deadline: Deadline) -> Hits:
     schema, documents = snapshot.rules.schemas[query.type], snapshot.stored.documents
     request = Request(
         query.type,
@@ -120,6 +103,7 @@ def _find(service: Service, query: Search, deadline: Deadline, published_only: b
         near=point(query.near) if query.near else None,
         radius_km=query.radius_km,
         sort=query.sort,
+        correct=query.correct,
         limit=query.limit,
         cursor=query.cursor,
         facets=list(dict.fromkeys(name.strip() for names in query.facets for name in names.split(",") if name)),
@@ -127,7 +111,13 @@ def _find(service: Service, query: Search, deadline: Deadline, published_only: b
         published_only=published_only,
     )
     found = search(snapshot, request, deadline, lambda member: documents.head_of(member) or member)
-    return Hits(found.total, list(_hits(schema, found, documents, deadline)), found.facets, found.next)
+    return Hits(
+        found.total,
+        list(_hits(snapshot, schema, found, deadline)),
+        found.plan.corrections,
+        found.facets or {},
+        found.next,
+    )
 
 
 def _conditions(schema: Schema, query: Search) -> Iterator[Condition]:
@@ -142,22 +132,35 @@ def _conditions(schema: Schema, query: Search) -> Iterator[Condition]:
         yield from (condition(schema, "status", status, "status") for status in query.status)
 
 
-def _hits(schema: Schema, found: Found, documents: Documents, deadline: Deadline) -> Iterator[Hit]:
-    records, highlighter = found.records, Highlighter(found.clauses)
+def _hits(snapshot: Snapshot, schema: Schema, found: Found, deadline: Deadline) -> Iterator[Hit]:
+    records, clauses, mentioned = found.records, found.plan.clauses, found.mentions or [None] * len(found.records)
     returned = {name: schema.values(name, records) for name in schema.named("return")}
-    texts = {name: texts_of(schema, name, records) for name in schema.named("snippet")}
-    analyzer_ids = analyzer_ids_of(records, [texts_of(schema, name, records) for name in schema.searched])
-    for n, record in enumerate(records):
+    quoted = _passages(snapshot.rules.schemas["review"], [one.best for one in mentioned if one], clauses)
+    for n, (record, passage, said) in enumerate(
+        zip(records, _passages(schema, records, clauses), mentioned, strict=True)
+    ):
         deadline.check()
+        mentions = None
+        if said:
+            mentions = Mentions(said.reviews, said.best.id, (quote := next(quoted)).html)
+            passage = max(passage, quote, key=lambda one: one.clauses)
         yield Hit(
             record.id,
             found.scores[n],
-            highlighter.snippet({name: values[n] for name, values in texts.items()}, analyzer_ids[n]),
+            passage.html,
             {name: values[n] for name, values in returned.items()},
-            documents.ratings.of(record.id) if schema.type == "object" else None,
-            found.distances[n] if found.distances else None,
+            snapshot.stored.documents.ratings.of(record.id) if schema.type == "object" else None,
+            mentions,
+            found.distances[n],
             found.reasons[n] if found.reasons else None,
         )
+
+
+def _passages(schema: Schema, records: list[Any], clauses: list[Clause]) -> Iterator[Passage]:
+    highlighter = Highlighter(clauses, schema.names)
+    texts = {name: texts_of(schema, name, records) for name in dict.fromkeys(schema.searched + schema.named("snippet"))}
+    for n, analyzer_id in enumerate(analyzer_ids_of(records, [texts[name] for name in schema.searched])):
+        yield highlighter.passage({name: texts[name][n] for name in schema.named("snippet")}, analyzer_id)
 
 
 ROUTES = [Route("GET", "/v1/search", find)]

@@ -8,14 +8,18 @@ import numpy as np
 
 from processors.text.terms import keyword
 from processors.text.tokens import Array
+from sinks.search.records import RATING_SOURCES
 from sinks.search.rules import Schema
 from topics.packing import pack, unpack
 
-DELETED, UNLISTED, LISTED = 0, 1, 2
-"""A document's state.
+DELETED, UNLISTED, PARTIAL, LISTED = range(4)
+"""A document's state. Only a listed one counts in BM25's statistics.
 
-An unlisted (unpublished) one is found only on request, and does not count in BM25's statistics.
+An unlisted (unpublished) one is found only on request. A partial copy of a page is found by the words that its original
+lacks.
 """
+
+_STORED = 6  # the columns of DocValues that are stored as such
 
 ValueSet = tuple[str, ...]
 
@@ -54,7 +58,11 @@ class DocValues(NamedTuple):
     lengths: Array  # in words, of each searched field
     numbers: Array  # NaN where there is none
     codes: Array  # of each facet, into its Ordinals
-    ratings: Array  # of an object: its rating's count and average, or zeros. They are not stored with the segment
+    parents: Array  # the key of a review's object or of a page's original
+    closed: Array
+    # These two change in place, and Index keeps their earlier values for its readers.
+    states: Array
+    ratings: Array  # of an object: the numbers of RATING_SOURCES, or zeros
 
     @classmethod
     def empty(cls, schema: Schema, size: int, zeros: Callable[..., Array] = np.zeros) -> "DocValues":
@@ -63,7 +71,10 @@ class DocValues(NamedTuple):
             zeros((len(schema.searched), size), np.int32),
             zeros((len(schema.numbers), size), np.float64),
             zeros((len(schema.facets), size), np.int32),
-            zeros((2 if schema.type == "object" else 0, size), np.float64),
+            zeros((size,), np.int64),
+            zeros((size,), np.bool_),
+            zeros((size,), np.uint8),
+            zeros((len(RATING_SOURCES) if schema.type == "object" else 0, size), np.float64),
         )
 
     def take(self, documents: Array | slice) -> "DocValues":
@@ -77,16 +88,16 @@ class DocValues(NamedTuple):
         """Serialize with only the facet values in use, so that a deleted value leaves the disk with its segment."""
         codes, used = np.empty_like(self.codes), []
         for row, known in enumerate(ordinals):
-            present = np.bincount(self.codes[row]) > 0
-            codes[row] = (np.cumsum(present) - 1)[self.codes[row]]
-            used.append([known.sets[code] for code in np.flatnonzero(present).tolist()])
-        return pack(([column.tobytes() for column in self._replace(codes=codes)[:-1]], used))
+            present = np.unique(self.codes[row])
+            codes[row] = present.searchsorted(self.codes[row])
+            used.append([known.sets[code] for code in present.tolist()])
+        return pack(([column.tobytes() for column in self._replace(codes=codes)[:_STORED]], used))
 
     @classmethod
     def unpacked(cls, data: bytes, schema: Schema, ordinals: list[Ordinals]) -> "DocValues":
         arrays, used = unpack(data, tuple[list[bytes], list[list[ValueSet]]])
         doc_values = cls.empty(schema, len(arrays[0]) // 8)
-        for column, raw in zip(doc_values[:-1], arrays, strict=True):
+        for column, raw in zip(doc_values[:_STORED], arrays, strict=True):
             column[:] = np.frombuffer(raw, column.dtype).reshape(column.shape)
         for row, known in enumerate(ordinals):
             doc_values.codes[row] = np.array([known.code(value_set) for value_set in used[row]], np.int32)[

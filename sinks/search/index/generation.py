@@ -1,13 +1,12 @@
 """An index generation: the indexes of all record types under one version of the index rules, and their merging."""
 
 import time
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
 
 from processors.state.table import Table, Tables
-from processors.text.tokens import Tokenizer
+from processors.text.tokens import Array, Tokenizer
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import invert
@@ -55,6 +54,7 @@ class Generation:
         self._deleted_since: dict[int, float] = {}
         self._updated = dict.fromkeys(self.indexes, time.monotonic())
         self._behind = dict.fromkeys(self.indexes, False)
+        self.commit()
 
     @property
     def manifest(self) -> Manifest:
@@ -62,22 +62,35 @@ class Generation:
         unfinished = [merge.output.number for merge in self._merges]
         return Manifest(self.number, self.rules, segments, self._next_segment, unfinished)
 
-    def update(self, kind: Type, gone: Sequence[int], records: list[Any], tokenizer: Tokenizer) -> None:
+    def update(self, kind: Type, gone: Array, records: list[Any], tokenizer: Tokenizer) -> None:
         """Delete the documents with some keys, then add records."""
         index = self.indexes[kind].delete(self._table, gone)
         if records := index.schema.complete(records):
             made = invert(index.schema, records, tokenizer, index.ordinals)
+            index.vocabulary.add(made.tokens)
             size = int(made.stops[-1]) if len(made.stops) else 0
             segment = Segment.sized(self._take_number(), len(records), size // 2, made.analyzer_ids)
             segment.write(self._table, made.terms, made.stream, made.stops)
             for number, piece in enumerate(segment.pieces):
                 segment.store_doc_values(self._table, number, made.doc_values.take(piece).packed(index.ordinals))
-            index = index.add(self._table, segment, [made.doc_values], made.states)
+            index = index.add(self._table, segment, [made.doc_values], made.doc_values.states)
         self._replace(kind, index)
         self._updated[kind], self._behind[kind] = time.monotonic(), len(records) >= BACKLOG_RECORDS
 
-    def rate(self, ratings: Iterable[tuple[int, int, float]]) -> None:
-        self._replace("object", self.indexes["object"].rate(ratings))
+    def rate(self, keys: Array, ratings: Array) -> None:
+        self._replace("object", self.indexes["object"].rate(keys, ratings))
+
+    def commit(self) -> dict[Type, Index]:
+        self._committed = {kind: (index, index.vocabulary.size) for kind, index in self.indexes.items()}
+        return self.indexes
+
+    def rollback(self) -> None:
+        """Go back to the last commit. This copies the doc values, which is fine for what only follows a failure."""
+        for kind, (index, words) in self._committed.items():
+            index.vocabulary.erase(range(words, index.vocabulary.size))
+            if index is not self.indexes[kind]:
+                self._replace(kind, index.repacked())
+        self.commit()
 
     def merge(self, purge_seconds: float) -> bool:
         """Run one step of the smallest merge, so that small segments do not pile up. False if none is due."""
@@ -86,7 +99,7 @@ class Generation:
             return False
         merge = min(self._merges, key=lambda merge: merge.size)
         kind = self._merges[merge]
-        merge.step(self._table, self.indexes[kind])
+        merge.step(self._table, self.indexes[kind], self._merging())
         if merge.done:
             del self._merges[merge]
             self._replace(kind, merge.finish(self._table, self.indexes[kind]))
@@ -95,8 +108,11 @@ class Generation:
     def _replace(self, kind: Type, index: Index) -> None:
         self.indexes = self.indexes | {kind: index}
 
+    def _merging(self) -> set[int]:
+        return {segment.number for merge in self._merges for segment in merge.inputs}
+
     def _plan(self, purge_seconds: float) -> None:
-        now, busy = time.monotonic(), {segment.number for merge in self._merges for segment in merge.inputs}
+        now, busy = time.monotonic(), self._merging()
         holding = [p.segment.number for index in self.indexes.values() for p in index.segments if p.deleted]
         self._deleted_since = {number: self._deleted_since.get(number, now) for number in holding}
         overdue = {number for number, since in self._deleted_since.items() if now - since >= purge_seconds}

@@ -6,15 +6,17 @@ from functools import cached_property, partial
 
 import msgspec
 import numpy as np
-from numba import njit
 
 from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.budget import MemoryBudget
-from sinks.search.index.doc_values import DELETED, LISTED, DocValues, Ordinals
+from sinks.search.index.doc_values import DELETED, LISTED, PARTIAL, DocValues, Ordinals
 from sinks.search.index.impacts import WINDOW, bits_of, bounding_norms
+from sinks.search.index.key_table import KeyTable
 from sinks.search.index.lists import PostingList, PostingsCache
 from sinks.search.index.segment import Leaf, Segment
+from sinks.search.index.undo import UndoLog
+from sinks.search.index.vocabulary import Vocabulary
 from sinks.search.records import RATING_SOURCES
 from sinks.search.rules import Schema
 from topics.packing import unpack
@@ -26,17 +28,24 @@ _STATES, _SEGMENT, _DELETIONS = b"d", b"s", b"x"
 
 @dataclass(frozen=True)
 class Index:
-    """Doc values are only appended to, past the end that earlier readers know. States and ratings are copied."""
+    """All versions share the doc values, so that a write costs the same in an index of any size.
+
+    Documents are appended past the end that earlier readers know. States and ratings are overwritten, with an undo log.
+    Only the newest version may be written to, and only its writer may read those two from `doc_values`.
+    """
 
     schema: Schema
     budget: MemoryBudget
     cache: PostingsCache
     ordinals: list[Ordinals]
+    vocabulary: Vocabulary
     doc_values: DocValues
-    states: Array
-    segments: tuple[Leaf, ...]
-    listed: int  # documents
+    by_key: KeyTable
     words: Array  # for each searched field, its words in all listed documents, and how many of those have any
+    size: int = 0  # documents, deleted ones included
+    listed: int = 0
+    segments: tuple[Leaf, ...] = ()
+    undo: UndoLog = field(default_factory=UndoLog)
     numbering: object = field(default_factory=object)  # the same for as long as the documents keep their numbers
 
     @classmethod
@@ -46,7 +55,8 @@ class Index:
         ordinals, words = [Ordinals() for _ in schema.facets], np.zeros((2, len(schema.searched)), np.int64)
         segments = [unpack(table.get(Segment(n, 0, 0).row(_SEGMENT)) or b"", Segment) for n in numbers]
         doc_values = DocValues.empty(schema, sum(segment.documents for segment in segments), budget.zeros)
-        index = cls(schema, budget, cache, ordinals, doc_values, np.zeros(0, np.uint8), (), 0, words)
+        vocabulary, by_key = Vocabulary(table, schema.type, budget), KeyTable.over(doc_values.keys, budget)
+        index = cls(schema, budget, cache, ordinals, vocabulary, doc_values, by_key, words)
         for segment in segments:
             pieces = (DocValues.unpacked(row, schema, ordinals) for row in segment.stored_doc_values(table))
             states = np.frombuffer(table.get(segment.row(_STATES)) or b"", np.uint8).copy()
@@ -55,8 +65,16 @@ class Index:
         return index
 
     @cached_property
-    def analyzer_ids(self) -> list[int]:
-        return sorted({analyzer_id for leaf in self.segments for analyzer_id in leaf.segment.analyzer_ids})
+    def states(self) -> Array:
+        return self.undo.earlier("states", self.doc_values.states[: self.size])
+
+    @cached_property
+    def partial_copies(self) -> Array:
+        return np.flatnonzero(self.states == PARTIAL)
+
+    @cached_property
+    def analyzer_ids(self) -> tuple[int, ...]:
+        return tuple(sorted({analyzer_id for leaf in self.segments for analyzer_id in leaf.segment.analyzer_ids}))
 
     @cached_property
     def norms(self) -> Array:
@@ -64,6 +82,10 @@ class Index:
         weights = np.array([self.schema.fields[name].weight for name in self.schema.searched])
         averages = np.maximum(self.words[0], 1) / np.maximum(self.words[1], 1)
         return np.column_stack([(1 - B) / weights, B / averages / weights])
+
+    def norms_of(self, fields: Sequence[str] | None) -> Array:
+        """With zeros for the other fields."""
+        return self.norms if fields is None else self.norms * [[name in fields] for name in self.schema.searched]
 
     @cached_property
     def bounding_norms(self) -> Array:
@@ -75,13 +97,13 @@ class Index:
 
     def column(self, name: str) -> Array:
         if name in self.schema.rating_fields:
-            return self._ratings[RATING_SOURCES.index(self.schema.fields[name].source)]
+            return self.rating(self.schema.fields[name].source)
         values: Array = self.doc_values.numbers[self.schema.numbers.index(name)]
         return values
 
     def by_window(self, name: str, key: Hashable, summary: Callable[[slice], Array]) -> Array:
         """Summarise a column with one value per window. The result is cached for all but the newest documents."""
-        size = len(self.states)
+        size = self.size
         settled = 0 if name in self.schema.rating_fields else size - size % (SETTLED_WINDOWS * WINDOW)
         if not settled:
             return summary(slice(0, size))
@@ -99,10 +121,25 @@ class Index:
 
         return self.by_window(name, sign, summary)
 
+    def rating(self, source: str) -> Array:
+        """One of RATING_SOURCES for each object. An average and a score are NaN where there are no stars."""
+        if source not in self._ratings:
+            values = self.undo.earlier(source, self.doc_values.ratings[RATING_SOURCES.index(source), : self.size])
+            if source in ("rating.average", "rating.score"):
+                values[self.rating("rating.count") == 0] = np.nan
+            self._ratings[source] = values
+        return self._ratings[source]
+
     @cached_property
-    def _ratings(self) -> tuple[Array, Array]:
-        counts, averages = self.doc_values.ratings[:, : len(self.states)]
-        return counts, np.where(counts > 0, averages, np.nan)
+    def _ratings(self) -> dict[str, Array]:
+        return {}
+
+    def find(self, keys: Array) -> Array:
+        """For each key, its live document or -1."""
+        documents = self.by_key.find(keys, self.size)
+        if self.size:
+            documents[self.states[documents] == DELETED] = -1
+        return documents
 
     def postings(self, table: Table, term: int) -> PostingList:
         return PostingList(table, self.segments, self.cache, term)
@@ -113,91 +150,90 @@ class Index:
         table.put(segment.row(_STATES), states.tobytes())
         return self._with(segment, doc_values, states)
 
-    def delete(self, table: Table, keys: Sequence[int]) -> "Index":
-        """Mark documents as deleted. Their postings stay until their segment is merged."""
-        if not keys:
+    def delete(self, table: Table, keys: Array) -> "Index":
+        """Mark the documents with some keys as deleted. Their postings stay until their segment is merged."""
+        if not len(gone := np.sort(self._live(keys)[1])):
             return self
-        index, segments = self._without(gone := self._find(np.array(keys, np.int64))), []
+        segments = []
         for leaf in self.segments:
             own = gone[gone.searchsorted(leaf.base) : gone.searchsorted(leaf.span.stop)].tolist()
             for document in own:
                 table.put(leaf.segment.row(_DELETIONS, document - leaf.base), b"")
             segments.append(replace(leaf, deleted=leaf.deleted + len(own)) if own else leaf)
-        return replace(index, segments=tuple(segments))
+        return replace(self._without(gone), segments=tuple(segments))
 
-    def rate(self, ratings: Iterable[tuple[int, int, float]]) -> "Index":
-        """Set the ratings of objects, each given as key, count and average. A key that is not indexed is ignored."""
-        given = np.fromiter(ratings, [("key", np.int64), ("count", np.float64), ("average", np.float64)])
-        if not len(given):
+    def rate(self, keys: Array, ratings: Array) -> "Index":
+        """Set the ratings of objects, each a row of RATING_SOURCES. A key that is not indexed is ignored."""
+        places, documents = self._live(keys)
+        if not len(documents):
             return self
-        given = given[given["key"].argsort()]
-        documents, values = self._find(given["key"]), np.array(self.doc_values.ratings)
-        found = given[given["key"].searchsorted(self.doc_values.keys[documents])]
-        values[:, documents] = found["count"], found["average"]
-        return replace(self, doc_values=self.doc_values._replace(ratings=values))
+        undo = self.undo.record(
+            documents, dict(zip(RATING_SOURCES, self.doc_values.ratings[:, documents], strict=True))
+        )
+        self.doc_values.ratings[:, documents] = ratings[places].T
+        return replace(self, undo=undo)
 
     def drop(self, table: Table, numbers: Sequence[int]) -> "Index":
         """Remove whole segments, and all their rows."""
         dropped = [leaf for leaf in self.segments if leaf.segment.number in numbers]
         for leaf in dropped:
-            segment, deleted = leaf.segment, np.flatnonzero(self.states[leaf.span] == DELETED).tolist()
+            segment, deleted = leaf.segment, np.flatnonzero(self.doc_values.states[leaf.span] == DELETED).tolist()
             deletions = (segment.row(_DELETIONS, document) for document in deleted)
             for row in (*segment.rows(), *deletions, segment.row(_STATES), segment.row(_SEGMENT)):
                 table.delete(row)
         index = self._without(np.concatenate([np.arange(p.span.start, p.span.stop) for p in dropped]))
         return replace(index, segments=tuple(p for p in self.segments if p.segment.number not in numbers))
 
-    def _find(self, keys: Array) -> Array:
-        """The live documents that have one of some keys, in order."""
-        sieve, suspects = np.zeros(1 << 16, np.bool_), np.empty(len(self.states), np.int64)
-        sieve[keys & 0xFFFF] = True
-        suspects = suspects[: _sift(self.doc_values.keys, self.states, sieve, suspects)]
-        found: Array = suspects[np.isin(self.doc_values.keys[suspects], keys)]
-        return found
+    def repacked(self, more: int = 0) -> "Index":
+        """Copy the doc values into new arrays with room for `more`, closing the gaps that merged segments left.
+
+        The copy may be written to, even if this version is not the newest.
+        """
+        size = sum(leaf.segment.documents for leaf in self.segments)
+        doc_values = DocValues.empty(self.schema, (size + more) * 5 // 4 + 64, self.budget.zeros)
+        ratings, segments, base = self.doc_values.ratings[:, : self.size].copy(), [], 0
+        for source, values in zip(RATING_SOURCES, ratings, strict=False):
+            values[:] = self.undo.earlier(source, values)
+        own = self.doc_values._replace(states=self.states, ratings=ratings)
+        for leaf in self.segments:
+            segments.append(moved := replace(leaf, base=base))
+            doc_values.put(base, own.take(leaf.span))
+            base = moved.span.stop
+        (by_key := KeyTable.over(doc_values.keys, self.budget)).add(np.flatnonzero(doc_values.states))
+        fresh = {"segments": tuple(segments), "undo": UndoLog(), "numbering": object()}
+        return replace(self, doc_values=doc_values, by_key=by_key, size=size, **fresh)  # type: ignore[arg-type]
+
+    def _live(self, keys: Array) -> tuple[Array, Array]:
+        """For the writer: the places of the keys that have a live document, and those documents."""
+        documents = self.by_key.find(keys, self.size)
+        places = np.flatnonzero(documents >= 0)
+        places = places[self.doc_values.states[documents[places]] != DELETED]
+        return places, documents[places]
 
     def _without(self, documents: Array) -> "Index":
-        counted, states = documents[self.states[documents] == LISTED], self.states.copy()
-        states[documents] = DELETED
+        states = self.doc_values.states[documents]
+        counted, undo = documents[states == LISTED], self.undo.record(documents, {"states": states})
+        self.doc_values.states[documents] = DELETED
         words = self.words - _totals(self.doc_values.lengths[:, counted])
-        return replace(self, states=states, listed=self.listed - len(counted), words=words)
+        return replace(self, undo=undo, listed=self.listed - len(counted), words=words)
 
     def _with(self, segment: Segment, doc_values: Iterable[DocValues], states: Array) -> "Index":
-        fits = len(self.states) + len(states) <= len(self.doc_values.keys)
-        index, counted = self if fits else self._repacked(len(states)), states == LISTED
-        words, done = index.words, 0
+        index = self if self.size + len(states) <= len(self.doc_values.keys) else self.repacked(len(states))
+        words, counted, done = index.words, states == LISTED, 0
         for piece in doc_values:
-            index.doc_values.put(len(index.states) + done, piece)
+            index.doc_values.put(index.size + done, piece)
             words = words + _totals(piece.lengths * counted[done : done + len(piece.keys)])
             done += len(piece.keys)
+        index.doc_values.states[index.size : index.size + done] = states
+        index.by_key.add(index.size + np.flatnonzero(states))
         return replace(
             index,
-            states=np.concatenate([index.states, states]),
-            segments=(*index.segments, Leaf(segment, len(index.states), int((states == DELETED).sum()))),
+            size=index.size + done,
+            segments=(*index.segments, Leaf(segment, index.size, int((states == DELETED).sum()))),
             listed=index.listed + int(counted.sum()),
             words=words,
         )
 
-    def _repacked(self, more: int) -> "Index":
-        """Copy the doc values into new arrays with room for `more`, closing the gaps that merged segments left."""
-        size = sum(leaf.segment.documents for leaf in self.segments)
-        doc_values = DocValues.empty(self.schema, (size + more) * 5 // 4 + 64, self.budget.zeros)
-        states, segments, base = np.empty(size, np.uint8), [], 0
-        for leaf in self.segments:
-            segments.append(moved := replace(leaf, base=base))
-            doc_values.put(base, self.doc_values.take(leaf.span))
-            states[moved.span], base = self.states[leaf.span], moved.span.stop
-        return replace(self, doc_values=doc_values, states=states, segments=tuple(segments), numbering=object())
-
 
 def _totals(lengths: Array) -> Array:
     return np.array([lengths.sum(axis=1), np.count_nonzero(lengths, axis=1)])
-
-
-@njit(cache=True, nogil=True)
-def _sift(keys: Array, states: Array, sieve: Array, out: Array) -> int:
-    found = 0
-    for document in range(len(states)):
-        if sieve[keys[document] & 0xFFFF] and states[document] != DELETED:
-            out[found] = document
-            found += 1
-    return found

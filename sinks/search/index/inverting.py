@@ -1,16 +1,18 @@
 """From a batch of records to the postings and doc values of a new segment."""
 
 from collections.abc import Sequence
+from itertools import product
 from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-from processors.text.terms import analyzer_id_of, keyword, term_id
-from processors.text.tokens import VALUE_GAP, Array, Tokenizer
+from processors.text.letters import squeezed
+from processors.text.terms import MAX_COMPLETED, analyzer_id_of, keyword, language_of_country, name_text, term_id
+from processors.text.tokens import NAME, VALUE_GAP, Array, Tokenizer, Tokens
 from sinks.search.extractors import listed, number, seconds
-from sinks.search.index.doc_values import LISTED, UNLISTED, DocValues, Ordinals, ValueSet
+from sinks.search.index.doc_values import LISTED, PARTIAL, UNLISTED, DocValues, Ordinals, ValueSet
 from sinks.search.index.postings import FIELD_BITS, encode
 from sinks.search.records import keys_of
 from sinks.search.rules import Schema
@@ -24,7 +26,7 @@ class Inverted(NamedTuple):
     stops: Array
     analyzer_ids: list[int]
     doc_values: DocValues
-    states: Array
+    tokens: Tokens
 
 
 def keyword_term(field: str, value: object) -> int:
@@ -42,8 +44,8 @@ def texts_of(schema: Schema, name: str, records: Sequence[Any]) -> list[str]:
 
 
 def analyzer_ids_of(records: Sequence[Any], fields: list[list[str]]) -> list[int]:
-    """Each record's analyzer id. An object's country stands in for its language: for Turkish the codes are equal."""
-    declared = [getattr(record, "lang", None) or getattr(record, "country", None) for record in records]
+    """Each record's analyzer id. An object's country stands in for its language."""
+    declared = [record.lang if hasattr(record, "lang") else language_of_country(record.country) for record in records]
     if all(all(map(str.isascii, texts)) for texts in fields):  # such a text has no telltale letter
         return list(map({language: analyzer_id_of(language, "") for language in set(declared)}.__getitem__, declared))
     return list(map(analyzer_id_of, declared, map("".join, zip(*fields, strict=True))))
@@ -55,22 +57,24 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, ordinal
     texts, analyzer_ids = [""] * (size * width), analyzer_ids_of(records, fields)
     for field, values in enumerate(fields):
         texts[field::width] = values
-    tokens = tokenizer(texts, np.repeat(np.array(analyzer_ids, np.int64), width))
+    modes = np.array(analyzer_ids, np.int64)[:, None] + [NAME * (name in schema.names) for name in schema.searched]
+    tokens = tokenizer(texts, modes.ravel())
     text_slots = ((np.arange(size) << FIELD_BITS)[:, None] + np.arange(width)).ravel()
 
-    # Each keyword is indexed as one more token, with no prefix term.
-    keywords, holders = _keywords(schema, records)
-    pairs = np.concatenate([tokens.terms, np.column_stack([keywords, np.zeros_like(keywords)])])
-    words = np.concatenate([tokens.words, np.arange(len(tokens.terms), len(pairs), dtype=np.int32)])
-    slots = np.concatenate([np.repeat(text_slots, tokens.counts), holders << FIELD_BITS])
-    positions = np.concatenate([tokens.positions, np.zeros(len(keywords), np.int32)])
-
-    terms, found = np.unique(pairs[pairs != 0], return_inverse=True)
-    rows = np.full(pairs.shape, -1, np.int32)
-    rows[pairs != 0] = found
-    ends, capacity = np.zeros(len(terms), np.int64), len(words) * (2 if pairs[:, 1].any() else 1)
-    sorted_slots, sorted_positions = np.empty(capacity, np.int64), np.empty(capacity, np.int32)
-    _sort_by_term(rows, words, slots, positions, ends, sorted_slots, sorted_positions)
+    # A keyword and a whole name are each one more token.
+    wholes, whole_slots = map(np.concatenate, zip(_keywords(schema, records), _names(schema, fields), strict=True))
+    terms, rows = np.unique(np.concatenate([tokens.terms, wholes]), return_inverse=True)
+    ends, capacity = np.zeros(len(terms), np.int64), len(tokens.entries) + len(wholes)
+    slots, positions = np.empty(capacity, np.int64), np.empty(capacity, np.int32)
+    _sort_by_term(
+        rows,
+        np.concatenate([tokens.entries, np.arange(len(tokens.terms), len(rows), dtype=np.int32)]),
+        np.concatenate([np.repeat(text_slots, tokens.counts), whole_slots]),
+        np.concatenate([tokens.positions, np.zeros(len(wholes), np.int32)]),
+        ends,
+        slots,
+        positions,
+    )
 
     doc_values = DocValues.empty(schema, size)
     doc_values.keys[:] = keys_of([record.id for record in records])
@@ -79,9 +83,22 @@ def invert(schema: Schema, records: Sequence[Any], tokenizer: Tokenizer, ordinal
         doc_values.numbers[row] = _numbers(schema, name, records)
     for row, name in enumerate(schema.facets):
         doc_values.codes[row] = _codes(schema.values(name, records), ordinals[row])
-    states = [LISTED if getattr(record, "status", "published") == "published" else UNLISTED for record in records]
-    stream, stops = encode(terms, ends, sorted_slots, sorted_positions)
-    return Inverted(terms, stream, stops, sorted(set(analyzer_ids)), doc_values, np.array(states, np.uint8))
+    _fill_fixed_columns(schema, records, doc_values)
+    stream, stops = encode(terms, ends, slots, positions)
+    return Inverted(terms, stream, stops, sorted(set(analyzer_ids)), doc_values, tokens)
+
+
+def _fill_fixed_columns(schema: Schema, records: Sequence[Any], doc_values: DocValues) -> None:
+    """Those that no index rule can change."""
+    if schema.type == "object":
+        doc_values.states[:], doc_values.closed[:] = LISTED, [record.closed for record in records]
+    elif schema.type == "review":
+        doc_values.states[:] = [LISTED if record.status == "published" else UNLISTED for record in records]
+        doc_values.parents[:] = keys_of([record.object_id or "" for record in records])
+    else:
+        states = (LISTED if not r.duplicate_of else UNLISTED if r.relation == "exact" else PARTIAL for r in records)
+        doc_values.states[:] = list(states)
+        doc_values.parents[:] = keys_of([record.duplicate_of or "" for record in records])
 
 
 def _scalars(value: Any) -> list[str]:
@@ -98,7 +115,21 @@ def _keywords(schema: Schema, records: Sequence[Any]) -> tuple[Array, Array]:
             given = [(n, one) for n, value in enumerate(values) if value is not None for one in _scalars(value)]
             holders, values = holders + [n for n, _ in given], [one for _, one in given]
         texts += _keyword_texts(name, values)
-    return keys_of(texts), np.array(holders, np.int64)
+    return keys_of(texts), np.array(holders, np.int64) << FIELD_BITS
+
+
+def _names(schema: Schema, fields: list[list[str]]) -> tuple[Array, Array]:
+    """The term and the slot of each whole name and of each of its beginnings, in the order of slots."""
+    texts, slots = list[str](), list[int]()
+    places = sorted(map(schema.searched.index, schema.names))
+    for document, field in product(range(len(fields[0])), places):
+        if names := list(filter(None, map(squeezed, fields[field][document].split(VALUE_GAP)))):
+            own = {
+                name_text(name[:n], start=True) for name in names for n in range(1, min(len(name), MAX_COMPLETED) + 1)
+            }
+            texts += own.union(map(name_text, names))
+            slots += [document << FIELD_BITS | field] * (len(texts) - len(slots))
+    return keys_of(texts), np.array(slots, np.int64)
 
 
 def _numbers(schema: Schema, name: str, records: Sequence[Any]) -> Array:
@@ -123,19 +154,15 @@ def _value_set(value: str | tuple[str, ...] | None) -> ValueSet:
 
 @njit(cache=True, nogil=True)
 def _sort_by_term(
-    rows: Array, words: Array, slots: Array, positions: Array, ends: Array, new_slots: Array, new_positions: Array
+    rows: Array, entries: Array, slots: Array, positions: Array, ends: Array, new_slots: Array, new_positions: Array
 ) -> None:
     """A counting sort, which keeps the tokens of each term in their order."""
-    for word in words:
-        for side in range(2):
-            if rows[word, side] >= 0:
-                ends[rows[word, side]] += 1
+    for entry in entries:
+        ends[rows[entry]] += 1
     total = 0
     for n in range(len(ends)):
         ends[n], total = total, total + ends[n]
-    for token in range(len(words)):
-        for side in range(2):
-            term = rows[words[token], side]
-            if term >= 0:
-                new_slots[ends[term]], new_positions[ends[term]] = slots[token], positions[token]
-                ends[term] += 1
+    for token in range(len(entries)):
+        term = rows[entries[token]]
+        new_slots[ends[term]], new_positions[ends[term]] = slots[token], positions[token]
+        ends[term] += 1

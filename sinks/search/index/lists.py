@@ -11,7 +11,7 @@ import numpy as np
 from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.impacts import WINDOW, Impacts, add_impacts, read_windows
-from sinks.search.index.postings import Blocks, as_stream, follow, read
+from sinks.search.index.postings import BLOCK, FIELD_BITS, Blocks, as_stream, follow, read
 from sinks.search.index.segment import Leaf, Segment
 
 T = TypeVar("T", Blocks, Impacts, Array)
@@ -74,6 +74,16 @@ class PostingList:
             else:
                 found = read_windows(blocks.stream, blocks.rows, base, slots, counts, found, windows)
         return slots[:found], counts[:found]
+
+    def any(self, states: Array, least: int) -> bool:
+        """Whether a document with the term has at least some state. Most often the first block tells."""
+        slots, counts = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.int32)
+        for blocks, base in self._runs:
+            for row in range(len(blocks.rows)):
+                found = read(blocks.stream, blocks.rows[row : row + 1], base, slots, counts, 0)
+                if states[slots[0] >> FIELD_BITS] >= least or states[slots[:found] >> FIELD_BITS].max() >= least:
+                    return True
+        return False
 
     def impacts(self, whole: Impacts, lengths: Array, norms: Array) -> None:
         """Fill `whole`, which is empty and spans the index, with this term's impacts."""

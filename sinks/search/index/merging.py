@@ -9,6 +9,7 @@ from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.doc_values import DELETED
 from sinks.search.index.index import Index
+from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
 from sinks.search.index.segment import TERM_BITS, Leaf, Segment
 
@@ -50,7 +51,7 @@ class Merge:
 
     def __init__(self, index: Index, inputs: Sequence[Leaf], number: int) -> None:
         self.inputs = [leaf.segment for leaf in inputs]
-        self._kept = np.concatenate([index.states[leaf.span] != DELETED for leaf in inputs])
+        self._kept = np.concatenate([index.doc_values.states[leaf.span] != DELETED for leaf in inputs])
         self._numbers = np.cumsum(self._kept) - 1
         self._bases = np.cumsum([0, *(segment.documents for segment in self.inputs[:-1])])
         analyzer_ids = sorted({analyzer_id for segment in self.inputs for analyzer_id in segment.analyzer_ids})
@@ -59,17 +60,17 @@ class Merge:
         self.output = Segment.sized(number, int(self._kept.sum()), paged, analyzer_ids)
         self.size = sum(segment.size for segment in self.inputs)
         self._slice_bits = min(self.output.page_bits, (self.size // SLICE_BYTES).bit_length())
-        self._slices = deque(range(1 << self._slice_bits if self.output.documents else 0))
+        self._slices = deque(range(1 << self._slice_bits))
         self._pieces = deque(enumerate(self.output.pieces))
 
     @property
     def done(self) -> bool:
         return not self._slices and not self._pieces
 
-    def step(self, table: Table, index: Index) -> None:
-        """Write a slice of the postings, and a piece of the doc values."""
-        if self._slices:
-            self._write_postings(table, self._slices.popleft())
+    def step(self, table: Table, index: Index, merging: Collection[int]) -> None:
+        """Write a slice of the postings, and a piece of the doc values. `merging` are the inputs of all merges."""
+        if self._slices and len(dropped := self._write_postings(table, self._slices.popleft())):
+            _forget_words(table, index, dropped, merging)
         if self._pieces:
             number, piece = self._pieces.popleft()
             doc_values = index.doc_values.take(self._documents(index)[piece])
@@ -77,11 +78,12 @@ class Merge:
 
     def finish(self, table: Table, index: Index) -> Index:
         """Replace the inputs with the output segment, carrying over the deletions made during the merge."""
+        states = index.doc_values.states[documents := self._documents(index)]  # which dropping the inputs overwrites
         rest = index.drop(table, [segment.number for segment in self.inputs])
-        if not len(documents := self._documents(index)):
+        if not len(documents):
             return rest
         doc_values = (index.doc_values.take(documents[piece]) for piece in self.output.pieces)
-        return rest.add(table, self.output, doc_values, index.states[documents])
+        return rest.add(table, self.output, doc_values, states)
 
     def _documents(self, index: Index) -> Array:
         """The current doc ids of the documents that go into the output."""
@@ -89,7 +91,8 @@ class Merge:
         documents: Array = np.r_[tuple(spans[segment.number] for segment in self.inputs)][self._kept]
         return documents
 
-    def _write_postings(self, table: Table, number: int) -> None:
+    def _write_postings(self, table: Table, number: int) -> Array:
+        """Returns the terms that only deleted documents had."""
         low, high = (n << (TERM_BITS - self._slice_bits) for n in (number, number + 1))
         rows = [segment.between(table, low, high) for segment in self.inputs]
         stream = as_stream([row for own in rows for row in own])
@@ -106,4 +109,26 @@ class Merge:
             kept = self._kept[slots >> FIELD_BITS]
             slots, positions, ends = slots[kept], positions[kept], np.cumsum(kept)[ends - 1]
             slots = self._numbers[slots >> FIELD_BITS] << FIELD_BITS | slots & ((1 << FIELD_BITS) - 1)
-        self.output.write(table, terms, *encode(terms, ends, slots, positions))
+        if self.output.documents:
+            self.output.write(table, terms, *encode(terms, ends, slots, positions))
+        dropped: Array = terms[np.diff(ends, prepend=0) == 0]
+        return dropped
+
+
+def _forget_words(table: Table, index: Index, dropped: Array, merging: Collection[int]) -> None:
+    """Remove from the vocabulary the terms that a merge has dropped and no other segment holds.
+
+    A segment that holds one for deleted documents will drop it in its turn. One that is being merged may have had its
+    turn, so there the documents are looked at.
+    """
+    terms, busy = dropped[index.vocabulary.holds(dropped)].tolist(), []
+    for leaf in sorted(index.segments, key=lambda leaf: -leaf.segment.documents):
+        if leaf.segment.number not in merging:
+            terms = leaf.segment.lacking(table, terms)
+        elif leaf.deleted < leaf.segment.documents:
+            busy.append(leaf)
+    states, unused = index.doc_values.states, []
+    for term in terms:
+        if not states[PostingList(table, busy, index.cache, term).read()[0] >> FIELD_BITS].any():
+            unused.append(term)
+    index.vocabulary.remove(np.array(unused, np.int64))

@@ -3,25 +3,52 @@
 import base64
 import math
 import struct
+from typing import NamedTuple
 
-from sinks.search.query.errors import BadParameter
+import numpy as np
 
-_FORM = struct.Struct(">dqII")
+from processors.text.tokens import Array
+from sinks.search.errors import BadParameter
+from sinks.search.index.index import Index
+from sinks.search.query.kernels import best
 
-START = (math.inf, -1)
+_FORM = struct.Struct(">dq?II")
 
 
-def write_cursor(value: float, key: int, query: int, generation: str) -> str:
-    return base64.urlsafe_b64encode(_FORM.pack(value, key, query & 0xFFFFFFFF, int(generation[:8], 16))).decode()
+class Place(NamedTuple):
+    """Hits come by falling value and then by rising key, and closed objects after all others."""
+
+    value: float = math.inf
+    key: int = -1
+    closed: bool = False
 
 
-def read_cursor(text: str, query: int, generation: str) -> tuple[float, int]:
+def top(index: Index, documents: Array, values: Array, after: Place, count: int) -> list[int]:
+    """The positions of the first `count` documents after a place."""
+    keys = index.doc_values.keys
+    if index.schema.type != "object":
+        return list(best(values, documents, keys, after.value, after.key, count).tolist())
+    found, closed = list[int](), index.doc_values.closed[documents]
+    for start in (after,) if after.closed else (after, Place(closed=True)):
+        if len(found) < count:
+            own = np.flatnonzero(closed == start.closed)
+            found += own[best(values[own], documents[own], keys, start.value, start.key, count - len(found))].tolist()
+    return found
+
+
+def write_cursor(place: Place, query: int, generation: str) -> str:
+    return (
+        base64.urlsafe_b64encode(_FORM.pack(*place, query & 0xFFFFFFFF, int(generation[:8], 16))).decode().rstrip("=")
+    )
+
+
+def read_cursor(text: str, query: int, generation: str) -> Place:
     try:
-        value, key, its_query, its_generation = _FORM.unpack(base64.urlsafe_b64decode(text))
+        value, key, closed, its_query, its_generation = _FORM.unpack(base64.urlsafe_b64decode(text + "=="))
     except (ValueError, struct.error):
         raise BadParameter("cursor", "is not the `next` of an earlier answer") from None
     if its_generation != int(generation[:8], 16):
         raise BadParameter("cursor", "is stale, as the index rules have changed: start from the first page")
     if its_query != query & 0xFFFFFFFF:
         raise BadParameter("cursor", "belongs to a search with other words, filters or sorting")
-    return value, key
+    return Place(value, key, closed)

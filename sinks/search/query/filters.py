@@ -1,108 +1,67 @@
-"""Filters on field values: their syntax, and the documents that match them."""
+"""The documents that meet a search's conditions, and their distances from a point."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from functools import partial, reduce
 from hashlib import blake2s
-from typing import NamedTuple
 
 import numpy as np
 
-from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.extractors import number, seconds
 from sinks.search.index.doc_values import LISTED
 from sinks.search.index.impacts import bits_of
 from sinks.search.index.index import Index
 from sinks.search.index.inverting import keyword_term
 from sinks.search.index.postings import FIELD_BITS
-from sinks.search.query.errors import BadParameter
-from sinks.search.rules import Schema
+from sinks.search.query.windows import members
+from sinks.search.records import Type
+from sinks.search.snapshot import Snapshot
+from sinks.search.understanding.conditions import Condition
 
-_PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 _EARTH_KM = 6371.0088
 
 
-class Condition(NamedTuple):
-    field: str
-    negated: bool
-    value: str = ""
-    low: float = -math.inf  # both ends are included
-    high: float = math.inf
-
-
-def parse_condition(schema: Schema, text: str) -> Condition:
-    """Parse `field:value` or `field:low..high`. A leading minus negates either."""
-    field, colon, value = text.removeprefix("-").partition(":")
-    if not colon:
-        raise BadParameter("filter", f"{text[:40]!r} is neither field:value nor field:low..high")
-    return condition(schema, field, value, "filter", negated=text.startswith("-"))
-
-
-def condition(schema: Schema, field: str, value: str, parameter: str, *, negated: bool = False) -> Condition:
-    if field in schema.named("filter"):
-        return Condition(field, negated, value)
-    if field not in schema.named("range"):
-        known = ", ".join(schema.named("filter") + schema.named("range"))
-        raise BadParameter(parameter, f"a {schema.type} has no filter {field[:40]!r}; there are {known}")
-    first, dots, last = value.partition("..")
-    last, dated = last if dots else first, schema.fields[field].type == "date"
-    low = -math.inf if not first else _period(first)[0] if dated else number(first)
-    high = math.inf if not last else _period(last)[1] if dated else number(last)
-    if not (first or last) or math.isnan(low) or math.isnan(high):
-        example = "2024-01..2024-06-30" if dated else "1..3"
-        raise BadParameter(
-            parameter, f"{value[:40]!r} is not a {schema.fields[field].type} or a range such as {example}"
-        )
-    if low > high:
-        raise BadParameter(parameter, f"the range {value[:80]!r} ends before it starts")
-    return Condition(field, negated, low=low, high=high)
-
-
-def _period(text: str) -> tuple[float, float]:
-    """The first and the last moment of a year, a month, a day or an instant."""
-    if not (found := _PERIOD.fullmatch(text)):
-        return seconds(text), seconds(text)
-    year, month, day = (int(part or 1) for part in found.groups())
-    try:
-        start = datetime(year, month, day, tzinfo=UTC)
-    except ValueError:
-        return math.nan, math.nan
-    if year == datetime.max.year:
-        return start.timestamp(), math.inf
-    later = start + timedelta(days=1 if found[3] else 31 if found[2] else 366)
-    return start.timestamp(), math.nextafter((later if found[3] else later.replace(day=1)).timestamp(), -math.inf)
-
-
 class Filter:
-    """Conditions on one field are ORed, and fields are ANDed. Every negated condition must hold."""
+    """Plain conditions on one field are ORed, and fields are ANDed. Every negated or required condition must hold."""
 
-    def __init__(self, index: Index, table: Table, conditions: Sequence[Condition]) -> None:
-        self._index, self._table = index, table
-        self._groups: dict[tuple[str, bool], list[Condition]] = defaultdict(list)
-        for one in conditions:
-            self._groups[one.field, one.negated].append(one)
+    def __init__(self, snapshot: Snapshot, kind: Type, conditions: Sequence[Condition]) -> None:
+        self._snapshot, self._index = snapshot, snapshot.indexes[kind]
+        # By field, whether negated, and the place of a required condition. A group is met if any of its conditions is.
+        self._groups: dict[tuple[str, bool, int], list[Condition]] = defaultdict(list)
+        for n, one in enumerate(conditions, 1):
+            self._groups[one.field, one.negated, n * one.required].append(one)
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
 
     @property
-    def narrowing(self) -> str | None:
-        """A keyword field with a positive condition, whose postings can drive the iteration."""
-        return next((f for f, negated in self._groups if not negated and f in self._index.schema.keywords), None)
+    def narrowing(self) -> tuple[str, bool, int] | None:
+        """A positive group on a keyword field, whose postings can drive the iteration."""
+        return next((key for key in self._groups if not key[1] and key[0] in self._index.schema.keywords), None)
 
-    def narrow(self) -> Array | None:
-        """The documents that match the narrowing field, if any. Its conditions are removed from the filter."""
-        return self._holders(self._groups.pop((field, False))) if (field := self.narrowing) else None
+    def take_out(self, fields: Sequence[str]) -> dict[str, "Filter"]:
+        """Move the plain conditions on some fields into a filter for each."""
+        taken = ((field, self._groups.pop((field, False, 0), None)) for field in fields)
+        return {field: Filter(self._snapshot, self._index.schema.type, own) for field, own in taken if own}
+
+    def documents(self, least: int) -> Array:
+        """All that match and whose state is at least `least`, in order."""
+        if key := self.narrowing:
+            documents = self._holders(self._groups.pop(key))
+            kept: Array = documents[self.keep(documents) & (self._index.states[documents] >= least)]
+            return kept
+        documents = np.empty(self._index.size, np.int64)
+        return documents[: members(self.bits(least), documents)]
 
     def bits(self, least: int) -> Array:
-        """A bit set of the documents that match and whose state is at least `least`."""
+        """The same as a bit set."""
         index = self._index
         bits = index.listed_bits if least == LISTED else bits_of(index.states >= least)
-        for (field, negated), conditions in self._groups.items():
+        for (field, negated, _), conditions in self._groups.items():
             summary = partial(self._bits_within, field, conditions)
-            if field in index.schema.keywords:  # these come from postings, which merges change
-                met = summary(slice(0, len(index.states)))
+            if field in index.schema.keywords or field in index.schema.related:  # these change under a document
+                met = summary(slice(0, index.size))
             else:
                 met = index.by_window(field, blake2s(repr(conditions).encode()).digest(), summary)  # values may be long
             bits = bits & (~met if negated else met)
@@ -111,17 +70,22 @@ class Filter:
     def _bits_within(self, field: str, conditions: list[Condition], span: slice) -> Array:
         return bits_of(self._meets(field, conditions, span))
 
-    def keep(self, documents: Array, kept: Array) -> Array:
-        """Clear the flags in `kept` of the documents that do not match."""
-        for (field, negated), conditions in self._groups.items():
+    def keep(self, documents: Array) -> Array:
+        """For each document, whether it matches."""
+        kept = np.ones(len(documents), np.bool_)
+        for (field, negated, _), conditions in self._groups.items():
             met = self._meets(field, conditions, documents)
             kept &= ~met if negated else met
         return kept
 
     def _meets(self, field: str, conditions: list[Condition], documents: Array | slice) -> Array:
         index, schema = self._index, self._index.schema
+        if field in schema.related:
+            objects = Filter(self._snapshot, "object", ())
+            flags = objects._meets(field, conditions, slice(0, objects._index.size))
+            return np.append(flags, False).take(objects_of(self._snapshot, documents))
         if field in schema.keywords:
-            flags = np.zeros(len(index.states), np.bool_)
+            flags = np.zeros(index.size, np.bool_)
             flags[self._holders(conditions)] = True
             return flags[documents]
         if field in schema.facets:
@@ -137,7 +101,9 @@ class Filter:
         return reduce(np.logical_or, (_within(values, one.low, one.high) for one in conditions))
 
     def _holders(self, conditions: list[Condition]) -> Array:
-        lists = (self._index.postings(self._table, keyword_term(one.field, one.value)) for one in conditions)
+        lists = (
+            self._index.postings(self._snapshot.postings, keyword_term(one.field, one.value)) for one in conditions
+        )
         found = [postings.read()[0] >> FIELD_BITS for postings in lists]
         return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
 
@@ -149,11 +115,9 @@ def _within(values: Array, low: float, high: float) -> Array:
     return values <= high if low == -math.inf else (values >= low) & (values <= high)
 
 
-def point(text: str) -> tuple[float, float]:
-    lat, lon = map(number, text.partition(",")[::2])
-    if not (abs(lat) <= 90 and abs(lon) <= 180):
-        raise BadParameter("near", f"{text[:40]!r} is not a latitude and a longitude such as 41.01,28.98")
-    return lat, lon
+def objects_of(snapshot: Snapshot, reviews: Array | slice) -> Array:
+    """Each review's object in the index of objects, or -1."""
+    return snapshot.indexes["object"].find(snapshot.indexes["review"].doc_values.parents[reviews])
 
 
 def kilometres(index: Index, documents: Array, origin: tuple[float, float]) -> Array:

@@ -51,8 +51,13 @@ def count_runs(slots: Array, counts: Array) -> int:
 
 
 @njit(cache=True, nogil=True)
-def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: float, out: Array, sums: Array) -> int:
-    """The union of two sorted lists, adding factor * value to the scores of `documents`. Returns its size."""
+def unite(
+    hits: Array, scores: Array, documents: Array, values: Array, factor: float, add: bool, out: Array, sums: Array
+) -> int:
+    """The union of two sorted lists, in which `documents` score factor * value. Returns its size.
+
+    A document in both gets the sum of its scores with `add`, and otherwise the higher.
+    """
     at = first = count = 0
     if len(hits) < 6 * len(documents) and len(documents) < 6 * len(hits):
         # Lists of similar length interleave at random, so branchless code avoids mispredictions.
@@ -60,7 +65,8 @@ def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: f
             hit, document = hits[np.uint64(at)], documents[np.uint64(first)]
             old, new = hit <= document, document <= hit
             out[np.uint64(count)] = min(hit, document)
-            sums[np.uint64(count)] = old * scores[np.uint64(at)] + new * (factor * values[np.uint64(first)])
+            one, other = old * scores[np.uint64(at)], new * (factor * values[np.uint64(first)])
+            sums[np.uint64(count)] = one + other if add else max(one, other)
             at, first, count = at + old, first + new, count + 1
     for n in range(first, len(documents)):
         document, score = documents[np.uint64(n)], factor * values[np.uint64(n)]
@@ -68,7 +74,7 @@ def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: f
             out[np.uint64(count)], sums[np.uint64(count)] = hits[np.uint64(at)], scores[np.uint64(at)]
             at, count = at + 1, count + 1
         if at < len(hits) and hits[np.uint64(at)] == document:
-            score, at = scores[np.uint64(at)] + score, at + 1
+            score, at = scores[np.uint64(at)] + score if add else max(scores[np.uint64(at)], score), at + 1
         out[np.uint64(count)], sums[np.uint64(count)], count = document, score, count + 1
     for n in range(at, len(hits)):
         out[np.uint64(count)], sums[np.uint64(count)], count = hits[np.uint64(n)], scores[np.uint64(n)], count + 1
@@ -78,8 +84,10 @@ def unite(hits: Array, scores: Array, documents: Array, values: Array, factor: f
 @njit(cache=True, nogil=True)
 def add_to_scores(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> None:
     """Add factor * value to the scores of those documents that are hits."""
-    at = 0
+    at, few = 0, 32 * len(documents) < len(hits)
     for n in range(len(documents)):
+        if few:
+            at += np.searchsorted(hits[at:], documents[n])
         while at < len(hits) and hits[np.uint64(at)] < documents[np.uint64(n)]:
             at += 1
         if at < len(hits) and hits[np.uint64(at)] == documents[np.uint64(n)]:

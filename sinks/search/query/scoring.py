@@ -6,48 +6,36 @@ from collections.abc import Iterator, Sequence
 import msgspec
 import numpy as np
 
-from processors.state.table import Table
-from processors.text.terms import terms_of
 from processors.text.tokens import Array
-from sinks.search.index.index import Index
-from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS
-from sinks.search.query.errors import Deadline
-from sinks.search.query.kernels import add_to_scores, count_runs, unite, weigh
-from sinks.search.query.syntax import Clause, Role
+from sinks.search.query.kernels import add_to_scores, unite, weigh
+from sinks.search.query.reader import Lookup, Reader
+from sinks.search.results import Reason
+from sinks.search.understanding.plan import Clause, Fields, Role, Variant
 
 K1 = 1.2
 COMMON_WEIGHT = 0.1
+_MOST_MERGED = 8  # with more clauses, each merge would copy all the hits so far
 
 NO_HITS, NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
 
 
-class Reason(msgspec.Struct):
-    """One addend of a score. For a word or a phrase it is weight * idf * its saturated frequency."""
-
-    term: str
-    kind: str  # word, prefix, phrase, or boost: what a field's value added by multiplying the rest
-    score: float
-    weight: float
-    idf: float | None = None
-    documents: int | None = None  # that hold the term
-    fields: dict[str, int] = {}  # how often this hit holds it
-
-
 class Part(msgspec.Struct, gc=False):
-    """The scored postings of one term or phrase, in document order."""
+    """The scored postings of one term or phrase, in document order. A score is `factor` times a value."""
 
-    kind: str
+    variant: Variant
     terms: tuple[int, ...]
+    weight: float
     documents: Array
     values: Array
-    listed: int
-    weight: float
+    doc_freq: int
+    factor: float = 0.0
 
 
 class Scorer:
-    def __init__(self, index: Index, table: Table, least: int, deadline: Deadline) -> None:
-        self._index, self._table, self._least, self._deadline = index, table, least, deadline
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.index = reader, reader.index
+        self._doc_freqs: dict[tuple[tuple[int, ...], Fields], int] = {}
 
     def match(self, clauses: Sequence[Clause]) -> tuple[Array, Array]:
         """The hits in document order, and their scores. Sums are taken in a fixed order, so they are reproducible."""
@@ -56,120 +44,176 @@ class Scorer:
             roles[clause.role].append(clause)
         must, may, boost, _ = roles.values()
         leading, boosting = (must[:1], must[1:] + may + boost) if must else (may, boost)
-        hits, scores, prefixes = NO_HITS, NO_SCORES, []
-        for clause in leading:
-            for part, doc_freq in self._parts(clause):
-                addend = (part.documents, part.values, part.weight * self._idf(doc_freq))
-                if part.kind == "prefix":
-                    prefixes.append(addend)
-                else:
-                    hits, scores = _united(hits, scores, *addend)
-        for addend in prefixes:
-            add_to_scores(hits, scores, *addend)
+        hits, scores = self._united(leading)
         for clause in boosting:
             if not len(hits):
                 break
-            parts = self._parts(clause)
+            documents, values, factor = self.matches(clause)
             if clause.role == "must":
-                kept = self._flags([part.documents for part, _ in parts if part.kind != "prefix"])[hits]
+                kept = among(hits, documents)
                 hits, scores = hits[kept], scores[kept]
-            for part, doc_freq in parts:
-                add_to_scores(hits, scores, part.documents, part.values, part.weight * self._idf(doc_freq))
-        for _, factors in self._boosts(hits):
-            scores *= factors
+            add_to_scores(hits, scores, documents, values, factor)
+        self._add_prefixes(leading + boosting, hits, scores)
         return hits, scores
 
-    def excluded(self, clauses: Sequence[Clause]) -> Array:
-        """For each document, whether it holds something that the query rules out."""
-        parts = [part for c in clauses if c.role == "not" for part, _ in self._parts(c) if part.kind != "prefix"]
-        return self._flags([part.documents for part in parts])
+    def score(self, clauses: Sequence[Clause], documents: Array) -> Array:
+        """The scores of some documents, in their order, whether or not they are hits."""
+        scores, wanted = np.zeros(len(documents)), [clause for clause in clauses if clause.role != "not"]
+        for clause in wanted:
+            add_to_scores(documents, scores, *self.matches(clause))
+        self._add_prefixes(wanted, documents, scores)
+        return scores
+
+    def matches(self, clause: Clause) -> tuple[Array, Array, float]:
+        """The documents that match a clause, and values that give their scores when multiplied by the factor."""
+        parts = [part for part in self.parts(clause) if len(part.documents)]
+        if len(parts) == 1:
+            return parts[0].documents, parts[0].values, parts[0].factor
+        documents, scores = NO_HITS, NO_SCORES
+        for part in sorted(parts, key=lambda part: len(part.documents)):
+            documents, scores = merged(documents, scores, part.documents, part.values, part.factor, add=False)
+        return documents, scores, 1.0
+
+    def holds(self, clause: Clause, documents: Array) -> Array:
+        """For each document, whether it matches a clause."""
+        return among(documents, self.matches(clause)[0])
+
+    def worth(self, clause: Clause) -> float:
+        """A clause's weight times the idf of its most frequent variant."""
+        counts = (sum(self._doc_freq(one, clause.fields) for one in self.reader.lookups(v)) for v in clause.variants)
+        return clause.weight * self._idf(max(counts))
+
+    def boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
+        """The factors by which the index rules multiply scores."""
+        for name, boost in self.index.schema.boosts.items():
+            yield name, 1 + boost * np.fmax(self.index.column(name)[documents], 0)
 
     def explain(self, clauses: Sequence[Clause], documents: Array) -> list[list[Reason]]:
         reasons: list[list[Reason]] = [[] for _ in documents]
-        schema = self._index.schema
         for clause in (clause for clause in clauses if clause.role != "not"):
-            for part, doc_freq in self._parts(clause):
-                slots, counts = self._postings(part.terms)
-                for own, document in zip(reasons, documents.tolist(), strict=True):
-                    at = part.documents.searchsorted(document)
-                    if at < len(part.documents) and part.documents[at] == document:
-                        rows = range(*slots.searchsorted([document << FIELD_BITS, (document + 1) << FIELD_BITS]))
-                        found = {schema.searched[slots[n] % (1 << FIELD_BITS)]: int(counts[n]) for n in rows}
-                        fields = {name: n for name, n in found.items() if clause.field in (None, name)}
-                        score = float(part.weight * (idf := self._idf(doc_freq)) * part.values[at])
-                        own.append(Reason(" ".join(clause.words), part.kind, score, part.weight, idf, doc_freq, fields))
-        for name, factors in self._boosts(documents):
-            for own, factor in zip(reasons, factors.tolist(), strict=True):
-                if own and factor != 1:
-                    own.append(Reason(name, "boost", sum(reason.score for reason in own) * (factor - 1), factor))
+            best: dict[int, Reason] = {}
+            for part in self.parts(clause):
+                for n, reason in self._reasons(part, clause.fields, _kind(part.variant), documents):
+                    best[n] = max(best.get(n, reason), reason, key=lambda one: one.score)
+            prefixes = (
+                one for p in self.prefixes(clause) for one in self._reasons(p, clause.fields, "prefix", documents)
+            )
+            for n, reason in (*best.items(), *prefixes):
+                reasons[n].append(reason)
         return reasons
 
-    def _parts(self, clause: Clause) -> list[tuple[Part, int]]:
-        """A clause's parts under each analyzer in the index, each with its document frequency.
+    def parts(self, clause: Clause) -> list[Part]:
+        """A clause's variants under each analyzer in the index.
 
-        The frequency is summed over the analyzers, so a word does not count as rare just because few Turkish texts have
-        it.
+        A variant's document frequency is summed over the analyzers, so a word does not count as rare just because few
+        Turkish texts have it.
         """
-        stems, prefixes, doc_freq = [], [], 0
-        for terms in {tuple([terms_of(word, n) for word in clause.words]): None for n in self._index.analyzer_ids}:
-            first, *others = terms
-            weight = clause.weight * (COMMON_WEIGHT if first.common and not others else 1)
-            share = 0 if others else first.prefix_share
-            kind, wanted = "phrase" if others else "word", tuple([term.stem for term in terms])
-            stems.append(stem := self._part(kind, wanted, clause.field, weight * (1 - share)))
-            doc_freq += stem.listed
-            if share:
-                prefixes.append((self._part("prefix", (first.prefix,), clause.field, weight * share), stem.listed))
-        found = [(stem, doc_freq) for stem in stems]
-        for prefix, replaced in prefixes:
-            found.append((prefix, doc_freq - replaced + prefix.listed))
-        return found
+        parts, least, shared = list[Part](), 0, _shares_with_prefix(clause)
+        common = self.reader.lookups(clause.variants[0])[0].common
+        for n, variant in enumerate(clause.variants):
+            own = []
+            for lookup in self.reader.lookups(variant):
+                weight = clause.weight * variant.weight * (COMMON_WEIGHT if lookup.common or (n and common) else 1)
+                if shared and not n:
+                    weight *= 1 - lookup.prefix_share
+                own.append(part := self._part(variant, lookup.terms, clause.fields, weight))
+                self._doc_freqs[lookup.terms, clause.fields] = part.doc_freq
+            doc_freq = sum([part.doc_freq for part in own])
+            least, doc_freq = least or doc_freq, max(least, doc_freq)
+            for part in own:
+                part.doc_freq, part.factor = doc_freq, part.weight * self._idf(doc_freq)
+            parts += own
+        return parts
 
-    def _part(self, kind: str, terms: tuple[int, ...], field: str | None, weight: float) -> Part:
-        index, (slots, counts) = self._index, self._postings(terms)
-        values, norms = (
-            np.empty(len(slots)),
-            index.norms if field is None else index.norms * [[f == field] for f in index.schema.searched],
-        )
-        found, listed = weigh(slots, counts, index.states, self._least, index.doc_values.lengths, norms, K1, values)
-        return Part(kind, terms, slots[:found], values[:found], listed, weight)
+    def prefixes(self, clause: Clause) -> Iterator[Part]:
+        """In some languages a share of a word's weight goes to its first letters, which never make a hit."""
+        lookups = self.reader.lookups(variant := clause.variants[0])
+        for lookup in lookups:
+            if lookup.prefix_share and _shares_with_prefix(clause):
+                weight = clause.weight * variant.weight * lookup.prefix_share * (COMMON_WEIGHT if lookup.common else 1)
+                part = self._part(variant, (lookup.prefix,), clause.fields, weight)
+                part.doc_freq += sum(self._doc_freq(other, clause.fields) for other in lookups if other is not lookup)
+                part.factor = weight * self._idf(part.doc_freq)
+                yield part
+
+    def _united(self, clauses: list[Clause]) -> tuple[Array, Array]:
+        if len(clauses) > _MOST_MERGED:
+            sums = np.zeros(self.index.size)
+            for documents, values, factor in map(self.matches, clauses):
+                sums[documents] += factor * values
+            return (hits := np.flatnonzero(sums)), sums[hits]
+        hits, scores = NO_HITS, NO_SCORES
+        for clause in clauses:
+            hits, scores = merged(hits, scores, *self.matches(clause))
+        return hits, scores
+
+    def _add_prefixes(self, clauses: list[Clause], hits: Array, scores: Array) -> None:
+        for clause in clauses if len(hits) else ():
+            for part in self.prefixes(clause):
+                add_to_scores(hits, scores, part.documents, part.values, part.factor)
+
+    def _doc_freq(self, lookup: Lookup, fields: Fields) -> int:
+        if (lookup.terms, fields) not in self._doc_freqs:
+            self._doc_freqs[lookup.terms, fields] = self._part(Variant(()), lookup.terms, fields, 0).doc_freq
+        return self._doc_freqs[lookup.terms, fields]
+
+    def _part(self, variant: Variant, terms: tuple[int, ...], fields: Fields, weight: float) -> Part:
+        index, (slots, counts) = self.index, self._postings(terms)
+        if not len(slots):
+            return Part(variant, terms, weight, NO_HITS, NO_SCORES, 0)
+        values, norms, least = np.empty(len(slots)), index.norms_of(fields), self.reader.least
+        found, listed = weigh(slots, counts, index.states, least, index.doc_values.lengths, norms, K1, values)
+        return Part(variant, terms, weight, slots[:found], values[:found], listed)
 
     def _postings(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
-        lists: dict[int, PostingList] = {}
-        for term in dict.fromkeys(terms):
-            self._deadline.check()
-            lists[term] = self._index.postings(self._table, term)
-            if len(terms) == 1 or not lists[term].postings:
-                return lists[term].read()
-        (_, rarest), *others = sorted([(lists[term].postings, place) for place, term in enumerate(terms)])
-        slots, positions = lists[terms[rarest]].tokens()
-        for _, place in others:
-            self._deadline.check()
-            slots, positions = lists[terms[place]].follow(slots, positions, place - rarest)
-        found = count_runs(slots, positions)
-        return slots[:found], positions[:found]
+        return self.reader.occurrences(terms)
+
+    def _reasons(self, part: Part, fields: Fields, kind: str, documents: Array) -> Iterator[tuple[int, Reason]]:
+        if not len(held := np.flatnonzero(among(documents, part.documents))):
+            return
+        (slots, counts), searched = self._postings(part.terms), self.index.schema.searched
+        for n, document in zip(held.tolist(), documents[held].tolist(), strict=True):
+            rows = range(*slots.searchsorted([document << FIELD_BITS, (document + 1) << FIELD_BITS]))
+            found = {searched[slots[row] % (1 << FIELD_BITS)]: int(counts[row]) for row in rows}
+            own = {name: count for name, count in found.items() if fields is None or name in fields}
+            score = float(part.factor * part.values[part.documents.searchsorted(document)])
+            yield n, Reason(part.variant.text, kind, score, part.weight, self._idf(part.doc_freq), part.doc_freq, own)
 
     def _idf(self, doc_freq: int) -> float:
-        doc_freq = min(doc_freq, self._index.listed)
-        return math.log(1 + (self._index.listed - doc_freq + 0.5) / (doc_freq + 0.5))
-
-    def _boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
-        for name, boost in self._index.schema.boosts.items():
-            yield name, 1 + boost * np.fmax(self._index.column(name)[documents], 0)
-
-    def _flags(self, lists: list[Array]) -> Array:
-        flags = np.zeros(len(self._index.states), np.bool_)
-        for documents in lists:
-            flags[documents] = True
-        return flags
+        doc_freq = min(doc_freq, self.index.listed)
+        return math.log(1 + (self.index.listed - doc_freq + 0.5) / (doc_freq + 0.5))
 
 
-def _united(hits: Array, scores: Array, documents: Array, values: Array, factor: float) -> tuple[Array, Array]:
+def _shares_with_prefix(clause: Clause) -> bool:
+    """Not beside a half-typed word, which would then score as much as the finished one."""
+    return len(clause.variants) == 1 or all(variant.form != "start" for variant in clause.variants)
+
+
+def _kind(variant: Variant) -> str:
+    if variant.kind != "typed":
+        return variant.kind
+    return {"start": "unfinished", "name": "name", "name_start": "name"}.get(
+        variant.form, "phrase" if variant.words[1:] else "word"
+    )
+
+
+def among(documents: Array, ordered: Array) -> Array:
+    """For each document, whether it is one of some that are in order."""
+    if not len(ordered):
+        return np.zeros(len(documents), np.bool_)
+    found: Array = ordered.take(ordered.searchsorted(documents), mode="clip") == documents
+    return found
+
+
+def merged(
+    hits: Array, scores: Array, documents: Array, values: Array, factor: float, *, add: bool = True
+) -> tuple[Array, Array]:
+    """The union of two scored lists. A document in both gets the sum, or else the higher score. `values` is used up."""
     if not len(hits):
         values *= factor
         return documents, values
     if not len(documents):
         return hits, scores
     out, sums = np.empty(len(hits) + len(documents), np.int64), np.empty(len(hits) + len(documents))
-    count = unite(hits, scores, documents, values, factor, out, sums)
+    count = unite(hits, scores, documents, values, factor, add, out, sums)
     return out[:count], sums[:count]

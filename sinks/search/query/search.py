@@ -1,184 +1,180 @@
 """One search, from its request to its page of hits."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import reduce
 
-import msgspec
 import numpy as np
 
-from processors.text.terms import keyword
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import LISTED, UNLISTED
-from sinks.search.index.index import Index
-from sinks.search.query.cursors import START, read_cursor, write_cursor
-from sinks.search.query.errors import BadParameter, Deadline
-from sinks.search.query.filters import Condition, Filter, kilometres
-from sinks.search.query.kernels import best
+from sinks.search.errors import Deadline
+from sinks.search.index.doc_values import LISTED, PARTIAL, UNLISTED
+from sinks.search.query.copies import repeat_their_originals
+from sinks.search.query.facets import facet
+from sinks.search.query.filters import Filter
+from sinks.search.query.hits import Hits, start_of
+from sinks.search.query.mentions import Mentions
 from sinks.search.query.pruning import PruningScorer, worth_pruning
-from sinks.search.query.scoring import NO_HITS, Reason, Scorer
-from sinks.search.query.syntax import Clause, parse
-from sinks.search.query.windows import contenders, count_bits, members
-from sinks.search.records import Type
-from sinks.search.rules import Schema
+from sinks.search.query.reader import Reader
+from sinks.search.query.scoring import NO_HITS, NO_SCORES, Scorer, among
+from sinks.search.query.windows import contenders, count_bits
+from sinks.search.results import Found, Mentioned, Reason, Request
 from sinks.search.snapshot import Snapshot
-from topics.packing import digest, pack
-
-FACET_VALUES = 100
-
-
-class Request(NamedTuple):
-    type: Type
-    text: str = ""
-    conditions: Sequence[Condition] = ()
-    match_all: bool = False
-    any_status: bool = False
-    near: tuple[float, float] | None = None
-    radius_km: float | None = None
-    sort: str | None = None
-    # What follows may change from page to page.
-    limit: int = 10
-    cursor: str | None = None
-    facets: Sequence[str] = ()
-    explain: bool = False
-    published_only: bool = False  # whatever the conditions on `status` say
-
-    def fingerprint(self) -> int:
-        return digest(pack(self[: self._fields.index("limit")]))
-
-
-class FacetValue(msgspec.Struct):
-    value: str
-    count: int
-
-
-class Found(NamedTuple):
-    total: int
-    records: list[Any]
-    scores: list[float]
-    distances: list[float] | None
-    reasons: list[list[Reason]] | None
-    facets: dict[str, list[FacetValue]]
-    next: str | None
-    clauses: list[Clause]
+from sinks.search.understanding.conditions import Condition
+from sinks.search.understanding.plan import Plan
+from sinks.search.understanding.planner import Planner
+from sinks.search.understanding.ranking import closed_factor, closeness, rating_factor
+from sinks.search.understanding.syntax import parse
+from sinks.search.understanding.validation import checked_sort
 
 
 def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Callable[[str], str] = str) -> Found:
     """`head_of` gives the cluster of an object's id, so that a filter may name any member."""
     index = snapshot.indexes[request.type]
-    clauses, conditions = parse(request.text, index.schema, request.match_all)
-    wordless = not clauses and not conditions and bool(request.text.strip())  # as is "?!", which nothing matches
-    least = UNLISTED if request.any_status else LISTED
+    pieces, conditions = parse(request.text, index.schema, request.match_all)
+    wordless = not conditions and bool(request.text.strip())
     conditions += request.conditions
-    for n, one in enumerate(conditions):
-        if one.field == "object_id":
-            conditions[n] = one._replace(value=head_of(one.value))
-        elif one.field == "status" and not one.negated:
-            least = UNLISTED
-    if request.published_only:
-        least = LISTED
-    roles = {clause.role for clause in clauses}
-    scored = bool(roles - {"not"})
-    sort = _check(index.schema, request, scored)
-    after = read_cursor(request.cursor, request.fingerprint(), snapshot.rules.name) if request.cursor else START
+    conditions = [c._replace(value=head_of(c.value)) if c.field == "object_id" else c for c in conditions]
+    any_status = request.any_status or any(one.field == "status" and not one.negated for one in conditions)
+    least = UNLISTED if any_status and not request.published_only else PARTIAL if request.type == "page" else LISTED
 
-    scorer, wanted = Scorer(index, snapshot.postings, least, deadline), Filter(index, snapshot.postings, conditions)
-    total, first_suffice = None, not (request.facets or request.near)
-    if first_suffice and scored and sort == "score" and worth_pruning(index, clauses):
-        pruning = PruningScorer(index, snapshot.postings, least, deadline, clauses)
-        total, documents, scores = pruning.top(wanted.bits(least), after, request.limit + 1)
-    elif first_suffice and sort != "score" and not (clauses or wordless or wanted.narrowing):
-        total, documents = _leading(index, wanted.bits(least), sort, after[0], request.limit + 1)
-        scores = np.zeros(len(documents))
-    else:
-        if scored:
-            documents, scores = scorer.match(clauses)
-            if conditions:
-                kept: Array = np.flatnonzero(wanted.keep(documents, np.ones(len(documents), np.bool_)))
-                documents, scores = documents[kept], scores[kept]
+    reader, objects = Reader(index, snapshot.postings, least, deadline), request.type == "object"
+    reviews = Reader(snapshot.indexes["review"], snapshot.postings, LISTED, deadline) if objects else None
+    planner = Planner(reader, snapshot.synonyms, request.correct, names=objects, mentions=reviews)
+
+    def run(plan: Plan) -> Found:
+        return _Execution(snapshot, request, conditions, plan, reader, reviews).run(wordless and not plan.clauses)
+
+    return planner.search(pieces, run, lambda found: found.total > 0)
+
+
+class _Execution:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        request: Request,
+        conditions: list[Condition],
+        plan: Plan,
+        reader: Reader,
+        reviews: Reader | None,
+    ) -> None:
+        self._snapshot, self._request, self._plan, self._clauses = snapshot, request, plan, plan.clauses
+        self._index, self._reader, self._scorer = reader.index, reader, Scorer(reader)
+        self._scored = any(clause.role != "not" for clause in plan.clauses)
+        self._sort = checked_sort(snapshot.rules, request, self._scored)
+        self._filter = Filter(snapshot, request.type, conditions)
+        self._chosen = self._filter.take_out(request.facets)
+        self._mentions = Mentions(self._scorer, Scorer(reviews), plan.clauses) if reviews and self._scored else None
+        # A partial copy needs a word of its own, so a listing has none.
+        self._least = LISTED if reader.least == PARTIAL and not self._scored else reader.least
+
+    def run(self, hopeless: bool) -> Found:
+        """`hopeless` is for a text with no word, such as "?!", which nothing matches."""
+        snapshot, request = self._snapshot, self._request
+        hits = Hits(NO_HITS, NO_SCORES) if hopeless else self._first_hits() or self._all_hits()
+        hits, facets = hits.around(snapshot, request), {}
+        # A field's own choice does not narrow its facet, or its other values would all count 0.
+        passing = {name: own.keep(hits.documents) for name, own in self._chosen.items()}
+        for name in request.facets:
+            others = [flags for other, flags in passing.items() if other != name]
+            counted = hits.documents[reduce(np.logical_and, others)] if others else hits.documents
+            facets[name] = facet(snapshot, request.type, name, counted)
+        if passing:
+            hits = hits[reduce(np.logical_and, passing.values())]
+        self._reader.deadline.check()
+
+        factors = list(self._multiply(hits)) if self._scored else []
+        found, places = hits.page(snapshot, request, self._sort_values(hits), self._plan)
+        if not (facets or request.explain or self._mentions):
+            return found
+        documents = hits.documents[places]
+        reasons = self._explain(documents, [(name, own[places]) for name, own in factors]) if request.explain else None
+        return found._replace(reasons=reasons, facets=facets, mentions=self._mentioned(documents))
+
+    def _first_hits(self) -> Hits | None:
+        """The total and the candidates for the page alone, where that is possible and pays."""
+        request, index = self._request, self._index
+        if request.facets or request.near or request.type == "object":
+            return None
+        after, count = start_of(self._snapshot, request), request.limit + 1
+        if self._scored and self._sort == "score" and worth_pruning(self._reader, self._clauses):
+            pruning = PruningScorer(self._reader, self._clauses)
+            total, documents, scores = pruning.top(self._filter.bits(self._least), after[:2], count)
+            return Hits(documents, scores, total=total)
+        if self._sort != "score" and not (self._clauses or self._filter.narrowing):
+            name, sign = self._sort.removeprefix("-"), 1 if self._sort.startswith("-") else -1
+            documents = np.empty(total := count_bits(bits := self._filter.bits(self._least)), np.int64)
+            found = contenders(bits, index.highest(name, sign), index.column(name), sign, after.value, count, documents)
+            return Hits(documents[:found], np.zeros(found), total=total)
+        return None
+
+    def _all_hits(self) -> Hits:
+        scorer, clauses = self._scorer, self._clauses
+        if self._scored:
+            hits = self._with_mentions(Hits(*scorer.match(clauses)))
+            if self._filter:
+                hits = hits[np.flatnonzero(self._filter.keep(hits.documents))]
         else:
-            documents = NO_HITS if wordless else _filtered(index, wanted, least)
-            scores = np.zeros(len(documents))
-        if "not" in roles:
-            kept = ~scorer.excluded(clauses)[documents]
-            documents, scores = documents[kept], scores[kept]
-    distances = None
-    if request.near:
-        distances = kilometres(index, documents, request.near)
-        kept = distances <= (request.radius_km or np.inf)
-        documents, scores, distances = documents[kept], scores[kept], distances[kept]
-    deadline.check()
+            documents = self._filter.documents(self._least)
+            hits = Hits(documents, np.zeros(len(documents)))
+        for clause in clauses:
+            if clause.role == "not":
+                hits = hits[~scorer.holds(clause, hits.documents)]
+        if self._least == PARTIAL and (copies := self._index.states[hits.documents] == PARTIAL).any():
+            copies[copies] = repeat_their_originals(scorer, clauses, hits.documents[copies])
+            hits = hits[~copies]
+        return hits
 
-    values = scores if sort == "score" else _sort_values(index, sort, documents, distances)
-    places = best(values, documents, index.doc_values.keys, *after, request.limit + 1).tolist()
-    more, places = len(places) > request.limit, places[: request.limit]
-    keys = list(map(index.doc_values.keys.item, map(documents.item, places)))
-    return Found(
-        len(documents) if total is None else total,
-        snapshot.stored.get(request.type, keys),
-        list(map(scores.item, places)),
-        None if distances is None else distances[places].tolist(),
-        scorer.explain(clauses, documents[places]) if request.explain else None,
-        {name: _facet(index, name, documents) for name in request.facets},
-        write_cursor(values[places[-1]], keys[-1], request.fingerprint(), snapshot.rules.name) if more else None,
-        clauses,
-    )
+    def _with_mentions(self, hits: Hits) -> Hits:
+        if not (mentions := self._mentions) or not len(mentions.objects):
+            return hits
+        more = mentions.objects[~among(mentions.objects, hits.documents)]
+        documents = np.concatenate([hits.documents, more])
+        hits = Hits(documents, np.concatenate([hits.scores, self._scorer.score(self._clauses, more)]))
+        hits = hits[documents.argsort(kind="stable")]
+        hits.scores[hits.documents.searchsorted(mentions.objects)] += mentions.scores
+        return hits
 
+    def _multiply(self, hits: Hits) -> Iterator[tuple[str, Array]]:
+        """Multiply the scores by each factor in turn."""
+        for name, factors in self._factors(hits):
+            hits.scores *= factors
+            yield name, factors
 
-def _check(schema: Schema, request: Request, scored: bool) -> str:
-    """Reject parameters that the index rules do not support, and return the sort order."""
-    for name in request.facets:
-        if name not in schema.facets:
-            raise BadParameter("facets", f"there is no facet {name[:40]!r}; there are {', '.join(schema.facets)}")
-    if request.near and not {"lat", "lon"} <= set(schema.numbers):
-        raise BadParameter("near", f"a {schema.type} has no lat and lon in the index")
-    if request.radius_km and not request.near:
-        raise BadParameter("radius_km", "needs near")
-    if request.sort == "distance" and not request.near:
-        raise BadParameter("sort", "distance needs near")
-    if not request.sort:
-        first_sortable = next((f"-{name}" for name in schema.named("sort")), "score")
-        return "score" if scored else "distance" if request.near else first_sortable
-    if request.sort not in ("score", "distance") and request.sort.removeprefix("-") not in schema.named("sort"):
-        known = ", ".join(["score", "distance", *schema.named("sort")])
-        raise BadParameter("sort", f"cannot sort by {request.sort[:40]!r}; there are {known}")
-    return request.sort
+    def _factors(self, hits: Hits) -> Iterator[tuple[str, Array]]:
+        yield from self._scorer.boosts(hits.documents)
+        if hits.distances is not None:
+            yield "distance", closeness(hits.distances)
+        if self._request.type == "object":
+            if hits.distances is not None:
+                yield "rating", rating_factor(self._index.rating("rating.score")[hits.documents])
+            if (closed := self._index.doc_values.closed[hits.documents]).any():
+                yield "closed", np.where(closed, closed_factor(hits.scores[~closed], hits.scores[closed]), 1)
 
+    def _sort_values(self, hits: Hits) -> Array:
+        """Sort keys, of which the highest comes first. A document with no value comes last in either direction."""
+        if self._sort == "score":
+            return hits.scores
+        if self._sort == "distance" and hits.distances is not None:
+            return -hits.distances
+        index, name = self._index, self._sort.removeprefix("-")
+        by_rating = index.schema.fields[name].source == "rating.average"  # or one five-star review would lead
+        values = (index.rating("rating.score") if by_rating else index.column(name)).take(hits.documents)
+        if not self._sort.startswith("-"):
+            np.negative(values, out=values)
+        ranked: Array = np.fmax(values, -np.inf, out=values)
+        return ranked
 
-def _filtered(index: Index, wanted: Filter, least: int) -> Array:
-    if (documents := wanted.narrow()) is None:
-        documents = np.empty(len(index.states), np.int64)
-        return documents[: members(wanted.bits(least), documents)]
-    kept: Array = documents[wanted.keep(documents, index.states[documents] >= least)]
-    return kept
+    def _explain(self, documents: Array, factors: list[tuple[str, Array]]) -> list[list[Reason]]:
+        reasons = self._scorer.explain(self._clauses, documents)
+        for n, own in enumerate(reasons):
+            own += self._mentions.explain(documents.item(n)) if self._mentions else ()
+            for name, values in factors:
+                if (factor := values.item(n)) != 1:
+                    own.append(Reason(name, "boost", sum(reason.score for reason in own) * (factor - 1), factor))
+        return reasons
 
-
-def _leading(index: Index, bits: Array, sort: str, after: float, count: int) -> tuple[int, Array]:
-    """For a sorted listing: the number of documents in `bits`, and candidates for the top `count` after a cursor."""
-    name, sign = sort.removeprefix("-"), 1 if sort.startswith("-") else -1
-    documents = np.empty(total := count_bits(bits), np.int64)
-    found = contenders(bits, index.highest(name, sign), index.column(name), sign, after, count, documents)
-    return total, documents[:found]
-
-
-def _sort_values(index: Index, sort: str, documents: Array, distances: Array | None) -> Array:
-    """Sort keys, of which the highest comes first. A document with no value comes last in either direction."""
-    if sort == "distance" and distances is not None:
-        return -distances
-    values = index.column(sort.removeprefix("-")).take(documents)
-    if not sort.startswith("-"):
-        np.negative(values, out=values)
-    ranked: Array = np.fmax(values, -np.inf, out=values)
-    return ranked
-
-
-def _facet(index: Index, name: str, documents: Array) -> list[FacetValue]:
-    """Count a facet's values. Spellings that filters treat as equal are merged under the most common one."""
-    row = index.schema.facets.index(name)
-    counts = np.bincount(index.doc_values.codes[row][documents])
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for code in np.flatnonzero(counts).tolist():
-        for same, value in {keyword(value): value for value in index.ordinals[row].sets[code]}.items():
-            spellings[same][value] += int(counts[code])
-    values = [FacetValue(min(s, key=lambda value: (-s[value], value)), s.total()) for s in spellings.values()]
-    return sorted(values, key=lambda one: (-one.count, one.value))[:FACET_VALUES]
+    def _mentioned(self, documents: Array) -> list[Mentioned | None] | None:
+        if not self._mentions:
+            return None
+        found, stored = map(self._mentions.best_review, documents.tolist()), self._snapshot.stored
+        return [one and Mentioned(one[0], stored.get("review", [one[1]])[0]) for one in found]

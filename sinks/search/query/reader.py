@@ -1,0 +1,126 @@
+"""One search's way into one index: from a plan's words to terms and their postings."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from processors.state.table import Table
+from processors.text.terms import completion_term, name_text, term_id, terms_of
+from processors.text.tokens import Array
+from sinks.search.errors import Deadline
+from sinks.search.index.doc_values import LISTED
+from sinks.search.index.impacts import Impacts
+from sinks.search.index.index import Index
+from sinks.search.index.lists import PostingList
+from sinks.search.index.postings import FIELD_BITS
+from sinks.search.query.kernels import count_runs
+from sinks.search.query.windows import count_bits
+from sinks.search.understanding.plan import Fields, Variant
+
+_KEPT_LISTS = 64  # so that a long query does not hold every list that it reads
+_NOTHING = np.zeros(0, np.int64), np.zeros(0, np.int32)
+
+
+class Lookup(NamedTuple):
+    """A variant's terms under one analyzer. The rest is for a single word, as in Terms."""
+
+    terms: tuple[int, ...]
+    prefix: int = 0
+    prefix_share: float = 0
+    common: bool = False
+
+
+class Reader:
+    """It sees the documents whose state is at least `least`, and is the planner's Dictionary of them."""
+
+    def __init__(self, index: Index, table: Table, least: int, deadline: Deadline) -> None:
+        self.index, self.least, self.deadline, self._table = index, least, deadline, table
+        self._lists: dict[int, PostingList] = {}
+        self._held: dict[tuple[Variant, Fields], bool] = {}
+
+    def lookups(self, variant: Variant) -> list[Lookup]:
+        return _lookups(variant.words, variant.form, self.index.analyzer_ids)
+
+    def postings(self, term: int) -> PostingList:
+        self.deadline.check()
+        if term not in self._lists:
+            if len(self._lists) == _KEPT_LISTS:
+                del self._lists[next(iter(self._lists))]
+            self._lists[term] = self.index.postings(self._table, term)
+        return self._lists[term]
+
+    def occurrences(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
+        """The slots that hold a term or a phrase, and how often each does. Deleted documents are among them."""
+        if len(terms) == 1:
+            return postings.read() if (postings := self.postings(terms[0])).postings else _NOTHING
+        slots, positions = self._phrase(terms)
+        found = count_runs(slots, positions)
+        return slots[:found], positions[:found]
+
+    def _phrase(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
+        """The slot and a position of each occurrence."""
+        lists = []
+        for term in terms:
+            lists.append(self.postings(term))
+            if not lists[-1].postings:
+                return _NOTHING
+        (_, rarest), *others = sorted([(postings.postings, place) for place, postings in enumerate(lists)])
+        slots, positions = lists[rarest].tokens()
+        for _, place in others:
+            self.deadline.check()
+            slots, positions = lists[place].follow(slots, positions, place - rarest)
+        return slots, positions
+
+    def impacts(self, term: int, out: Impacts) -> int:
+        """Fill in a term's impacts. Returns the number of listed documents that hold it."""
+        self.postings(term).impacts(out, self.index.doc_values.lengths, self.index.bounding_norms)
+        return count_bits(out.bits & self.index.listed_bits)
+
+    def has(self, variant: Variant, fields: Fields) -> bool:
+        if (variant, fields) not in self._held:
+            self._held[variant, fields] = any(self._has(lookup.terms, fields) for lookup in self.lookups(variant))
+        return self._held[variant, fields]
+
+    def count(self, variant: Variant, fields: Fields) -> int:
+        return sum(self._count(lookup.terms, fields) for lookup in self.lookups(variant))
+
+    def near(self, word: str, edits: int, *, start: bool) -> dict[str, int]:
+        return self.index.vocabulary.near(word, edits, start=start)
+
+    def sounding(self, word: str, edits: int, *, start: bool) -> dict[str, int]:
+        return self.index.vocabulary.sounding(word, edits, start=start)
+
+    def _visible(self, slots: Array, fields: Fields) -> Array:
+        """The documents of those slots that are in the fields and may be seen, once for each slot."""
+        if fields is not None:
+            slots = slots[np.array([name in fields for name in self.index.schema.searched])[slots % (1 << FIELD_BITS)]]
+        documents = slots >> FIELD_BITS
+        seen: Array = documents[self.index.states[documents] >= self.least]
+        return seen
+
+    def _has(self, terms: tuple[int, ...], fields: Fields) -> bool:
+        if len(terms) == 1 and fields is None:
+            return self.postings(terms[0]).any(self.index.states, self.least)
+        return self._count(terms, fields) > 0
+
+    def _count(self, terms: tuple[int, ...], fields: Fields) -> int:
+        plain = len(terms) == 1 and fields is None and self.least == LISTED
+        if plain and self.postings(terms[0]).postings > self.index.size // 8:  # such a term's impacts are cached
+            return self.impacts(terms[0], Impacts.empty(self.index.size))
+        if not len(slots := self.occurrences(terms)[0]) or not len(documents := self._visible(slots, fields)):
+            return 0
+        return 1 + int(np.count_nonzero(documents[1:] != documents[:-1]))
+
+
+@lru_cache(maxsize=4096)
+def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> list[Lookup]:
+    if form in ("name", "name_start"):
+        return [Lookup((term_id(name_text(words[0], start=form == "name_start")),))]
+    finished, last = (words[:-1], (completion_term(words[-1]),)) if form == "start" else (words, ())
+    found: dict[tuple[int, ...], Lookup] = {}
+    for analyzer_id in analyzer_ids or (0,):
+        own = [terms_of(word, analyzer_id) for word in finished]
+        terms = tuple([one.stem for one in own]) + last
+        found.setdefault(terms, Lookup(terms, *own[0][1:]) if len(terms) == len(own) == 1 else Lookup(terms))
+    return list(found.values())
