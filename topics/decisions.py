@@ -1,10 +1,12 @@
 """Decisions: what people tell the system, as ordinary versioned events."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
-from topics.validation.fields import build, identifier, invalid
+from topics.validation.fields import MAX_PUBLIC_ID, build, identifier, invalid
+
+PublicId = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_PUBLIC_ID, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Decision(msgspec.Struct, kw_only=True, omit_defaults=True, tag="decision", tag_field="_"):
@@ -23,6 +25,17 @@ class Decision(msgspec.Struct, kw_only=True, omit_defaults=True, tag="decision",
     @property
     def subject(self) -> str:
         return self.id.partition("/")[2]
+
+
+class LinkChoice(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    object_id: PublicId | None  # of any member; null leaves the review unlinked
+    note: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
+
+
+class LinkDecision(LinkChoice, kw_only=True):
+    """The value of `link/ID`. It holds only while the review makes the mention that the person saw."""
+
+    mention: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{16}$")]
 
 
 def decision_id(event: dict[str, Any]) -> str:

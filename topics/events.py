@@ -79,6 +79,13 @@ class Trace(msgspec.Struct, array_like=True, frozen=True, gc=False):
     erased: bool
 
 
+class Past(NamedTuple):
+    """An earlier version of an object."""
+
+    version: Version
+    record: Object
+
+
 class Change(msgspec.Struct, array_like=True, omit_defaults=True):
     """One version of a record, or of its absence."""
 
@@ -91,6 +98,7 @@ class Change(msgspec.Struct, array_like=True, omit_defaults=True):
     traces: tuple[Trace, ...] = ()  # of a review's replaced, deleted and erased versions
     withheld: tuple[str, ...] = ()  # the ids of the reviews that were erased from this version of a page
     erased_words: tuple[tuple[str, int], ...] = ()  # of any version of a page: an erased id, and a digest of its words
+    history: tuple[Past, ...] = ()  # of an object; see `processors/records/histories.py`
 
     @property
     def key(self) -> str:

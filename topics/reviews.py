@@ -118,6 +118,7 @@ class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
     superseded: bool = False  # its author has a newer vote on the cluster
     moderation: Moderation | None = None
     object_id: str | None = None
+    link_decided: bool = False  # a person has chosen its object, or left it with none
     sentiment: float | None = None
     aspects: list[Aspect] = msgspec.field(default_factory=list)
     flags: list[str] = msgspec.field(default_factory=list)

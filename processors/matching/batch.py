@@ -17,8 +17,9 @@ from xxhash import xxh3_64_intdigest
 from processors.matching.blocking.copies import REPRESENTATIVES, place_copies
 from processors.matching.blocking.index import copy_key_of, keys_of
 from processors.matching.catalog import Matchers, admits, catalog_of, with_country
-from processors.matching.clustering.grouping import Pair, group, ordered
+from processors.matching.clustering.grouping import Component, Pair, group, ordered
 from processors.matching.clustering.merging import by_priority
+from processors.matching.former import FORMER_BLOCK_CAP, Identities, former_identities, former_score
 from processors.matching.linking.candidates import Found, all_keys, claimed_heads, rank_candidates
 from processors.matching.matcher import Matcher
 from processors.matching.places.place import region_name
@@ -87,6 +88,22 @@ class CatalogIndex:
         for start in range(0, len(pairs), _PAIRS_AT_ONCE):
             yield [(ids[pair >> 32], ids[pair & 0xFFFFFFFF]) for pair in pairs[start : start + _PAIRS_AT_ONCE].tolist()]
 
+    def former_matches(self, matcher: Matcher[Any], earlier: Mapping[str, Sequence[Object]]) -> dict[Pair, float]:
+        """The pairs in which a former identity of one record matches the other."""
+        former, holders, live = dict[str, list[Any]](), defaultdict(set), defaultdict(set)
+        for record in (record for record in self.records if record.id in earlier):
+            former[record.id] = list(map(matcher.read, former_identities(matcher, record, earlier[record.id])))
+            for block in chain.from_iterable(map(matcher.pair_keys, former[record.id])):
+                holders[block].add(record.id)
+        for key, item in self.items.items() if holders else ():
+            for block in (holders.keys() & matcher.pair_keys(item)).difference(self._withheld.get(key, ())):
+                live[block].add(key)
+        cap = matcher.settings.block_cap
+        blocks = (block for block in live if len(live[block]) <= cap and len(holders[block]) <= FORMER_BLOCK_CAP)
+        pairs = {ordered(a, b) for block in blocks for a in holders[block] for b in live[block] if a != b}
+        both = {pair: [Identities([self.items[key]], former.get(key, ())) for key in pair] for pair in pairs}
+        return {pair: score for pair in pairs if (score := former_score(matcher, *both[pair])) >= matcher.threshold}
+
     @cached_property
     def _blocks(self) -> dict[str, list[str]]:
         blocks = defaultdict(list)
@@ -132,14 +149,20 @@ class Batch:
         self.use(with_statistics(self.rules, self.count()))
         return self
 
-    def heads(self, decisions: Mapping[Pair, bool] | None = None) -> dict[str, str]:
-        """The head of every record. A decision is true for a must-link and false for a cannot-link."""
+    def heads(
+        self, decisions: Mapping[Pair, bool] | None = None, earlier: Mapping[str, Sequence[Object]] | None = None
+    ) -> dict[str, str]:
+        """The head of every record. A decision is true for a must-link and false for a cannot-link.
+
+        `earlier` gives the earlier versions of the records that have any.
+        """
         heads, sources = dict[str, str](), self.rules.get(SourceRules)
         for name, index in self.indexes.items():
             heads.update(zip(index.ids, index.ids, strict=True))
             records = dict(zip(index.ids, index.records, strict=True))
             own = {pair: same for pair, same in (decisions or {}).items() if pair[0] in records and pair[1] in records}
-            for members in _clusters(index, self.matchers[name], own):
+            former = index.former_matches(self.matchers[name], earlier) if earlier else {}
+            for members in _clusters(index, records, self.matchers[name], own, former):
                 heads.update(dict.fromkeys(members, by_priority(map(records.__getitem__, members), sources)[0].id))
         return heads
 
@@ -170,7 +193,13 @@ def with_statistics(rules: RuleSet, counted: dict[str, Any]) -> RuleSet:
     return RuleSet(rules.sections | {"matching": section | {"statistics": kept | counted}})
 
 
-def _clusters(index: CatalogIndex, matcher: Matcher[Any], decisions: dict[Pair, bool]) -> Iterator[list[str]]:
+def _clusters(
+    index: CatalogIndex,
+    records: dict[str, Object],
+    matcher: Matcher[Any],
+    decisions: dict[Pair, bool],
+    former: dict[Pair, float],
+) -> Iterator[list[str]]:
     items, threshold = index.items, matcher.threshold
 
     def score(pairs: Sequence[Pair]) -> list[float]:
@@ -183,21 +212,22 @@ def _clusters(index: CatalogIndex, matcher: Matcher[Any], decisions: dict[Pair, 
     for pairs in index.candidates(matcher.settings.block_cap):
         matches.update((pair, found) for pair, found in zip(pairs, score(pairs), strict=True) if found >= threshold)
     cannot = [pair for pair, same in decisions.items() if not same]
-    components = _components({*matches, *(pair for pair, same in decisions.items() if same)})
+    components = _components({*matches, *former, *(pair for pair, same in decisions.items() if same)})
     # Grouping will ask about the other pairs of each component, and scoring costs far less in bulk.
     small = (sorted(set(chain(*pairs))) for pairs in components if 1 < len(pairs) < 20)
     unscored = [pair for ids in small for pair in combinations(ids, 2) if pair not in matches]
     others = dict(zip(unscored, score(unscored), strict=True))
     for pairs in components:
-        if len(pairs) == 1 and pairs[0] not in decisions and matcher.rules.largest_cluster > 1:
+        if len(pairs) == 1 and pairs[0] in matches and pairs[0] not in decisions and matcher.rules.largest_cluster > 1:
             yield list(pairs[0])  # by far the commonest component
             continue
-        members = {member for pair in pairs for member in pair}
+        members = {member: records[member] for pair in pairs for member in pair}
         must = {pair for pair in pairs if decisions.get(pair)}
-        apart = [pair for pair in cannot if pair[0] in members]
+        apart = [pair for pair in cannot if pair[0] in members or pair[1] in members]
         copies = {key: index.representatives[key] for key in members if key in index.representatives}
         own = {pair: matches[pair] for pair in pairs if pair in matches}
-        yield from group(members, own, recall, matcher.rules, must, apart, copies)
+        held = {pair: former[pair] for pair in pairs if pair in former and pair not in matches}
+        yield from group(Component(members, own, held, must, apart, copies), recall, matcher.rules)
 
 
 def _components(pairs: set[Pair]) -> Iterable[list[Pair]]:

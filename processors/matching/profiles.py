@@ -19,7 +19,7 @@ _SPACED_TOKEN = re.compile(r"[^\W_]+")
 _NEEDS_CARE = re.compile("[\u0900-\u1fff\u3000-\U0010ffff]").search
 _MARKS = re.compile("[\u0300-\u036f]")
 _HOUSE_LETTER = re.compile(r"\d+[a-z]").fullmatch
-_LISTS = ("legal_forms", "generic_words", "professions", "street_types", "venues", "shared_sites")
+_LISTS = ("legal_forms", "generic_words", "professions", "street_types", "venues", "shared_sites", "joining_words")
 _TABLES = ("letters", "abbreviations", "directions", "street_kinds", "trades", "tens")
 _REMEMBERED = 100_000
 _FOLDER = files("processors.matching") / "countries"
@@ -74,6 +74,8 @@ class Profile:
         self.legal_forms, self.generic_words, self.professions, self.street_types, venues = (
             frozenset(self.words(data[key])) for key in _LISTS[:5]
         )
+        self.joining_words = frozenset(self.words(data["joining_words"]))
+        self.legal_forms |= self.joining_words
         self.shared_sites = frozenset(data["shared_sites"].split())
         self.directions, self.street_kinds, self.tens = (
             {word: meaning for meaning, words in data[key].items() for word in self.words(words)}

@@ -7,6 +7,7 @@ from processors.matching.catalog import admits, catalog_of
 from processors.matching.linking.mentions import Mentions
 from processors.rules import RuleSet
 from processors.state.slices import RESCAN_SLICE
+from topics.internal.requests import Lineage
 from topics.objects import Object
 from topics.packing import digest, pack
 
@@ -38,7 +39,7 @@ class Rescan:
             is_needed |= waiting is None
         return names, is_needed
 
-    def slice(self, cursor: bytes) -> tuple[dict[str, Object], set[str], bytes | None]:
+    def slice(self, cursor: bytes) -> tuple[dict[str, Object | Lineage], set[str], bytes | None]:
         """The records to cluster again, the mentions to link again, and the next cursor."""
         if not cursor:
             for name, (known, _) in list(self._catalogs.scan()):
@@ -49,7 +50,7 @@ class Rescan:
         if due and phase != _MENTIONS:
             entries = list(islice(self._index.entries.scan(after=after), RESCAN_SLICE))
             following = _OBJECTS + entries[-1][0] if len(entries) == RESCAN_SLICE else _MENTIONS
-            return {key: e.record for key, e in entries if catalog_of(e.record) in due}, set(), following.encode()
+            return {key: e.given for key, e in entries if catalog_of(e.record) in due}, set(), following.encode()
         rows = list(islice(self._mentions.waiting.scan(after=after), RESCAN_SLICE if due else 0))
         names = {name for name, row in rows if any(admits(row.mention, c) for c in due)}
         if len(rows) == RESCAN_SLICE:

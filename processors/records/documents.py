@@ -8,6 +8,7 @@ from processors.quality.bursts import ROLE as AUTHOR_BURST
 from processors.quality.status import apply_check, apply_moderation, covers, hold_back
 from processors.records.analysis import draft_document
 from processors.records.ballots import ballot_of
+from processors.records.linking import linked_head
 from processors.records.state import RecordState
 from topics.internal.votes import Ballot, Ruling
 from topics.packing import unpack
@@ -19,7 +20,7 @@ def review_document(review: Review, version_time: int, state: RecordState) -> tu
     """The document, and the ballot that it casts. The ballot does not depend on the ruling on it, so the two settle."""
     assert state.analysis, "a review is analysed before any request is sent"
     document = draft_document(review, state.analysis)
-    document.object_id = _linked_head(review, state)
+    document.object_id, document.link_decided = linked_head(review, state)
     for body in state.bodies(AUTHOR_BURST):
         apply_check(document, AUTHOR_BURST, unpack(body, str))
         break  # while a posting moves between partitions, both may report it
@@ -80,13 +81,6 @@ def _mark_duplicate(review: ReviewDocument, original: str, relation: Relation, s
 def _decision_in_force(review: Review, state: RecordState) -> Moderation | None:
     decisions = (unpack(body, Moderation) for body in state.bodies("moderation"))
     return next((decision for decision in decisions if covers(decision, review)), None)
-
-
-def _linked_head(review: Review, state: RecordState) -> str | None:
-    """The one head that the replies name. With two the review stays unlinked: a wrong link is worse than none."""
-    channel = f"lookup\0{review.object.id}" if review.object and review.object.id else "mention"
-    heads = {head for body in state.bodies(channel) for head in unpack(body, list[str])}
-    return heads.pop() if len(heads) == 1 else None
 
 
 def _earliest_original(state: RecordState) -> Verdict | None:

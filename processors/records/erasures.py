@@ -1,4 +1,4 @@
-"""Which reviews must not be kept. A subject is `review/ID` or `author/ID`, by public id."""
+"""Which records must not be kept. A subject is `review/ID`, `author/ID` or `object/ID`, by public id."""
 
 from collections.abc import Iterable
 
@@ -67,8 +67,11 @@ class Bans:
 
     def cover(self, change: Change) -> bool:
         if not (self.any and isinstance(change.record, Review)):
-            return False
+            return change.kind == "object" and self.cover_object(change.id)
         return self._cover(change.id, change.record.author_key, written_at(change))
+
+    def cover_object(self, object_id: str) -> bool:
+        return self.any and self._times.get(f"object/{object_id}") is not None
 
     def cover_trace(self, review_id: str, trace: Trace) -> bool:
         return self.any and self._cover(review_id, trace.author, trace.written)
@@ -103,7 +106,7 @@ class Authors:
             for author in filter(None, (author_of(change), *(trace.author for trace in change.traces))):
                 self._authored.add(author, change.id)
 
-    def reviews_under(self, subject: str) -> list[str]:
-        """The reviews that an erasure may cover."""
+    def records_under(self, subject: str) -> list[str]:
+        """The records that an erasure may cover."""
         kind, _, key = subject.partition("/")
-        return [key] if kind == "review" else list(self._authored.members(key))
+        return list(self._authored.members(key)) if kind == "author" else [key]

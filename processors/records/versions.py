@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from processors.duplicates.traces import as_erased, traces_of, worth_keeping
 from processors.records.conflicts import merge, winner
 from processors.records.erasures import Authors, Bans, erased_traces, trace_holder, written_at
+from processors.records.histories import history_of
 from processors.records.slots import Slots, rank
 from processors.state.table import Tables
 from topics.events import Change, Kind
@@ -26,7 +27,7 @@ class Entry(msgspec.Struct, array_like=True):
     @property
     def current(self) -> Change | None:
         if self.direct and self.found:
-            return replace(winner(self.direct, self.found), traces=self.direct.traces)
+            return replace(winner(self.direct, self.found), traces=self.direct.traces, history=self.direct.history)
         return self.direct or self.found
 
 
@@ -37,9 +38,9 @@ Outcome = tuple[Kind, str, Change | None, Change | None]
 class Versions:
     """The newest event for each record, and a slot for each page that holds it.
 
-    An erased review is kept as a delete of the same version, whether the erasure came before it or after. `on_erased`
-    is given each erased slot, since the review is still on that page. `on_barred` is given each review with a new id
-    that an author's erasure covers although it may be new.
+    An erased record is kept as a delete of the same version, whether the erasure came before it or after. `on_erased`
+    is given each erased slot of a review, since it is still on that page. `on_barred` is given each review with a new
+    id that an author's erasure covers although it may be new.
     """
 
     def __init__(
@@ -66,14 +67,15 @@ class Versions:
     def erase(self, subject: str, time: int | None) -> Iterator[Outcome]:
         """Remove every stored version that an erasure covers. With no time it is lifted, which brings nothing back."""
         self._bans.put(subject, time)
-        for key, entry in self._entries_under(subject) if time is not None else ():
+        kind: Kind = "object" if subject.startswith("object/") else "review"
+        for key, entry in self._entries_under(kind, subject) if time is not None else ():
             before = entry.current
             if entry.direct:
                 self._take(entry, entry.direct)
             for slot in filter(self._bans.cover, [*self._others(entry, key).all(), *filter(None, [entry.found])]):
                 self._take(entry, slot)
             self._store(key, entry)
-            yield "review", key.partition(":")[2], before, entry.current
+            yield kind, key.partition(":")[2], before, entry.current
 
     def reindex(self, table: str, rows: Iterable[bytes]) -> None:
         if table == RECORDS_TABLE:
@@ -82,9 +84,9 @@ class Versions:
         elif table == "slots":
             self._authors.note(unpack(row, Change) for row in rows)
 
-    def _entries_under(self, subject: str) -> Iterator[tuple[str, Entry]]:
-        for review in self._authors.reviews_under(subject):
-            if entry := self.entries.get(key := f"review:{review}"):
+    def _entries_under(self, kind: Kind, subject: str) -> Iterator[tuple[str, Entry]]:
+        for record_id in self._authors.records_under(subject):
+            if entry := self.entries.get(key := f"{kind}:{record_id}"):
                 yield key, entry
 
     def _store(self, key: str, entry: Entry) -> None:
@@ -101,8 +103,9 @@ class Versions:
             self._authors.note([entry.direct])
             return entry.direct != stored
         if self._bans.cover(change):
-            entry.direct = self._merge(entry.direct, trace_holder(change))
-            self._on_erased(change)
+            if change.kind == "review":
+                entry.direct = self._merge(entry.direct, trace_holder(change))
+                self._on_erased(change)
             change = replace(change, record=None)
         self._authors.note([change])
         self._fill_slot(entry, change)
@@ -111,6 +114,10 @@ class Versions:
     def _merge(self, stored: Change | None, arrived: Change) -> Change:
         """The version that wins, without its record if that is erased, and with the traces of both."""
         merged, both = merge(stored, arrived), [stored, arrived] if stored else [arrived]
+        if arrived.kind == "object":
+            if self._bans.cover_object(arrived.id):
+                return replace(merged, record=None, history=())
+            return replace(merged, history=history_of(merged, both)) if stored else merged
         traces = [trace for change in both for trace in change.traces]
         for change in both:
             if merged.version.deleted or _text(change) != _text(merged) or self._bans.cover(change):

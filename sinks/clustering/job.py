@@ -17,11 +17,13 @@ from topics.errors import Refused, Unavailable
 from topics.internal.identity import pair_of
 from topics.internal.runs import Run
 from topics.kafka.publisher import to_message
+from topics.packing import digest
 from topics.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
 _KEPT = 500  # records of runs
+_COUNTED = 300_000  # records of a catalog
 
 
 def run(sink: ClusteringSink, request: Run, flow: Flow) -> None:
@@ -75,13 +77,21 @@ def _carry_out(sink: ClusteringSink, run: Run, flow: Flow, publish: Callable[...
 
 def _compute(sink: ClusteringSink, run: Run, base: RuleSet) -> RuleSet:
     """Sets the run's counts and examples, and returns the rule set with the new statistics."""
-    identity, scope = sink.read(), company_catalog(run.country.upper()) if run.country else None
-    batch = Batch([record for record in identity.records() if scope in (None, catalog_of(record))], base)
+    identity, scope = sink.read(), company_catalog(run.country.upper()) if run.country else run.catalog
+    members = (member for member in identity.members() if scope in (None, catalog_of(member.record)))
+    if run.catalog and (size := dict(identity.catalog_sizes()).get(run.catalog, 0)) > _COUNTED:
+        # Such a run starts by itself, so its memory must be bounded. It counts a sample, and compares nothing.
+        sample = [member.record for member in members if digest(member.record.id.encode()) % size < _COUNTED]
+        return with_statistics(base, Batch(sample, base).count())
+    found = list(members)
+    batch = Batch((member.record for member in found), base)
     counted = batch.count(run.region)
-    if run.country and not counted:
-        raise Refused("not_found", f"There are no companies in {', '.join(filter(None, (run.region, run.country)))}.")
+    if scope and not counted:
+        where = ", ".join(filter(None, (run.region, run.country)))
+        raise Refused("not_found", f"There are no companies in {where}." if where else f"There is no catalog {scope}.")
     batch.use(with_statistics(base, counted))
-    after = batch.heads({pair_of(name): note.value["same"] for name, note in identity.notes("pair")})
+    decisions = {pair_of(name): note.value["same"] for name, note in identity.notes("pair")}
+    after = batch.heads(decisions, {member.record.id: member.earlier for member in found if member.earlier})
     live = sink.heads()
     run.counts, run.examples = compare_clusterings({key: live.get(key, key) for key in after}, after)
     return batch.rules

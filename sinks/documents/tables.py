@@ -8,6 +8,7 @@ from processors.state.table import Records, Tables
 from sinks.documents.changes import ChangeFeed
 from sinks.documents.lists import ReviewLists
 from sinks.documents.ratings import Ratings
+from sinks.documents.unlinked import UnlinkedReviews
 from topics.internal.links import PageSignals
 from topics.internal.votes import Incident
 from topics.objects import Cluster
@@ -29,7 +30,7 @@ class Documents:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self.clusters = tables.records("clusters", Cluster)
-        # By member. A member that moves has two heads for a while if its new cluster arrives before its old one.
+        # By member or former id. One that moves has two heads for a while if its new cluster arrives first.
         self._heads = tables.records("heads", list[str])
         self.ratings = Ratings(tables)
 
@@ -56,6 +57,10 @@ class Documents:
         return ReviewLists(self._tables)
 
     @property
+    def unlinked(self) -> UnlinkedReviews:
+        return UnlinkedReviews(self._tables)
+
+    @property
     def changes(self) -> ChangeFeed:
         return ChangeFeed(self._tables)
 
@@ -76,6 +81,7 @@ class Documents:
         self._count("review", [(review.status, sign) for review, sign in versions])
         self.changes.note("review", [(key, new is None, {}) for key, _, new in changed])
         self.lists.update(versions)
+        self.unlinked.update(versions)
         return {key: new for key, _, new in changed}
 
     def put_pages(self, pages: Mapping[str, PageDocument | None]) -> dict[str, PageDocument | None]:
@@ -94,9 +100,11 @@ class Documents:
         for head, old, new in changed:
             before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
             moved = {member: member in after for member in sorted(before ^ after)}
-            for member, joined in moved.items():
-                others = [other for other in self._heads.get(member) or () if other != head]
-                self._heads.put(member, sorted([*others, head] if joined else others) or None)
+            before.update(old.former_ids if old else ())
+            after.update(new.former_ids if new else ())
+            for key in before ^ after:
+                others = [other for other in self._heads.get(key) or () if other != head]
+                self._heads.put(key, sorted([*others, head] if key in after else others) or None)
             notes.append((head, new is None, moved))
         amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
         self._count("object", [amount for both in amounts for amount in both])

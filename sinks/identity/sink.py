@@ -1,9 +1,11 @@
 """What the match stage publishes beside the clusters: records, uncertain pairs, link candidates and decisions."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import groupby, permutations
 from typing import Any, TypeVar, cast
 
+from processors.matching.catalog import catalog_of
 from processors.matching.kinds.car import model_key, read_car
 from processors.state.table import Records, Tables
 from sinks.sink import Sink
@@ -23,6 +25,8 @@ from topics.topic import Topic
 
 F = TypeVar("F")
 
+_DECIDED = "note\0pair/"
+
 
 class Identity:
     """The identity tables. The sink writes through one of these, and each reader has its own."""
@@ -30,31 +34,61 @@ class Identity:
     def __init__(self, tables: Tables) -> None:
         self._facts: Records[AnyFact] = tables.records("facts", cast(Any, AnyFact))
         self._queue = tables.records("queue", tuple[str, UncertainPair])  # uncertain pairs, highest score first
+        # Under both orders of a pair's ids: its cursor in the queue, or nothing if it is decided.
+        self._pairs = tables.records("pairs", tuple[str, str])
         self._cars = tables.sets("cars")  # by model
+        self._sizes = tables.records("catalog-sizes", int)
 
-    def put(self, key: str, fact: AnyFact | None) -> None:
-        if key.startswith("doubt\0"):
-            pair = key.split("\0")[1]
-            for uncertain, kept in ((self._facts.get(key), False), (fact, True)):
-                if isinstance(uncertain, UncertainPair):
-                    cursor = f"{round((1 - uncertain.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
-                    self._queue.put(cursor, (pair, uncertain) if kept else None)
-        elif key.startswith("record\0"):
-            for member, edit in ((self._facts.get(key), self._cars.remove), (fact, self._cars.add)):
-                if isinstance(member, Member) and member.record.kind == "car":
-                    edit(model_key(read_car(member.record)), member.record.id)
-        self._facts.put(key, fact)
+    def put_many(self, facts: Mapping[str, AnyFact | None]) -> None:
+        growth = Counter[str]()
+        for (key, new), old in zip(facts.items(), self._facts.get_many(facts), strict=True):
+            for fact, kept in ((old, False), (new, True)):
+                if isinstance(fact, Member):
+                    growth[catalog_of(fact.record)] += 1 if kept else -1
+                    if fact.record.kind == "car":
+                        (self._cars.add if kept else self._cars.remove)(
+                            model_key(read_car(fact.record)), fact.record.id
+                        )
+                elif isinstance(fact, UncertainPair):
+                    pair = key.split("\0")[1]
+                    cursor = f"{round((1 - fact.score) * 10_000):05d}{key[5:]}".replace("\0", " ")
+                    self._queue.put(cursor, (pair, fact) if kept else None)
+                    self._note_pair(pair, cursor, kept=kept)
+                elif fact and key.startswith(_DECIDED):
+                    self._note_pair(key.removeprefix(_DECIDED).partition("\0")[0], "", kept=kept)
+            self._facts.put(key, new)
+        for catalog, more in growth.items():
+            self._sizes.put(catalog, (self._sizes.get(catalog) or 0) + more or None)
+
+    def _note_pair(self, pair: str, cursor: str, *, kept: bool) -> None:
+        for own, other in permutations(pair_of(pair)):
+            self._pairs.put(f"{own}\0{other}\0{cursor}", (other, cursor) if kept else None)
+
+    def first_between(self, some: Collection[str], others: Collection[str]) -> str | None:
+        """The cursor of the first uncertain pair between two sets of records. It is empty if any pair is decided."""
+        few, many = sorted((set(some), set(others)), key=len)
+        rows = (row for key in few for _, row in self._pairs.scan(f"{key}\0"))
+        return min((cursor for other, cursor in rows if other in many), default=None)
+
+    def catalog_sizes(self) -> Iterator[tuple[str, int]]:
+        return self._sizes.scan()
 
     def same_model(self, car: Object) -> Iterator[str]:
         return self._cars.members(model_key(read_car(car)))
 
+    def member(self, key: str) -> Member | None:
+        return next(iter(self._facts_about("record", key, Member)), None)
+
     def record(self, key: str) -> Object | None:
-        return next((member.record for member in self._facts_about("record", key, Member)), None)
+        return member.record if (member := self.member(key)) else None
+
+    def members(self, prefix: str = "", after: str | None = None) -> Iterator[Member]:
+        """In the order of their ids."""
+        found = (fact for _, fact in self._scan("record", prefix, after) if isinstance(fact, Member))
+        return (next(copies) for _, copies in groupby(found, lambda member: member.record.id))
 
     def records(self, prefix: str = "", after: str | None = None) -> Iterator[Object]:
-        """In the order of their ids."""
-        found = (fact.record for _, fact in self._scan("record", prefix, after) if isinstance(fact, Member))
-        return (next(copies) for _, copies in groupby(found, lambda record: record.id))
+        return (member.record for member in self.members(prefix, after))
 
     def former_cluster_members(self, key: str) -> list[str] | None:
         """Some members of the cluster that a deleted record was in, or None if it was not deleted."""
@@ -91,10 +125,10 @@ class Identity:
 
 
 class IdentitySink(Sink):
+    layout = 2
+
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, AnyFact | None]]) -> None:
-        identity = Identity(self.tables)
-        for key, fact in dict(records).items():
-            identity.put(key, fact)
+        Identity(self.tables).put_many(dict(records))
 
     def read(self) -> Identity:
         return Identity(self.store.view())

@@ -1,6 +1,7 @@
-"""Starting clustering runs on a schedule."""
+"""Starting clustering runs as catalogs grow, and on a schedule."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -15,6 +16,8 @@ from topics.internal.runs import RunRequest
 
 ROLE = "serve"
 
+_QUIET = 0.01  # a catalog that grows by more than this share between two looks is still being loaded
+
 
 async def start_due_runs(service: Service, moment: float) -> None:
     """A run is named by its period, so a restart or another replica sees that it has been started."""
@@ -22,18 +25,40 @@ async def start_due_runs(service: Service, moment: float) -> None:
     period = settings.every_hours * 3600
     start = datetime.fromtimestamp(moment // period * period, UTC)
     for n, scope in enumerate(settings.scopes or [""]):
-        key = f"{start:%Y%m%dT%H%M%S}-scheduled-{n}"
-        if service.sink(IdentitySink).read().note(f"run/{key}"):
-            continue
-        if not (await settled_identity(service)).note(f"run/{key}"):
-            country, _, region = scope.partition("/")
-            await start_run(service, RunRequest(country=country or None, region=region or None), key)
+        country, _, region = scope.partition("/")
+        request = RunRequest(country=country or None, region=region or None)
+        await _start_once(service, request, f"{start:%Y%m%dT%H%M%S}-scheduled-{n}")
+
+
+async def start_runs_for_growth(service: Service, before: Mapping[str, int]) -> dict[str, int]:
+    """Start a run for each catalog that has reached the first size, or has doubled again, once its load has ended.
+
+    A run is named by the size that it is for, so it starts once, and a rollback stands until the next doubling. Returns
+    the sizes to pass as `before` next time.
+    """
+    least = service.settings.get(ClusteringSettings).first_run_records
+    sizes = dict(service.sink(IdentitySink).read().catalog_sizes())
+    for catalog, size in sizes.items():
+        if size >= least and size - before.get(catalog, 0) <= size * _QUIET and catalog != "car":
+            reached = least << ((size // least).bit_length() - 1)
+            await _start_once(service, RunRequest(catalog=catalog), f"grown-{catalog.replace('/', '-')}-{reached}")
+    return sizes
+
+
+async def _start_once(service: Service, request: RunRequest, key: str) -> None:
+    name = f"run/{key}"
+    if not (service.sink(IdentitySink).read().note(name) or (await settled_identity(service)).note(name)):
+        await start_run(service, request, key)
 
 
 def install(app: App, service: Service, gateway: KafkaGateway) -> None:
-    async def run_on_schedule() -> None:
-        with suppress(Unavailable, TimeoutError):
-            await start_due_runs(service, time.time())
+    settings, sizes = service.settings.get(ClusteringSettings), dict[str, int]()
 
-    if service.settings.get(ClusteringSettings).every_hours:
-        app.timer(30.0)(run_on_schedule)
+    async def start_runs() -> None:
+        with suppress(Unavailable, TimeoutError):
+            if settings.every_hours:
+                await start_due_runs(service, time.time())
+            if settings.first_run_records:
+                sizes.update(await start_runs_for_growth(service, sizes))
+
+    app.timer(30.0)(start_runs)

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
-from processors.matching.catalog import catalog_of, catalogs_of_mention, company_catalog, kind_of
+from msgspec.structs import replace
+
+from processors.matching.catalog import catalog_of, catalogs_of_mention, company_catalog, kind_of, with_country
+from processors.records.histories import earlier_records
 from streams.records.channels import Outgoing, request
 from streams.stage import Context
 from topics.catalogue import INBOX
-from topics.internal.requests import UNSOLICITED, PeerRequest
+from topics.events import Change
+from topics.internal.requests import UNSOLICITED, Lineage, PeerRequest
 from topics.objects import Mention, Object
 
 COMPANIES, OTHERS = "companies", "others"
@@ -26,15 +30,22 @@ class Catalogs:
         self._holders = {sort: set(map(int, self._rows.members(sort))) for sort in (COMPANIES, OTHERS)}
         self.open = context.tables.table("open")  # the keys of the records that have had an open request
 
-    def object_request(self, record: Object) -> Outgoing:
-        context = self._context
+    def object_request(self, change: Change) -> Outgoing | None:
+        """A deleted object is still sent, as its last version, so that the match stage finds what it leads to."""
+        context, deleted = self._context, not isinstance(change.record, Object)
+        versions = [change.record] if isinstance(change.record, Object) else []
+        versions += earlier_records(change) if change.history else ()
+        if not versions:
+            return None
+        # Without its date, a record that a daily feed repeats makes the same request and goes no further.
+        record, *earlier = (replace(with_country(version, context.rules), updated_at=None) for version in versions)
         sort, holder = COMPANIES if record.kind == "company" else OTHERS, context.partition_of(catalog_of(record))
         if holder not in self._holders[sort]:
             self._holders[sort].add(holder)  # the row is written when the announcement comes back
             news = PeerRequest("object", f"{sort}/{holder}", "holder", context.partition, UNSOLICITED, b"")
             for partition in range(context.partitions):
                 context.send_to(INBOX, partition, news)
-        return request("object", record, [holder])
+        return request("object", Lineage(record, earlier, deleted) if earlier or deleted else record, [holder])
 
     def note_holder(self, news: PeerRequest) -> bool:
         """Returns whether it is new."""

@@ -26,6 +26,7 @@ CHANNELS = {
     "verify": Channel(INBOX, "verify", awaited=True),
     "mention": Channel(CATALOGS, "mention", awaited=True),
     "lookup": Channel(INBOX, "lookup", awaited=True),
+    "link": Channel(INBOX, "link"),
     "vote": Channel(VOTES, "vote"),  # most ballots count, and get no reply
     "object": Channel(CATALOGS, "object"),
     "pair": Channel(CATALOGS, "pair"),

@@ -12,7 +12,7 @@ from streams.records.catalogs import Catalogs
 from streams.records.channels import Outgoing, request
 from streams.stage import Context
 from topics.catalogue import IDENTITY, IMPORTED_LINKS, RANK_INPUTS
-from topics.decisions import Decision
+from topics.decisions import Decision, LinkDecision
 from topics.errors import Refused
 from topics.internal.identity import Note, pair_name, pair_of
 from topics.internal.runs import Run
@@ -46,14 +46,22 @@ def _edges(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
 def _erasure(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
     """`erasure/review/ID` goes to that review's owner, and `erasure/author/ID` to all owners.
 
-    Both also go to every partition of extract, since the review may be on any page.
+    Both also go to every partition of extract, since the review may be on any page. `erasure/object/ID` goes to that
+    object's owner alone.
     """
     kind, _, key = decision.subject.partition("/")
-    if kind not in ("review", "author") or not key:
-        raise invalid("id", "must be erasure/review/ID or erasure/author/ID")
+    if kind not in ("review", "author", "object") or not key:
+        raise invalid("id", "must be erasure/review/ID, erasure/author/ID or erasure/object/ID")
     time, everywhere = microseconds(instant(decision.value.get("at"), "value.at")), range(context.partitions)
-    owners = [context.partition_of(key)] if kind == "review" else everywhere
-    return Effect([request("ban", time, everywhere), request("erasure", time, owners)])
+    owners = everywhere if kind == "author" else [context.partition_of(key)]
+    return Effect([request("ban", time, () if kind == "object" else everywhere), request("erasure", time, owners)])
+
+
+def _link(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
+    """`link/ID` goes to the owner of the object that the review is to be linked to, which tells the review's owner."""
+    link = build(LinkDecision, decision.value, "value.")
+    member = link.object_id or ""
+    return Effect([request(f"link\0{member}", link.mention, [context.partition_of(member)])], _note(decision))
 
 
 def _moderation(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
@@ -118,6 +126,7 @@ def _note(decision: Decision) -> Note:
 TYPES = {
     "edges": DecisionType(_edges, IMPORTED_LINKS),
     "erasure": DecisionType(_erasure),
+    "link": DecisionType(_link, IDENTITY),
     "moderation": DecisionType(_moderation),
     "pair": DecisionType(_pair, IDENTITY),
     "reextract": DecisionType(_reextract),

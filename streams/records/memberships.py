@@ -1,10 +1,13 @@
-"""What the owner of an object does: it publishes a head's cluster, and tells the reviews that name it by id."""
+"""What the owner of an object does: it publishes a head's cluster, and tells the reviews that name it by id.
+
+It tells those that a person has linked to it in the same way.
+"""
 
 from processors.records.state import UNKNOWN_HEAD, RecordState
 from streams.records.channels import Outbox
 from streams.stage import Context
 from topics.catalogue import CLUSTERS
-from topics.internal.requests import Membership, PeerRequest, Reply
+from topics.internal.requests import DecidedLink, Membership, PeerRequest, Reply
 from topics.packing import unpack_optional
 
 
@@ -12,6 +15,8 @@ class Memberships:
     def __init__(self, context: Context, outbox: Outbox) -> None:
         self._context, self._outbox = context, outbox
         self._lookups = context.tables.records("lookups", tuple[int, int])  # by object and review: sender, correlation
+        self._links = context.tables.records("links", str)  # by object and review: the mention that a person saw
+        self._any_links = next(self._links.scan(), None) is not None
 
     def take_reply(self, reply: Reply, state: RecordState) -> Membership | None:
         """Follow the match stage. Returns the membership if it changed what is published on the topic of clusters."""
@@ -25,6 +30,8 @@ class Memberships:
                 subject = f"{key.removeprefix(prefix)}\0{reply.id}"
                 lookup = PeerRequest("review", subject, "lookup", sender, correlation, b"")
                 self._context.reply(lookup, [state.head] if state.head else None)
+            for key, mention in self._links.scan(prefix) if self._any_links else ():
+                self._tell_link(key.removeprefix(prefix), DecidedLink(mention, state.head) if state.head else None)
         return membership if self._outbox.publish(CLUSTERS, reply.id, state, membership.cluster) else None
 
     def take_lookup(self, request: PeerRequest, head: str | None) -> None:
@@ -33,3 +40,15 @@ class Memberships:
         self._lookups.put(f"{member}\0{review}", (request.sender, request.correlation) if request.body else None)
         if request.body and head != UNKNOWN_HEAD:
             self._context.reply(request, [head] if head else None)
+
+    def take_link(self, request: PeerRequest, head: str | None) -> None:
+        """A decision links a review to an object, or with an empty id to none. It rests while the object is missing."""
+        review, _, member = request.id.removeprefix("link/").partition("\0")
+        mention = unpack_optional(request.body, str)
+        if member:
+            self._links.put(f"{member}\0{review}", mention)
+            self._any_links = True
+        self._tell_link(review, DecidedLink(mention, head) if mention and (head or not member) else None)
+
+    def _tell_link(self, review: str, link: DecidedLink | None) -> None:
+        self._context.notify("review", review, "link", link)

@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec.msgpack import encode
-from msgspec.structs import replace
 
 from processors.duplicates.sketch import raw_sketch
-from processors.matching.catalog import with_country
 from processors.records.analysis import analyze
 from processors.records.ballots import wording_of
 from processors.records.documents import page_document, processing_document, review_document
@@ -29,7 +27,6 @@ from topics.decisions import Decision
 from topics.events import Change, Kind, Record
 from topics.internal.requests import PeerRequest, Reply
 from topics.internal.votes import Wording
-from topics.objects import Object
 from topics.packing import decoder
 from topics.pages import PageText
 from topics.reviews import Review
@@ -56,6 +53,8 @@ class RecordOwner:
                 requests = list(trace_requests(change, self._context)) if change and change.traces else []
                 if kind == "decision":
                     requests += self._take_decision(key, record, state)
+                elif kind == "object":
+                    requests += self._object_requests(change, state)
                 else:
                     requests += self._requests(record, state)
                 self._outbox.replace_all(kind, key, state, requests)
@@ -85,7 +84,8 @@ class RecordOwner:
         members = [request.id.partition("\0")[2] for request in requests]
         rows = self._states.get_many([f"object:{member}".encode() for member in members])
         for lookup, row in zip(requests, rows, strict=True):
-            self._memberships.take_lookup(lookup, _read_state(row).head if row else None)
+            take = self._memberships.take_link if lookup.role == "link" else self._memberships.take_lookup
+            take(lookup, _read_state(row).head if row else None)
 
     @contextmanager
     def _editing(self, names: Iterable[Name]) -> Iterator[dict[Name, RecordState]]:
@@ -105,12 +105,14 @@ class RecordOwner:
             state.analysis = analyze(record, tokens, context.rules)
             state.wording = wording_of(sketch := raw_sketch(record, tokens))
             return review_requests(record, tokens, sketch, context, self._catalogs)
-        if isinstance(record, Object):
-            if "object" not in state.sent and state.head is None:
-                state.head = UNKNOWN_HEAD
-            # Without its date, a record that a daily feed repeats makes the same request and goes no further.
-            return [self._catalogs.object_request(replace(with_country(record, context.rules), updated_at=None))]
         return page_requests(record, context) if isinstance(record, PageText) else ()
+
+    def _object_requests(self, change: Change | None, state: RecordState) -> Sequence[Outgoing]:
+        if not (change and (outgoing := self._catalogs.object_request(change))):
+            return ()
+        if "object" not in state.sent and state.head is None:
+            state.head = UNKNOWN_HEAD
+        return [outgoing]
 
     def _take_decision(self, key: str, record: Record | None, state: RecordState) -> Sequence[Outgoing]:
         effect = effect_of(record, self._context, self._catalogs) if isinstance(record, Decision) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from processors.duplicates.sketch import BucketKeys, Sketch, sketch_page, sketch_review
 from processors.duplicates.traces import trace_id, trace_sketch
-from processors.matching.linking.mentions import mention_of
+from processors.matching.linking.mentions import mention_of, named_ids
 from processors.quality.bursts import ROLE, posting_of
 from processors.quality.rules import QualityRules
 from processors.text.arrays import Tokens
@@ -26,8 +26,8 @@ def review_requests(
         yield request(ROLE, posting, [posting.subject % context.partitions])
     if sketch := sketch_review(review, raw, context.rules):
         yield _keys_request("sketch", sketch, context)
-    if review.object and (named := review.object.id):
-        yield request(f"lookup\0{named}", True, [context.partition_of(named)])
+    if ids := named_ids(review):
+        yield from (request(f"lookup\0{named}", True, [context.partition_of(named)]) for named in ids)
     elif mention := mention_of(review):
         yield catalogs.mention_request(f"review:{review.id}", mention)
 

@@ -1,7 +1,7 @@
 """Clusters the objects of this partition's catalogs, and links mentions to the clusters."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 from weakref import WeakSet
 
 from prometheus_client import Gauge
@@ -15,21 +15,22 @@ from processors.state.settings import StorageSettings
 from streams.stage import Context, RowChange, Stage
 from topics.catalogue import IDENTITY, INBOX
 from topics.internal.identity import AnyFact, Member, MentionCandidates, Tombstone, pair_name, pair_of
-from topics.internal.requests import Membership, Reply, Request
+from topics.internal.requests import Lineage, Membership, Reply, Request
 from topics.objects import Object
-from topics.packing import pack, unpack_optional
+from topics.packing import decoder, pack, unpack_optional
 from topics.topic import Topic
 
 LARGEST = Gauge(
     "molva_largest_cluster", "Members of the largest cluster.", ["partition"], multiprocess_mode="livemostrecent"
 )
 
+_read_object: Callable[[bytes], Object | Lineage] = decoder(cast(Any, Object | Lineage)).decode
 _running: "WeakSet[Match]" = WeakSet()
 
 
 class Match(Stage):
     subjects = ("matching", "sources")
-    revision = 1
+    revision = 2
     data_folders = ("matching", "sources")
 
     def __init__(self, context: Context) -> None:
@@ -43,19 +44,21 @@ class Match(Stage):
 
     def process(self, topic: Topic[Any], records: Sequence[Request]) -> None:
         self._share_memory()
-        objects = {r.id: unpack_optional(r.body, Object) for r in records if r.role == "object"}
+        objects = {r.id: _read_object(r.body) if r.body else None for r in records if r.role == "object"}
         decisions = {
             pair_of(r.id.partition("/")[2]): unpack_optional(r.body, bool) for r in records if r.role == "pair"
         }
-        waiting, needs_rescan = self._rescan.admit({catalog_of(record) for record in objects.values() if record})
+        given = {key: one if isinstance(one, Lineage) else Lineage(one, []) for key, one in objects.items() if one}
+        waiting, needs_rescan = self._rescan.admit({catalog_of(one.record) for one in given.values()})
         if needs_rescan:
             self.context.request_rescan()
         outcome = self._clusters.update(objects, decisions)
         self._publish(outcome)
         self._link([r for r in records if r.role == "mention"], waiting | self._mentions.under(outcome.keys))
-        for key, record in objects.items():
-            if record or key in outcome.gone:
-                self._tell("record", key, Member(record) if record else Tombstone(outcome.gone[key]))
+        for key, one in given.items():
+            self._tell("record", key, Tombstone() if one.deleted else Member(one.record, one.earlier))
+        for key in sorted(outcome.gone):
+            self._tell("record", key, Tombstone())
 
     def failed(self, record: Any) -> None:
         """The reviews that name a new object by its id wait for its membership."""

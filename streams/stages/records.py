@@ -29,7 +29,7 @@ _GO_ON = b"\0"
 
 
 class Records(Stage):
-    subjects = tuple(subjects())
+    subjects = tuple(subject for subject in subjects() if subject != "matching")
     revision = 1
     data_folders = ("duplicates", "matching/countries", "quality", "sentiment", "sources", "text")
 
@@ -83,7 +83,7 @@ class Records(Stage):
             else:
                 requests[message.role].append(message)
         self._owner.take_replies(replies)
-        self._owner.take_lookups(requests["lookup"])
+        self._owner.take_lookups(requests["lookup"] + requests["link"])
         verify(requests["verify"], self._versions, self.context)
         for news in requests["holder"]:
             if self._catalogs.note_holder(news) and next(self._catalogs.open.scan(), None):
@@ -118,7 +118,11 @@ def _is_repeat(before: Change | None, now: Change | None) -> bool:
     """A feed sent the same row again. Only the time of its arrival is new."""
     if not (before and now) or now.origin:
         return False
-    return (before.version, before.record, before.traces) == (now.version, now.record, now.traces)
+    return (before.version, before.record, before.traces) == (
+        now.version,
+        now.record,
+        now.traces,
+    ) and before.history == now.history
 
 
 STAGE = Records

@@ -7,7 +7,7 @@ from ops.batch.matching import fitted
 from ops.bench.harness.companies import labelled_companies
 from processors.matching.batch import Batch
 from processors.matching.clustering.clusters import Clusters
-from processors.matching.clustering.grouping import group, ordered
+from processors.matching.clustering.grouping import Component, group, ordered
 from processors.matching.features import COMPANY, PRODUCT
 from processors.matching.kinds.company import Companies
 from processors.matching.rules import MatchingRules, Model, Split
@@ -27,7 +27,7 @@ def shop(key, name="Lantern Bakery", **fields):
 def test_one_weak_pair_does_not_join_two_large_clusters():
     left, right = "abcd", "wxyz"
     matches = {(a, b): 0.95 for side in (left, right) for a in side for b in side if a < b} | {("d", "w"): 0.6}
-    found = group(left + right, matches, lambda pairs: [0.1] * len(pairs), RULES)
+    found = group(Component({key: shop(key) for key in left + right}, matches), lambda pairs: [0.1] * len(pairs), RULES)
     assert sorted("".join(sorted(members)) for members in found) == [left, right]
 
 

@@ -33,12 +33,20 @@ COMPANIES = {
     "herons": {"name": "Two Herons", "city": "Salem", "country": "US"},
     "herons-bikes": {"name": "Two Herons Bicycle Repair", "city": "Salem", "country": "US"},
     "abroad": {"name": "Two Herons", "city": "Salem", "country": "IN"},
+    "east": {
+        "name": "Copper Finch",
+        "address": "210 East 84th St",
+        "city": "New York",
+        "country": "US",
+        "aliases": "Finchs",
+    },
 }
 
 
 @pytest.fixture(scope="module")
 def link():
     events = [{"id": key, "kind": "product", "name": name} for key, name in PRODUCTS.items()]
+    events[5]["aliases"] = ["Quickboil"]
     events += [{"id": key, "kind": "car", "name": f"{car['make']} {car['model']}", **car} for key, car in CARS.items()]
     events += [{"id": key, **fields} for key, fields in COMPANIES.items()]
     batch, heads = fitted(list(map(read_object, events)), RuleSet())
@@ -98,6 +106,10 @@ def test_a_car_is_found_by_alias_generation_and_year(link, name, expected):
         ({"name": "Lantern Bakery", "address": "9 Mill St", "city": "Salem"}, None),
         ({"name": "Two Herons", "country": "US"}, "herons"),
         ({"name": "Two Herons", "city": "Salem"}, None),
+        ({"name": "Copper Finch", "address": "210 West 84th St"}, None),
+        ({"name": "Copper Finch", "address": "210 84th Street"}, "east"),
+        ({"name": "Finch's", "city": "NYC", "country": "United States"}, "east"),
+        ({"name": "Quickboil", "kind": "product"}, "kettle"),
         ({"name": "Toyota Camry 2014"}, "camry-7"),
     ],
 )

@@ -15,7 +15,8 @@ from ops.client import ServiceError
 from processors.matching.batch import Batch
 from processors.rules import RuleSet
 from sinks.identity.rule_sets import now
-from streams.jobs.clustering import start_due_runs
+from streams.jobs.clustering import start_due_runs, start_runs_for_growth
+from tests.identity.test_former import links
 from tests.support.systems import LocalSystem
 from topics.objects import read_mention, read_object
 
@@ -36,6 +37,14 @@ def groups(system):
 
 def heads(system):
     return {member: members[0] for members in groups(system) for member in members}
+
+
+def finished_runs(system):
+    while True:
+        system.settle()
+        if all(found["status"] != "running" for found in system.get("/v1/clustering-runs")["items"]):
+            return system.get("/v1/clustering-runs")["items"]
+        time.sleep(0.02)
 
 
 def molva(system, capsys, *arguments):
@@ -91,7 +100,7 @@ def test_decisions_on_pairs_overrule_the_scores_and_can_be_withdrawn(local):
     assert local.get("/v1/pairs/a/c")["conflict"] == "the addresses differ"
 
     local.request("PUT", "/v1/pairs/c/b", {"same": True})
-    assert groups(local) == [["a"], ["b", "c"]]
+    assert groups(local) == [["a", "b", "c"]]
     assert local.get("/v1/pairs/b/c")["reason"] == "A must-link joins them."
     local.request("PUT", "/v1/pairs/a/c", {"same": True})
     local.request("PUT", "/v1/pairs/a/b", {"same": False, "note": "two owners"})
@@ -164,12 +173,7 @@ def test_a_scheduled_run_starts_once_in_its_period(tmp_path):
         publish(system, "objects", {"id": "a", **BAKERY})
         for moment in (100, 200, 86_500):
             asyncio.run_coroutine_threadsafe(start_due_runs(system.service, moment), system._loop).result()
-        statuses = ["running"]
-        while "running" in statuses:
-            time.sleep(0.02)
-            system.settle()
-            statuses = [found["status"] for found in system.get("/v1/clustering-runs")["items"]]
-        assert statuses == ["done", "done"]
+        assert [found["status"] for found in finished_runs(system)] == ["done", "done"]
 
 
 def test_a_silent_run_was_interrupted_unless_it_waits_for_an_earlier_one(local):
@@ -200,22 +204,84 @@ def test_a_snapshot_deletes_what_it_lacks_unless_that_is_much(local, capsys, tmp
 @pytest.mark.parametrize("seed", range(3))
 def test_edits_during_rule_changes_end_as_from_scratch(tmp_path, seed, monkeypatch):
     monkeypatch.setattr("processors.matching.rescan.RESCAN_SLICE", 4)
-    rng, pool, records = random.Random(seed), list(companies(40, seed)), {}
+    rng, pool, records, events = random.Random(seed), list(companies(40, seed)), {}, []
     fields = ("name", "city", "country", "address")
     mentions = [{k: e[k] for k in fields[: rng.randint(1, 4)] if k in e} for e in pool]
     choices = [{}, {"matching": {"company": {"block_cap": 2, "link_margin": 0.9}}}, ANYTHING_MATCHES]
-    with LocalSystem(tmp_path, partitions=seed + 1) as system:
-        system.publish("reviews", [{"id": str(n), "rating": 4, "object": m} for n, m in enumerate(mentions)])
+    reviews = [{"id": str(n), "rating": 4, "object": m} for n, m in enumerate(mentions)]
+    with LocalSystem(tmp_path / "edited", partitions=seed + 1) as system:
+        system.publish("reviews", reviews)
         for step in range(120):
             key, stamp = f"o{rng.randrange(50)}", f"2025-01-01T00:00:00.{step:03}Z"
             records[key] = {**rng.choice(pool), "id": key, "source": None} if rng.random() < 0.8 else None
-            system.runner.publish("object", [(records[key] or {"id": key, "deleted": True}) | {"updated_at": stamp}])
+            events.append((records[key] or {"id": key, "deleted": True}) | {"updated_at": stamp})
+            system.runner.publish("object", events[-1:])
             if step % 12 == 11:
                 system.decide("rules/active", sections := rng.choice(choices), updated_at=stamp)
             for _ in range(rng.choice((0, 3, 12))):
                 system.runner.step(rng)
-        batch = Batch((read_object(event) for event in records.values() if event), RuleSet(sections))
-        assert heads(system) == (expected := batch.heads())
-        links = {int(review["id"]): review["object_id"] for review in system.items("/v1/reviews")}
-        assert links == {n: batch.link(read_mention(mention), expected)[0] for n, mention in enumerate(mentions)}
+        found = heads(system), links(system)
         assert system.dead_letters() == []
+    with LocalSystem(tmp_path / "plain", partitions=1) as system:
+        system.decide("rules/active", sections)
+        publish(system, "objects", *events)
+        publish(system, "reviews", *reviews)
+        assert (heads(system), links(system)) == found
+
+
+def test_live_links_are_those_of_the_file_command(local):
+    events = list(companies(60, 4))
+    mentions = [
+        {k: e[k] for k in ("name", "city", "country", "address")[: 1 + n % 4] if k in e} for n, e in enumerate(events)
+    ]
+    publish(local, "objects", *events)
+    publish(local, "reviews", *({"id": n, "rating": 4, "object": mention} for n, mention in enumerate(mentions)))
+    batch = Batch(map(read_object, events), RuleSet())
+    assert heads(local) == (expected := batch.heads())
+    assert links(local) == {str(n): batch.link(read_mention(m), expected)[0] for n, m in enumerate(mentions)}
+
+
+def test_two_clusters_are_asked_about_once_and_one_decision_joins_them(local):
+    near = BAKERY | {"address": "14 Quarry St"}
+    publish(local, "objects", *({"id": key, **(BAKERY if key < "c" else near)} for key in "abcd"))
+    publish(local, "objects", {"id": "far", **BAKERY, "address": "900 Quarry St"})
+    (pair,) = local.items("/v1/pairs/uncertain")
+    assert (pair["a"]["id"], pair["b"]["id"], pair["conflict"]) == ("a", "c", "the addresses differ")
+    for same, expected in ((False, [["a", "b"], ["c", "d"]]), (True, [["a", "b", "c", "d"]])):
+        local.request("PUT", "/v1/pairs/b/d", {"same": same})
+        assert groups(local) == [*expected, ["far"]]
+        assert [found for found in local.items("/v1/pairs/uncertain") if not found["same_cluster"]] == []
+
+
+def test_a_field_that_is_missing_is_no_evidence(local):
+    publish(local, "objects", {"id": "a", **BAKERY, "phone": "503 555 0142"}, {"id": "b", **BAKERY})
+    shares = {field["field"]: field["contribution"] for field in local.get("/v1/pairs/a/b")["fields"]}
+    assert {field for field, share in shares.items() if share} == {"name", "address"}
+
+
+def test_a_run_starts_by_itself_after_a_large_load_and_when_the_catalog_has_doubled(tmp_path):
+    with LocalSystem(tmp_path, clustering={"first_run_records": 4}) as system:
+        sizes = {}
+
+        def runs_after(count, looks):
+            nonlocal sizes
+            publish(system, "objects", *({"id": n, **BAKERY, "address": f"{n + 1}00 Mill St"} for n in range(count)))
+            for _ in range(looks):
+                sizes = asyncio.run_coroutine_threadsafe(
+                    start_runs_for_growth(system.service, sizes), system._loop
+                ).result()
+            return [found["id"] for found in finished_runs(system)]
+
+        assert runs_after(3, 2) == runs_after(5, 1) == []
+        assert runs_after(5, 1) == runs_after(7, 2) == ["grown-company-US-4"]
+        assert runs_after(8, 2) == ["grown-company-US-8", "grown-company-US-4"]
+        statistics = system.get("/v1/rule-sets/active")["rules"]["matching"]["statistics"]
+        assert statistics["company/US"]["names"] == {"lanternbakery": 8}
+
+
+def test_a_run_on_a_very_large_catalog_counts_a_sample(local, monkeypatch):
+    monkeypatch.setattr("sinks.clustering.job._COUNTED", 20)
+    publish(local, "objects", *({"id": n, "name": f"Shop {n}", "country": "US"} for n in range(80)))
+    local.request("POST", "/v1/clustering-runs", {"catalog": "company/US"})
+    assert [(found["status"], found["counts"]) for found in finished_runs(local)] == [("done", None)]
+    assert 8 < local.get("/v1/rule-sets/active")["rules"]["matching"]["statistics"]["company/US"]["distinct"] < 35

@@ -22,7 +22,8 @@ def history(seed, size=40):
     def place():
         n = rng.randrange(len(NAMES))
         contact = rng.choice([{"phone": f"+1 503 555 01{n}0"}, {"address": f"{n + 1} Mill Street"}])
-        return {"name": NAMES[n], "city": "Salem", "country": rng.choice(["US", "US", "US", "TR"]), **contact}
+        name = NAMES[n] if rng.random() < 0.8 else rng.choice(NAMES)  # so that some are renamed
+        return {"name": name, "city": "Salem", "country": rng.choice(["US", "US", "US", "TR"]), **contact}
 
     def review():
         mention = rng.choice([{"id": rng.choice(objects)}, place(), {"name": rng.choice(NAMES)}, None])
@@ -93,9 +94,10 @@ def answers(system):
 
 
 def recomputed(events, folder):
-    """The answers of a fresh system that sees only the newest records, in one partition."""
+    """The answers of a fresh system in one partition. It sees the newest records, and each object's past in order."""
     from tests.support.systems import LocalSystem
 
     with LocalSystem(folder, partitions=1) as system:
+        publish(system, sorted((pair for pair in events if pair[0] == "objects"), key=lambda p: p[1]["updated_at"]))
         publish(system, [(kinds, event) for kinds, found in newest(events).items() for event in found.values()])
         return answers(system)

@@ -27,12 +27,13 @@ class Fact(msgspec.Struct, array_like=True):
 
 class Member(Fact, tag="Member"):
     record: Object
+    earlier: list[Object] = []  # its earlier versions, newest first
 
 
 class Tombstone(Fact, tag="Gone"):
     """A record left this partition: it was deleted, or moved to another catalog."""
 
-    cluster_members: list[str]  # some of those who were in its cluster
+    cluster_members: list[str] = []  # of a delete in format 1, which kept no last version: some of its cluster
 
 
 class UncertainPair(Fact, tag="Doubt"):

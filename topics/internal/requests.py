@@ -3,7 +3,7 @@
 import msgspec
 
 from topics.events import Kind
-from topics.objects import Cluster
+from topics.objects import Cluster, Object
 
 UNSOLICITED = 0
 """The correlation id of a reply that holds whatever was last requested."""
@@ -36,8 +36,23 @@ class Reply(Envelope, tag=1):
     """No body means that there is nothing to report."""
 
 
+class Lineage(msgspec.Struct, tag="lineage", tag_field="_"):
+    """The request about an object that has earlier versions, or is deleted. For any other it is the record alone."""
+
+    record: Object  # of a deleted object, its last version
+    earlier: list[Object]  # newest first
+    deleted: bool = False
+
+
+class DecidedLink(msgspec.Struct, array_like=True):
+    """Where a person has linked a review, as long as it makes the mention that they saw."""
+
+    mention: str
+    head: str | None = None  # None leaves it unlinked
+
+
 class Membership(msgspec.Struct, array_like=True):
     """The match stage's reply about an object."""
 
-    head: str | None  # None if the object went to the dead letters
+    head: str | None  # None if the object went to the dead letters, or is deleted and leads to no cluster
     cluster: Cluster | None = None  # for the head alone, whose owner publishes it

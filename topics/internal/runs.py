@@ -10,6 +10,7 @@ Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 class RunRequest(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     country: Name | None = None  # without it, every catalog
     region: Name | None = None
+    catalog: Name | None = None  # in place of a country, as in "product"
     rule_set: Name | None = None  # to start from; without it, the active one
     dry_run: bool = False
 

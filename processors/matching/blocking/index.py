@@ -12,14 +12,23 @@ from msgspec.structs import replace
 from processors.matching.blocking.blocks import Block, Blocks, hashed, is_pair_key, size
 from processors.matching.blocking.copies import REPRESENTATIVES, place_copies
 from processors.matching.catalog import Matchers, catalog_of
+from processors.matching.former import FORMER_BLOCK_CAP, Identities, former_identities
 from processors.matching.matcher import Matcher
 from processors.state.table import Tables
+from topics.internal.requests import Lineage
 from topics.objects import Object
 
 _INLINE = 256
 
 HELD_BYTES = 2500
 """The approximate memory that one parsed company takes."""
+
+
+LIVE, FORMER, DELETED = "", "\0former", "\0deleted"
+"""Added to a catalog's name, these name its blocks of live records, of their former identities and of deleted records.
+
+They share their rows, so one read finds all three, but not their caps, so no number of deletes hides a live record.
+"""
 
 
 class Entry(msgspec.Struct, array_like=True):
@@ -30,6 +39,21 @@ class Entry(msgspec.Struct, array_like=True):
     copy_key: int | None = None
     withheld: list[int] = []  # its other keys, under which copies of it are indexed instead
     representatives: list[str] = []  # the copies with which it is compared
+    earlier: list[Object] = []  # its earlier versions
+    former: list[Object] = []  # its former identities, of which a deleted record's last version is the first
+    former_keys: list[int] = []
+    deleted: bool = False
+
+    @property
+    def given(self) -> Object | Lineage:
+        return Lineage(self.record, self.earlier, self.deleted) if self.earlier or self.deleted else self.record
+
+    @property
+    def sides(self) -> tuple[tuple[str, list[int]], ...]:
+        """The sorts of block that it is in, each with its keys there."""
+        if self.former_keys:
+            return (LIVE, self.keys), (DELETED if self.deleted else FORMER, self.former_keys)
+        return ((LIVE, self.keys),)
 
 
 class Held:
@@ -42,6 +66,11 @@ class Held:
     def item(self) -> Any:
         """The record as parsed by its matcher."""
         return self._matcher.read(self.record)
+
+    @cached_property
+    def identities(self) -> Identities:
+        former = [self._matcher.read(record) for record in self.entry.former]
+        return Identities(() if self.entry.deleted else (self.item,), former)
 
 
 def keys_of(matcher: Matcher[Any], item: Any) -> dict[str, int]:
@@ -76,7 +105,7 @@ class Index:
                 self._held[key] = Held(entry, self.matchers[catalog_of(entry.record)])
         return {key: self._held[key] for key in ids if key in self._held}
 
-    def put(self, changes: Mapping[str, Object | None]) -> tuple[set[str], set[int]]:
+    def put(self, changes: Mapping[str, Object | Lineage | None]) -> tuple[set[str], set[int]]:
         """Store or delete records. Returns the other records whose candidates changed, and the changed block keys."""
         old = dict(zip(changes, self.entries.get_many(changes), strict=True))
         new = {key: self._read(record) for key, record in changes.items() if record}
@@ -97,13 +126,13 @@ class Index:
             if after != before:
                 self.entries.put(key, after)
 
-        def note_block(block_key: int, catalog: str, before: Block, after: Block) -> None:
-            cap = self.matchers[catalog].settings.block_cap
+        def note_block(block_key: int, label: str, before: Block, after: Block) -> None:
+            cap = self._cap(label)
             was_open, is_open = size(before) <= cap, size(after) <= cap
             if was_open or is_open:
                 keys.add(block_key)
             if was_open != is_open and is_pair_key(block_key):
-                affected.update(self.blocks.members(block_key, catalog, before if was_open else after))
+                affected.update(self.blocks.members(block_key, label, before if was_open else after))
 
         self.blocks.flush(note_block)
         return affected, keys
@@ -117,12 +146,13 @@ class Index:
         self._copies.flush()
 
     def open_blocks(self, held: Iterable[Held], *, pairs_only: bool) -> dict[tuple[int, str], list[str]]:
-        """The blocks of these records that are within the cap, by key and catalog."""
-        own = {(key, one.catalog) for one in held for key in one.entry.keys}
+        """The blocks under the keys of these records that are within their caps, by key, and by catalog and side."""
+        own = {(key, one.catalog) for one in held for key in one.entry.keys + one.entry.former_keys}
         wanted, found = [(key, catalog) for key, catalog in own if not pairs_only or is_pair_key(key)], {}
         for (key, catalog), row in zip(wanted, self.blocks.rows([key for key, _ in wanted]), strict=True):
-            if size(row[catalog]) <= self.matchers[catalog].settings.block_cap:
-                found[key, catalog] = self.blocks.members(key, catalog, row[catalog])
+            for label, block in row.items():
+                if label.startswith(catalog) and size(block) <= self._cap(label):
+                    found[key, label] = self.blocks.members(key, label, block)
         return found
 
     def represented_by(self, held: Iterable[Held]) -> dict[str, list[str]]:
@@ -136,17 +166,27 @@ class Index:
                         found[representative].append(member)
         return found
 
-    def _read(self, record: Object) -> Held:
+    def _cap(self, label: str) -> int:
+        return FORMER_BLOCK_CAP if "\0" in label else self.matchers[label].settings.block_cap
+
+    def _read(self, given: Object | Lineage) -> Held:
+        record = given.record if isinstance(given, Lineage) else given
         matcher = self.matchers[catalog_of(record)]
-        held = Held(Entry(record, []), matcher)
-        held.entry.keys = sorted(set(keys_of(matcher, held.item).values()))
-        held.entry.copy_key = copy_key_of(matcher, held.item)
+        held = Held(entry := Entry(record, []), matcher)
+        if isinstance(given, Lineage):
+            entry.earlier, entry.deleted = given.earlier, given.deleted
+            entry.former = [record] * given.deleted + former_identities(matcher, record, given.earlier)
+            entry.former_keys = sorted({k for item in held.identities.former for k in keys_of(matcher, item).values()})
+        if not entry.deleted:
+            entry.keys = sorted(set(keys_of(matcher, held.item).values()))
+            entry.copy_key = copy_key_of(matcher, held.item)
         return held
 
     def _edit_blocks(self, old: Entry | None, new: Entry | None) -> None:
         for entry, present in ((old, False), (new, True)):
             if entry:
-                self.blocks.edit(entry.keys, catalog_of(entry.record), entry.record.id, present=present)
+                for side, keys in entry.sides:
+                    self.blocks.edit(keys, catalog_of(entry.record) + side, entry.record.id, present=present)
 
     def _edit_copies(self, old: Entry | None, new: Entry | None) -> None:
         for entry, present in ((old, False), (new, True)):

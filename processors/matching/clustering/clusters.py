@@ -1,22 +1,24 @@
 """Clusters of objects, kept equal to those from scratch under every edit."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from processors.matching.blocking.index import Held, Index
 from processors.matching.catalog import Matchers
-from processors.matching.clustering.grouping import Pair, group, ordered
+from processors.matching.clustering.grouping import Component, Pair, group, ordered
 from processors.matching.clustering.merging import merge
 from processors.matching.clustering.pairs import Pairs
+from processors.matching.former import lags_behind
 from processors.rules import RuleSet
 from processors.sources.rules import SourceRules
 from processors.state.table import Tables
 from topics.internal.identity import UncertainPair
-from topics.internal.requests import Membership
+from topics.internal.requests import Lineage, Membership
 from topics.objects import Cluster, Object
 from topics.packing import digest, pack
 
-_MEMBERS_KEPT = 5
+_DECIDED = 2.0  # above any score
 
 
 @dataclass
@@ -24,7 +26,7 @@ class Outcome:
     clusters: dict[str, Cluster | None] = field(default_factory=dict)  # those that changed, by head
     memberships: dict[str, Membership | None] = field(default_factory=dict)  # those given, and those that changed
     uncertain: dict[Pair, UncertainPair | None] = field(default_factory=dict)
-    gone: dict[str, list[str]] = field(default_factory=dict)  # each removed record, with some of its cluster
+    gone: set[str] = field(default_factory=set)  # the records that were here and are removed
     keys: set[int] = field(default_factory=set)  # whose mentions need another look
 
 
@@ -41,12 +43,11 @@ class Clusters:
     def largest(self) -> int:
         return max(dict(self._sizes.get("") or ()), default=0)
 
-    def update(self, changes: Mapping[str, Object | None], decisions: Mapping[Pair, bool | None]) -> Outcome:
+    def update(self, changes: Mapping[str, Object | Lineage | None], decisions: Mapping[Pair, bool | None]) -> Outcome:
         """Take in records and decisions on pairs. None removes one."""
         outcome = Outcome()
-        for key in (key for key, record in changes.items() if record is None):
-            if (head := self.heads.get(key)) and (cluster := self._clusters.get(head)):
-                outcome.gone[key] = [member for member in cluster[1] if member != key][:_MEMBERS_KEPT]
+        removed = [key for key, record in changes.items() if record is None]
+        outcome.gone = set(self.index.load(removed))
         affected, outcome.keys = self.index.put(changes)
         for pair, same in decisions.items():
             self._pairs.decide(pair, same)
@@ -55,47 +56,81 @@ class Clusters:
         self._regroup(touched, changes, outcome)
         return outcome
 
-    def _regroup(self, touched: set[str], given: Iterable[str], outcome: Outcome) -> None:
+    def _regroup(self, touched: set[str], given: Collection[str], outcome: Outcome) -> None:
         """Every piece into which a component has fallen holds a touched record, so these components are all."""
-        heads: dict[str, str | None] = dict.fromkeys(touched)
+        heads: dict[str, str | None] = {}
         made: dict[str, Cluster | None] = {}
         for key, start in self.index.load(touched).items():
-            for cluster in self._component(start) if heads[key] is None else ():
-                made[cluster.id] = cluster
-                heads.update(dict.fromkeys(cluster.members, cluster.id))
+            if key not in heads:
+                held, component = self._component(start)
+                heads.update(dict.fromkeys(held))
+                for cluster in self._clusters_of(held, component):
+                    made[cluster.id] = cluster
+                    heads.update(dict.fromkeys(cluster.members + cluster.former_ids, cluster.id))
+        heads |= dict.fromkeys(touched - heads.keys())
         moved = []
         for (key, head), before in zip(heads.items(), self.heads.get_many(heads), strict=True):
             if head != before:
                 self.heads.put(key, head)
                 if before:
-                    moved.append(key)
                     made.setdefault(before, None)
+                if before or key not in given:
+                    moved.append(key)
         blocks = self.index.open_blocks(self.index.load(moved).values(), pairs_only=False)
         outcome.keys.update(key for key, _ in blocks)
         self._store(made, outcome)
+        stored = self.index.load(key for key in (*given, *moved) if not heads.get(key))
         for key in sorted({*given, *moved, *outcome.clusters}):
-            outcome.memberships[key] = Membership(head, made.get(key)) if (head := heads.get(key)) else None
+            head = heads.get(key)
+            outcome.memberships[key] = Membership(head, made.get(key)) if head or key in stored else None
 
-    def _component(self, start: Held) -> Iterable[Cluster]:
-        members, queue = {start.record.id: start.entry}, [start.record.id]
-        matches, must, cannot = dict[Pair, float](), set[Pair](), set[Pair]()
+    def _component(self, start: Held) -> tuple[dict[str, Held], Component]:
+        """All records that ties and must-links lead to, deleted ones too, and what ties the live ones together."""
+        members, queue = {start.record.id: start}, [start.record.id]
+        matches, former, must, cannot = dict[Pair, float](), dict[Pair, float](), set[Pair](), set[Pair]()
         for key in queue:
-            scores, decided = self._pairs.matches(key), self._pairs.decisions(key)
-            cannot.update(ordered(key, other) for other, same in decided.items() if not same)
-            linked = [other for other, same in decided.items() if same]
-            for other, held in self.index.load((*scores, *linked)).items() if scores or linked else ():
+            ties, decided = self._pairs.ties(key), self._pairs.decisions(key)
+            others = [*ties.matches, *ties.former, *decided]
+            for other, held in self.index.load(others).items() if others else ():
                 if held.catalog != start.catalog:
                     continue
-                if other in scores:
-                    matches[ordered(key, other)] = scores[other]
-                if decided.get(other):
-                    must.add(ordered(key, other))
-                if other not in members:
-                    members[other] = held.entry
+                pair, both_live = ordered(key, other), not (held.entry.deleted or members[key].entry.deleted)
+                if other in ties.matches:
+                    matches[pair] = ties.matches[other]
+                if both_live and other in ties.former:
+                    former[pair] = ties.former[other]
+                if both_live and other in decided:
+                    (must if decided[other] else cannot).add(pair)
+                if other not in members and (other in ties.matches or other in ties.former or decided[other]):
+                    members[other] = held
                     queue.append(other)
-        copies = {key: entry.representatives for key, entry in members.items() if entry.representatives}
-        groups = group(members, matches, self._pairs.score, self.index.matchers.rules, must, cannot, copies)
-        return (merge((members[key].record for key in found), self._sources) for found in groups)
+        live = {key: one.record for key, one in members.items() if not one.entry.deleted}
+        copies = {key: one.entry.representatives for key, one in members.items() if one.entry.representatives}
+        return members, Component(live, matches, former, must, cannot, copies)
+
+    def _clusters_of(self, held: dict[str, Held], component: Component) -> Iterator[Cluster]:
+        records = component.records
+        groups = group(component, self._pairs.score, self.index.matchers.rules) if len(held) > 1 else [list(records)]
+        if not any(one.entry.former for one in held.values()):
+            yield from (merge(map(records.__getitem__, members), self._sources) for members in groups)
+            return
+        group_of = {member: n for n, members in enumerate(groups) for member in members}
+        inherited, lagging = defaultdict[int | None, list[Object]](list), set[str]()
+        for key in sorted(held):
+            inherited[group_of[key] if key in records else self._heir(key, group_of)] += held[key].entry.former
+        for a, b in (pair for pair in component.former if group_of[pair[0]] == group_of[pair[1]]):
+            matcher, x, y = self.index.matchers[held[a].catalog], held[a].identities, held[b].identities
+            lagging.update(key for key, own, other in ((a, x, y), (b, y, x)) if lags_behind(matcher, own, other))
+        for n, members in enumerate(filter(None, groups)):
+            yield merge(map(records.__getitem__, members), self._sources, inherited[n], lagging)
+
+    def _heir(self, deleted: str, group_of: Mapping[str, int]) -> int | None:
+        """The group that a deleted record passes its id and reviews to: by a must-link, or else by its best match."""
+        decided = self._pairs.decisions(deleted)
+        barred = {group_of.get(other) for other, same in decided.items() if not same} | {None}
+        scores = self._pairs.ties(deleted).former | {other: _DECIDED for other, same in decided.items() if same}
+        ranked = sorted((-score, other) for other, score in scores.items() if group_of.get(other) not in barred)
+        return group_of[ranked[0][1]] if ranked else None
 
     def _store(self, made: dict[str, Cluster | None], outcome: Outcome) -> None:
         sizes = dict(self._sizes.get("") or ())

@@ -33,21 +33,36 @@ def shortlist(matcher: Matcher[Any], found: Found) -> list[str]:
 
 
 def rank_candidates(
-    matcher: Matcher[Any], mention: Any, found: Found, items: Lookup, heads: Lookup
+    matcher: Matcher[Any],
+    mention: Any,
+    found: Found,
+    items: Lookup,
+    heads: Lookup,
+    former: Sequence[tuple[str, Any]] = (),
 ) -> LinkCandidates | None:
-    """`items` gives records as their matcher reads them, and `heads` the heads of their clusters."""
+    """`items` gives records as their matcher reads them, and `heads` the heads of their clusters.
+
+    `former` has former identities, each after its cluster's head. One counts unless a live record fits about as well.
+    """
     ids, crowded = shortlist(matcher, found), found.get(matcher.name_key(mention) or "", ()) is None
-    fits = {key: fit for key, fit in zip(ids, matcher.fits(mention, items(ids), crowded), strict=True) if fit > 0}
+    live, settings = items(ids), matcher.settings
+    fits = {key: fit for key, fit in zip(ids, matcher.fits(mention, live, crowded), strict=True) if fit > 0}
+    claims = list(zip(heads(list(fits)), fits.values(), strict=True))
+    if former:
+        lead = max(fits.values(), default=0)
+        least = round(lead + settings.link_margin, 4) if lead >= settings.link_threshold else lead
+        scores = matcher.fits(mention, live + [item for _, item in former], crowded)[len(live) :]
+        claims += [(head, fit) for (head, _), fit in zip(former, scores, strict=True) if fit >= least and fit > 0]
     best: dict[str, float] = defaultdict(float)
-    for head, fit in zip(heads(list(fits)), fits.values(), strict=True):
+    for head, fit in claims:
         best[head] = max(best[head], round(fit, 4))
     ranked = [Candidate(head, best[head]) for head in sorted(best, key=lambda head: (-best[head], head))[:3]]
     if not ranked or ranked[0].score < 0.05:
         return None
-    if ranked[0].score < matcher.settings.link_threshold:
+    if ranked[0].score < settings.link_threshold:
         return LinkCandidates(matcher.catalog, "weak", ranked)
     gap = ranked[0].score - max((candidate.score for candidate in ranked[1:]), default=0)
-    close = len(ranked) > 1 and round(gap, 4) < matcher.settings.link_margin
+    close = len(ranked) > 1 and round(gap, 4) < settings.link_margin
     return LinkCandidates(matcher.catalog, "ambiguous" if close else "sure", ranked)
 
 

@@ -6,20 +6,23 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from processors.matching.blocking.blocks import Blocks, hashed, size
-from processors.matching.blocking.index import keys_of
+from processors.matching.blocking.blocks import Block, Blocks, hashed, size
+from processors.matching.blocking.index import DELETED, FORMER, keys_of
 from processors.matching.catalog import admits, catalogs_of_mention
 from processors.matching.clustering.clusters import Clusters
-from processors.matching.linking.candidates import claimed_heads, rank_candidates
+from processors.matching.linking.candidates import Found, claimed_heads, rank_candidates, shortlist
+from processors.matching.matcher import Matcher
 from processors.state.table import Tables
 from topics.internal.identity import LinkCandidates
 from topics.internal.requests import Request
 from topics.objects import Mention
-from topics.packing import digest, unpack
+from topics.packing import digest, pack, unpack
 from topics.reviews import ReviewFields
 
 _INLINE = 32  # these blocks are added to far more often than they are read
 _CLAIMS_PER_HELD = 3  # a mention's claims take a tenth of a record's memory
+
+_Rows = dict[str, dict[str, Block]]  # by key, and by catalog and side
 
 
 def mention_of(review: ReviewFields) -> Mention | None:
@@ -28,6 +31,20 @@ def mention_of(review: ReviewFields) -> Mention | None:
 
 def mention_name(body: bytes) -> str:
     return f"{digest(body):016x}"
+
+
+def name_of_mention(review: ReviewFields) -> str:
+    """It is the same for all reviews that say the same of their object."""
+    return mention_name(pack(mention_of(review)))
+
+
+def named_ids(review: ReviewFields) -> tuple[str, ...]:
+    """What a review's `object.id` may mean, the likelier first: a public id, or an id within the review's source."""
+    if not (review.object and (given := review.object.id)):
+        return ()
+    return (
+        (given, f"{review.source}:{given}") if review.source and not given.startswith(f"{review.source}:") else (given,)
+    )
 
 
 class Waiting(msgspec.Struct, array_like=True):
@@ -165,14 +182,27 @@ class Mentions:
             keys = keys_of(reader, item)
             all_keys.update(keys.values())
             rows = dict(zip(keys, blocks.rows(list(keys.values())), strict=True))
-            for catalog in {catalog for row in rows.values() for catalog in row}:
+            labels = {label for row in rows.values() for label in row}
+            for catalog in {label.partition("\0")[0] for label in labels}:
                 if admits(mention, catalog):
                     matcher = self._index.matchers[catalog]
-                    cap, own = matcher.settings.block_cap, ((key, row.get(catalog, [])) for key, row in rows.items())
-                    found = {key: blocks.members(keys[key], catalog, b) if size(b) <= cap else None for key, b in own}
-                    if best := rank_candidates(matcher, item, found, self._items, self._heads):
+                    found = self._found(matcher, catalog, keys, rows)
+                    sides = (catalog + side for side in (FORMER, DELETED) if catalog + side in labels)
+                    former = [one for label in sides for one in self._former(matcher, label, keys, rows)]
+                    if best := rank_candidates(matcher, item, found, self._items, self._heads, former):
                         candidates.append(best)
         return Waiting(mention, sorted(all_keys), sorted(candidates, key=lambda best: best.catalog))
+
+    def _found(self, matcher: Matcher[Any], label: str, keys: dict[str, int], rows: _Rows) -> Found:
+        cap, members = matcher.settings.block_cap, self._index.blocks.members
+        blocks = ((key, row.get(label, [])) for key, row in rows.items())
+        return {key: members(keys[key], label, block) if size(block) <= cap else None for key, block in blocks}
+
+    def _former(self, matcher: Matcher[Any], label: str, keys: dict[str, int], rows: _Rows) -> list[tuple[str, Any]]:
+        """The former identities that a mention finds on one side of a catalog, each after the head that it leads to."""
+        held = self._index.load(shortlist(matcher, self._found(matcher, label, keys, rows)))
+        heads = zip(self._clusters.heads.get_many(held), held.values(), strict=True)
+        return [(head, item) for head, one in heads if head for item in one.identities.former]
 
     def _items(self, ids: Sequence[str]) -> list[Any]:
         held = self._index.load(ids)

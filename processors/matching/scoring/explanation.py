@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from processors.matching.catalog import Matchers, catalog_of
+from processors.matching.former import Identities, former_identities, former_score
 from processors.matching.matcher import Comparison
+from topics.internal.identity import Member
 from topics.objects import Object
 
 _SHOWN = {"site": "url"}
@@ -20,18 +22,30 @@ class Explanation(Comparison, kw_only=True):
     decision: bool | None
     shared_keys: list[str] = msgspec.field(default_factory=list)
     path: list[str] = msgspec.field(default_factory=list)  # the chain of matches that joins them, if indirect
+    former: list[Object] = msgspec.field(default_factory=list)  # the former identities of both
 
 
 def explain(
-    a: Object, b: Object, cluster: Sequence[Object], decided: Callable[[str, str], bool | None], matchers: Matchers
+    first: Member,
+    second: Member,
+    cluster: Sequence[Member],
+    decided: Callable[[str, str], bool | None],
+    matchers: Matchers,
 ) -> Explanation:
     """`cluster` has the members of the cluster that holds both, if one does."""
+    a, b = first.record, second.record
     decision, same = decided(a.id, b.id), bool(cluster)
     matcher = matchers[catalog_of(a)]
     if catalog_of(b) != matcher.catalog:
         reason = f"They are in different catalogs, {matcher.catalog} and {catalog_of(b)}, which are matched apart."
         return Explanation(0, matcher.threshold, a=a.id, b=b.id, same_cluster=same, reason=reason, decision=decision)
-    items = {record.id: matcher.read(record) for record in (a, b, *cluster[:_SEARCHED])}
+    members = {member.record.id: member for member in (first, second, *cluster[:_SEARCHED])}
+    items = {key: matcher.read(member.record) for key, member in members.items()}
+    former = {key: former_identities(matcher, member.record, member.earlier) for key, member in members.items()}
+
+    def were_one(x: str, y: str) -> bool:
+        both = (Identities([items[key]], list(map(matcher.read, former[key]))) for key in sorted((x, y)))
+        return former_score(matcher, *both) >= matcher.threshold
 
     def shared_keys(x: str, y: str) -> list[str]:
         return sorted(set(matcher.pair_keys(items[x])).intersection(matcher.pair_keys(items[y])))
@@ -39,9 +53,8 @@ def explain(
     def joined(x: str, y: str) -> bool:
         if (verdict := decided(x, y)) is not None:
             return verdict
-        return (
-            bool(shared_keys(x, y)) and matcher.scores([(items[min(x, y)], items[max(x, y)])])[0] >= matcher.threshold
-        )
+        matches = shared_keys(x, y) and matcher.scores([(items[min(x, y)], items[max(x, y)])])[0] >= matcher.threshold
+        return bool(matches) or were_one(x, y)
 
     found = matcher.compare(items[min(a.id, b.id)], items[max(a.id, b.id)])
     for field in found.fields:
@@ -53,19 +66,23 @@ def explain(
         a=a.id,
         b=b.id,
         same_cluster=same,
-        reason=_reason(found, same, decision, bool(keys)),
+        reason=_reason(found, same, decision, compared=bool(keys), were_one=were_one(a.id, b.id)),
         decision=decision,
         shared_keys=keys,
         path=path,
+        former=[*former[a.id], *former[b.id]],
     )
 
 
-def _reason(found: Comparison, same: bool, decision: bool | None, compared: bool) -> str:
+def _reason(found: Comparison, same: bool, decision: bool | None, *, compared: bool, were_one: bool) -> str:
     if decision is not None and decision == same:
         return "A must-link joins them." if same else "A cannot-link keeps them apart."
     if decision:
         return "Their must-link yields to a cannot-link between their clusters, or to the limit on a cluster's size."
     matches = found.score >= found.threshold
+    if were_one and not (matches and compared):
+        apart = ", but one source has a record in each of their clusters, or a cannot-link parts those."
+        return f"A former identity of one matches the other{'.' if same else apart}"
     if same:
         return "Their score reaches the threshold." if matches and compared else "Other members join them."
     if found.conflict:

@@ -32,6 +32,8 @@ async def add_run(service: Service, query: Query, body: RunRequest) -> Started:
     """Start a clustering run. A dry run stores its rule set and counts what it would change, but activates nothing."""
     if body.region and not body.country:
         raise Problem(400, "region: needs a country")
+    if body.catalog and body.country:
+        raise Problem(400, "catalog: give it or a country, not both")
     if body.rule_set:
         stored_rules(await settled_identity(service), body.rule_set)
     key = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}"

@@ -1,4 +1,4 @@
-"""Erasing a review or an author for good."""
+"""Erasing a review, an author or an object for good."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ from topics.validation.fields import iso
 
 def _routes(kind: str) -> list[Route]:
     async def erase(service: Service, query: Named) -> Receipt:
-        """Remove the text from every table, and keep a recrawl or a replay from bringing it back."""
+        """Remove it from every table, and keep a recrawl or a replay from bringing it back."""
         value = {"at": iso(datetime.now(UTC))}
         return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "value": value})
 
@@ -30,4 +30,4 @@ def _routes(kind: str) -> list[Route]:
     ]
 
 
-ROUTES = [*_routes("review"), *_routes("author")]
+ROUTES = [*_routes("review"), *_routes("author"), *_routes("object")]

@@ -7,7 +7,7 @@ import msgspec
 
 from sinks.api.route import ById, Problem, Read, Route
 from sinks.api.service import Service
-from sinks.api.services.lookup import find_cluster
+from sinks.api.services.lookup import find_cluster, missing
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating, rating_of
 from sinks.documents.sink import DocumentSink
@@ -43,7 +43,9 @@ class Breakdown(msgspec.Struct):
 async def one_object(service: Service, query: ById) -> RatedCluster:
     """The cluster that a record belongs to, with its rating. A deleted id answers 410."""
     documents = service.sink(DocumentSink).read()
-    return rated(documents, find_cluster(service, documents, query.id))
+    if query.id not in (cluster := find_cluster(service, documents, query.id)).members:
+        raise missing(service, query.id)
+    return rated(documents, cluster)
 
 
 async def ratings(service: Service, query: Ids) -> RatingsById:

@@ -13,21 +13,19 @@ from sinks.api.visibility import sees_everything
 from sinks.documents.sink import DocumentSink
 from sinks.identity.rule_sets import active_rules, now
 from sinks.identity.sink import IdentitySink
+from topics.decisions import PublicId
 from topics.internal.identity import pair_name, pair_of
 from topics.objects import Object
-from topics.validation.fields import MAX_PUBLIC_ID
-
-Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_PUBLIC_ID, pattern=r"^[^\x00-\x1f]*$")]
 
 
 class Asked(Read, kw_only=True):
-    a: Id
-    b: Id
+    a: PublicId
+    b: PublicId
 
 
 class Target(Query):
-    a: Id
-    b: Id
+    a: PublicId
+    b: PublicId
 
 
 class OfCountry(Paging):
@@ -52,33 +50,42 @@ class Uncertain(msgspec.Struct):
     b: Object
     score: float
     same_cluster: bool
+    conflict: str | None
+    note: str | None
 
 
 def explain_pair(service: Service, query: Asked) -> Explanation:
     """Why two records are in one cluster or are not, field by field, under the active rule set."""
     _check_distinct(query.a, query.b)
     identity = service.sink(IdentitySink).read()
-    a, b = identity.record(query.a), identity.record(query.b)
+    a, b = identity.member(query.a), identity.member(query.b)
     if not (a and b):
         raise missing(service, query.b if a else query.a)
-    cluster = service.sink(DocumentSink).read().cluster_of(a.id)
-    members = cluster.members if cluster and b.id in cluster.members else []
-    records = list(filter(None, map(identity.record, members)))
-    return explain(a, b, records, identity.decision, Matchers(active_rules(identity)))
+    cluster = service.sink(DocumentSink).read().cluster_of(query.a)
+    members = map(identity.member, cluster.members if cluster and query.b in cluster.members else [])
+    return explain(a, b, list(filter(None, members)), identity.decision, Matchers(active_rules(identity)))
 
 
 def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
-    """The pairs near the threshold on which nobody has decided, from the highest score down."""
+    """The undecided pairs near the threshold, from the highest score down, and then near misses of a conflict.
+
+    Two clusters are listed once, by their best pair, and not at all once any pair between them is decided.
+    """
     identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
-    for place, pair, uncertain in identity.uncertain_pairs(query.cursor):
-        if (catalog and uncertain.catalog != catalog) or identity.decision(*pair) is not None:
+    matchers = Matchers(active_rules(identity))
+    for cursor, pair, uncertain in identity.uncertain_pairs(query.cursor):
+        if catalog and uncertain.catalog != catalog:
+            continue
+        ours, theirs = (cluster.members if (cluster := documents.cluster_of(key)) else [key] for key in pair)
+        if identity.first_between(*((pair[:1], pair[1:]) if (same := ours == theirs) else (ours, theirs))) != cursor:
             continue
         if len(items) == query.limit:
             return Listing(items, last)
         if (a := identity.record(pair[0])) and (b := identity.record(pair[1])):
-            cluster, last = documents.cluster_of(a.id), place
-            items.append(Uncertain(a, b, uncertain.score, bool(cluster and b.id in cluster.members)))
+            matcher, last = matchers[uncertain.catalog], cursor
+            found = matcher.compare(matcher.read(a), matcher.read(b))
+            items.append(Uncertain(a, b, uncertain.score, same, found.conflict, found.note))
     return Listing(items, None)
 
 

@@ -1,4 +1,4 @@
-"""Finding an object by any member's id, and saying what became of one that is not there."""
+"""Finding an object by any member's id or former id, and saying what became of one that is not there."""
 
 from sinks.api.route import Problem
 from sinks.api.service import Service
@@ -15,10 +15,10 @@ def find_cluster(service: Service, documents: Documents, key: str) -> Cluster:
 
 
 def missing(service: Service, key: str) -> Problem:
-    """410 for a deleted record, with the present head of the cluster that it left."""
+    """410 for a deleted record, with the present head of the cluster that it leads to."""
     members = service.sink(IdentitySink).read().former_cluster_members(key)
     if members is None:
         return Problem(404, f"There is no object {key!r}.")
-    left = next(filter(None, map(service.sink(DocumentSink).read().cluster_of, members)), None)
-    rest = f"; it left the cluster {left.id!r}." if left else "."
+    left = next(filter(None, map(service.sink(DocumentSink).read().cluster_of, (key, *members))), None)
+    rest = f"; its reviews are with the cluster {left.id!r}." if left else "."
     return Problem(410, f"The object {key!r} was deleted{rest}", cluster=left.id if left else None)
