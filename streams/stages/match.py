@@ -30,7 +30,7 @@ _running: "WeakSet[Match]" = WeakSet()
 
 class Match(Stage):
     subjects = ("matching", "sources")
-    revision = 2
+    revision = 1
     data_folders = ("matching", "sources")
 
     def __init__(self, context: Context) -> None:
