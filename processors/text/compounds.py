@@ -60,13 +60,13 @@ def split_words(text: str) -> list[Word]:
 
 def split_chunk(text: str, folded: str, start: int, end: int) -> list[Word]:
     """The words of one match of CHUNK. `text` is needed for its capitals."""
-    if is_plain(text[start:end], letters := folded[start:end]):
+    if _is_plain(text[start:end], letters := folded[start:end]):
         return [Word([Token(spelled(letters), 0, start, end)], [])]
     words = (_word(text[start:end], letters, found, start) for found in _WORD.finditer(letters))
     return [word for word in words if word.parts]
 
 
-def is_plain(written: str, folded: str) -> bool:
+def _is_plain(written: str, folded: str) -> bool:
     """Whether a chunk is surely one word of one part, as most are."""
     return (folded.isalpha() and (written[1:].islower() or written.isupper()) and len(folded) > 1) or folded.isdecimal()
 

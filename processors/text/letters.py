@@ -24,6 +24,7 @@ LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ĳ": "ij", "ﬀ": 
 _SAME = dict.fromkeys("’‘ʼʻ´`′‛＇", "'") | dict.fromkeys("‐‑", "-") | {"×": "x", "\xad": ACCENT}
 _STROKED = str.maketrans("ıёøłđðς", "iеolddσ")
 _SPELLED = str.maketrans(LIGATURES | dict.fromkeys(ACCENT + JOINERS, ""))
+_IS_UNSPELLED = re.compile(f"[{re.escape(''.join(map(chr, _SPELLED)))}]").search
 _IS_FLAG_LETTER = re.compile(f"[{FLAG_LETTERS}]").match
 _IS_EMOJI_MODIFIER = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]").match
 
@@ -61,7 +62,7 @@ def compose(text: str) -> str:
 
 def spelled(folded: str) -> str:
     """Folded text as one word: ligatures are written out, and accents and joining punctuation are left out."""
-    return folded if folded.isascii() and folded.isalnum() else folded.translate(_SPELLED)
+    return folded.translate(_SPELLED) if _IS_UNSPELLED(folded) else folded
 
 
 def squeezed(text: str) -> str:

@@ -1,8 +1,12 @@
 """The terms under which a word is indexed and searched. A term is known by a 64-bit hash."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from processors.discovery import modules
@@ -73,14 +77,32 @@ def language_of_country(country: str | None) -> str | None:
 
 def analyze(word: str, analyzer_id: int) -> Terms:
     word = word[:MAX_WORD]
+    if not (analyzer := _analyzer_of(word[:1], analyzer_id)):
+        return Terms(term_id(word), 0, 0, False)
+    name, letters = analyzer.language, analyzer.prefix_letters
+    prefix = term_id(f"{name}*{word[:letters]}") if letters else 0
+    return Terms(term_id(f"{name} {analyzer.stem(word)}"), prefix, analyzer.prefix_share, word in analyzer.common)
+
+
+def analyze_all(words: Sequence[str], analyzer_id: int) -> NDArray[np.int64]:
+    """The stems and the prefixes that analyze() gives, as two rows. It is several times faster."""
+    found, places = np.zeros((2, len(words)), np.int64), defaultdict[Analyzer | None, list[int]](list)
+    by_letter = {letter: places[_analyzer_of(letter, analyzer_id)] for letter in {word[0] for word in words}}
+    for n, word in enumerate(words):
+        by_letter[word[0]].append(n)
+    for analyzer, own in places.items():
+        texts = [words[n][:MAX_WORD] for n in own]
+        if analyzer and (letters := analyzer.prefix_letters):
+            found[1, own] = term_ids([f"{analyzer.language}*{word[:letters]}" for word in texts])
+        found[0, own] = term_ids(map(f"{analyzer.language} ".__add__, map(analyzer.stem, texts)) if analyzer else texts)
+    return found
+
+
+def _analyzer_of(letter: str, analyzer_id: int) -> Analyzer | None:
     for analyzer in [LANGUAGE_ANALYZERS[analyzer_id - 1], *_BY_SCRIPT] if analyzer_id else _BY_SCRIPT:
-        if analyzer.script.match(word):
-            name, letters = analyzer.language, analyzer.prefix_letters
-            prefix = term_id(f"{name}*{word[:letters]}") if letters else 0
-            return Terms(
-                term_id(f"{name} {analyzer.stem(word)}"), prefix, analyzer.prefix_share, word in analyzer.common
-            )
-    return Terms(term_id(word), 0, 0, False)
+        if analyzer.script.match(letter):
+            return analyzer
+    return None
 
 
 terms_of = lru_cache(maxsize=50_000)(analyze)
@@ -99,3 +121,10 @@ def name_text(letters: str, *, start: bool = False) -> str:
 def term_id(text: str) -> int:
     """A term's hash. It is positive, so that it sorts the same as a signed and as an unsigned number."""
     return xxh3_64_intdigest(text.encode("utf-8", "replace")) >> 1 or 1
+
+
+def term_ids(texts: Iterable[str]) -> NDArray[np.int64]:
+    """term_id() for many at once."""
+    hashes = np.fromiter(map(xxh3_64_intdigest, [text.encode("utf-8", "replace") for text in texts]), np.uint64)
+    ids: NDArray[np.int64] = np.maximum(hashes >> 1, 1).astype(np.int64)
+    return ids

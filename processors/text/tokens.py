@@ -1,15 +1,15 @@
 """The search tokenizer, which analyses a batch of texts in kernels. Only chunks not seen before go through Python."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from processors.text.compounds import is_plain, split_chunk
+from processors.text.compounds import split_chunk
 from processors.text.letters import ACCENT, IS_EMOJI, IS_HAN, JOINERS, LETTERS, SIGNS, compose, spelled
-from processors.text.terms import MAX_COMPLETED, MAX_WORD, analyze, completion_term, term_id
+from processors.text.terms import MAX_COMPLETED, MAX_WORD, analyze, analyze_all, completion_term, term_id, term_ids
 
 Array = NDArray[Any]
 signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an int
@@ -24,10 +24,12 @@ MIN_SPELLED = 3
 """The letters in the shortest word that a typo can be corrected to."""
 
 # A character's class: its folded code point, with these flags.
-_LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER = (1 << bit for bit in range(21, 29))
+_LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER, _DIGIT, _ODD = (1 << bit for bit in range(21, 31))
+_COMPOUND = NAME << 1  # a chunk that may be other than one word of one part
+_BIGRAM = NAME << 2  # it takes no position, and shares that of its first character, which follows it
 _CODE = _LETTER - 1
 _CELLS, _POOL = 1 << 20, 1 << 21
-_HASH, _START, _END, _ANALYZER = range(4)  # the columns of the distinct chunks
+_HASH, _START, _END, _FLAGS = range(4)  # the columns of the distinct chunks. The flags include the analyzer id
 _TERM, _SPELLING, _OFFSET = range(3)  # those of their entries
 _FIRST, _COUNT, _WIDTH = range(3)  # those of the places of their entries
 
@@ -45,12 +47,14 @@ class Tokens(NamedTuple):
     chunks: Array
     chunk_ends: Array  # for each chunk, the number of entries up to its last
 
-    def spell(self, entries: Array) -> Iterator[str]:
+    def spell(self, entries: Array) -> list[str]:
         """The words behind some entries that have spellings."""
-        spans = self.chunks[self.chunk_ends.searchsorted(entries, "right"), _START : _END + 1].tolist()
-        for (start, end), spelling in zip(spans, self.spellings[entries].tolist(), strict=True):
-            words, _ = _words(self.text[start:end])
-            yield words[0][0] if len(words) == 1 else next(word for word, _ in words if term_id(word) == spelling)
+        chunks, spellings = self.chunks[self.chunk_ends.searchsorted(entries, "right")], self.spellings[entries]
+        words = _plain_words(self.text, chunks)
+        for n in np.flatnonzero(chunks[:, _FLAGS] & _COMPOUND).tolist():
+            own, _ = _words(self.text[chunks[n, _START] : chunks[n, _END]])
+            words[n] = next(word for word, _ in own if term_id(word) == spellings[n])
+        return words
 
 
 class Tokenizer:
@@ -100,15 +104,13 @@ class Tokenizer:
         cells[moved := np.flatnonzero((found[:, 0] != hashes) & (found[:, 0] != 0))] ^= 1
         found[moved] = self._known.take(cells[moved], axis=0)
         if len(new := np.flatnonzero(found[:, 0] != hashes)):
-            places, entries = list[int](), list[int]()
-            for own_hash, start, end, analyzer_id in chunks[new].tolist():
-                first, width = len(entries) // 3, _analyze_chunk(text[start:end], analyzer_id, entries)
-                places += own_hash, self._used + first, len(entries) // 3 - first, width
-            if (used := self._used + len(entries) // 3) > len(self._pool):
-                self._clear(2 * len(entries) // 3)
+            counts, widths, entries = _analyze(text, chunks, new)
+            if (used := self._used + len(entries)) > len(self._pool):
+                self._clear(2 * len(entries))
                 return self._look_up(text, chunks)
-            self._pool[self._used : used], self._used = np.array(entries, np.int64).reshape(-1, 3), used
-            self._known[cells[new]] = found[new] = np.array(places, np.int64).reshape(-1, 4)
+            places = np.column_stack([hashes[new], self._used + np.cumsum(counts) - counts, counts, widths])
+            self._pool[self._used : used], self._used = entries, used
+            self._known[cells[new]] = found[new] = places
         return np.ascontiguousarray(found[:, 1:])
 
 
@@ -119,18 +121,48 @@ def _flags(letter: str, folded: str) -> int:
         return _ALONE | (_HAN if IS_HAN(folded) else 0)
     if folded in JOINERS + SIGNS:
         return _JOINER if folded in JOINERS else _SIGN
-    return _LETTER | (folded == ACCENT) * _ACCENT | letter.isupper() * _UPPER | letter.islower() * _LOWER
+    case = letter.isupper() * _UPPER | letter.islower() * _LOWER
+    return (
+        _LETTER
+        | case
+        | (_ACCENT if folded == ACCENT else _DIGIT if folded.isdecimal() else 0 if folded.isalpha() else _ODD)
+    )
+
+
+def _analyze(text: str, chunks: Array, wanted: Array) -> tuple[Array, Array, Array]:
+    """For some chunks, the number of entries and of positions of each, and all their entries."""
+    flags = (chunks := chunks[wanted])[:, _FLAGS]
+    widths, owners, blocks = (flags & _BIGRAM == 0).astype(np.int64), list[Array](), list[Array]()
+    flags = flags & ~_BIGRAM
+    for analyzer_id in np.unique(flags[flags < NAME]).tolist():
+        words = _plain_words(text, chunks[own := np.flatnonzero(flags == analyzer_id)])
+        (stems, prefixes), zeros = analyze_all(words, analyzer_id), np.zeros(len(own), np.int64)
+        spellings = term_ids(words) * np.fromiter(map(_is_spelled, words), np.bool_, len(words))
+        owners += [own, own[prefixes != 0]]
+        blocks += [np.column_stack([stems, spellings, zeros]), np.column_stack([prefixes, zeros, zeros])[prefixes != 0]]
+    rows: list[int] = []
+    for n in np.flatnonzero(flags >= NAME).tolist():
+        found, widths[n] = _words(text[chunks[n, _START] : chunks[n, _END]])
+        for (term, position), spelling in _entries(found, flags.item(n) & ~_COMPOUND).items():
+            rows += n, term, spelling, position
+    others = np.array(rows, np.int64).reshape(-1, 4)
+    owner = np.concatenate([*owners, others[:, 0]])
+    entries = np.concatenate([*blocks, others[:, 1:]])[owner.argsort(kind="stable")]
+    return np.bincount(owner, minlength=len(chunks)), widths, entries
+
+
+def _plain_words(text: str, chunks: Array) -> list[str]:
+    """The word of each chunk that is not a compound."""
+    written = " ".join(map(text.__getitem__, map(slice, chunks[:, _START].tolist(), chunks[:, _END].tolist())))
+    return spelled(written.translate(LETTERS)).split(" ") if written else []
 
 
 def _words(chunk: str) -> tuple[list[tuple[str, int]], int]:
     """A chunk's words with their positions, and the number of positions that it takes."""
-    folded = chunk.translate(LETTERS)
-    if is_plain(chunk, folded):
-        return [(spelled(folded), 0)], 1
-    if IS_HAN(folded):  # a bigram has the position of its first character, which follows it
-        return [(folded, 0)], 2 - len(folded)
     if chunk == VALUE_GAP:
         return [], 1
+    if IS_HAN(folded := chunk.translate(LETTERS)):
+        return [(folded, 0)], 2 - len(folded)
     found, width = [], 0
     for word in split_chunk(chunk, folded, 0, len(chunk)):
         found += [(token.text, width + token.position) for token in word.parts + word.joins]
@@ -138,22 +170,22 @@ def _words(chunk: str) -> tuple[list[tuple[str, int]], int]:
     return sorted(found, key=lambda pair: pair[1]), width
 
 
-def _analyze_chunk(chunk: str, analyzer_id: int, entries: list[int]) -> int:
-    """Append a chunk's entries, three numbers each, and return the number of positions that it takes."""
-    (words, width), own = _words(chunk), dict[tuple[int, int], int]()
+def _entries(words: list[tuple[str, int]], analyzer_id: int) -> dict[tuple[int, int], int]:
+    """For each term and position, its spelling."""
+    entries: dict[tuple[int, int], int] = {}
     for word, position in words:
         stem, prefix, _, _ = analyze(word, analyzer_id % NAME)
-        own.setdefault(
-            (stem, position), term_id(word) if MIN_SPELLED <= len(word) <= MAX_WORD and word.isalpha() else 0
-        )
+        entries.setdefault((stem, position), term_id(word) if _is_spelled(word) else 0)
         if prefix:
-            own[prefix, position] = 0
+            entries[prefix, position] = 0
         if analyzer_id >= NAME and not IS_HAN(word):
             for letters in range(1, min(len(word), MAX_COMPLETED) + 1):
-                own[completion_term(word[:letters]), position] = 0
-    for (term, position), spelling in own.items():
-        entries += term, spelling, position
-    return width
+                entries[completion_term(word[:letters]), position] = 0
+    return entries
+
+
+def _is_spelled(word: str) -> bool:
+    return MIN_SPELLED <= len(word) <= MAX_WORD and word.isalpha()
 
 
 def _ranges(starts: Array, counts: Array) -> Array:
@@ -184,12 +216,14 @@ def _scan(
                 at += 1
                 continue
             start, stop, state = at, at + 1, _mix(seed, letter & _CODE)
+            odd = letter & _ODD
             if letter & _ALONE:
                 paired = not paired and letter & _HAN != 0 and stop < end and classes[codes[stop]] & _HAN != 0
                 if paired:
                     state, stop = _mix(state, signed(classes[codes[stop]]) & _CODE), stop + 1
                 else:
                     at = stop
+                odd = ~letter & _HAN
             else:
                 while stop < end:
                     before, letter = letter, signed(classes[codes[np.uint64(stop)]])
@@ -197,17 +231,17 @@ def _scan(
                         letter & _JOINER and stop + 1 < end and classes[codes[stop + 1]] & _LETTER
                     ):
                         break
-                    state = _mix(
-                        state, letter & (_CODE | (before & _LOWER) >> 1)
-                    )  # a capital counts after a small letter
+                    capital = (before & _LOWER) >> 1  # _UPPER after a small letter, which is where case counts
+                    state = _mix(state, letter & (_CODE | capital))
+                    odd |= letter & (_JOINER | _SIGN | _ODD | capital) | (letter ^ before) & _DIGIT
                     stop += 1
-                at = stop
+                at, odd = stop, odd | (stop == start + 1)
             cell = state & mask
             while table[cell] and chunks[table[cell] - 1, _HASH] != state:
                 cell = (cell + 1) & mask
             if not table[cell]:
                 chunks[distinct, _HASH], chunks[distinct, _START], chunks[distinct, _END] = state, start, stop
-                chunks[distinct, _ANALYZER] = analyzer_ids[text]
+                chunks[distinct, _FLAGS] = analyzer_ids[text] | (_COMPOUND if odd else 0) | (_BIGRAM if paired else 0)
                 table[cell] = distinct = distinct + 1
             sequence[count] = table[cell] - 1
             count += 1

@@ -1,14 +1,10 @@
 """The types of record that the index holds, and the numeric keys by which it knows them."""
 
-from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
-import numpy as np
-from xxhash import xxh3_64_intdigest
 
-from processors.text.terms import term_id
-from processors.text.tokens import Array
+from processors.text.terms import term_id, term_ids
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
@@ -38,9 +34,4 @@ NAME_SOURCES = ("name", "aliases", "former_names")
 key_of = term_id
 """A record's number in the index, from its id. It also orders hits that tie, the same on every replica."""
 
-
-def keys_of(texts: Iterable[str]) -> Array:
-    """key_of() for many at once."""
-    hashes = np.fromiter(map(xxh3_64_intdigest, [text.encode("utf-8", "replace") for text in texts]), np.uint64)
-    keys: Array = np.maximum(hashes >> 1, 1).astype(np.int64)
-    return keys
+keys_of = term_ids

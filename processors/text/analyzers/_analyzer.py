@@ -14,7 +14,7 @@ class Analyzer:
     """A language's stemmer and stop words. Its input is folded: lower case, and without diacritics if it is Latin."""
 
     language: str
-    script: re.Pattern[str]  # matches the words that may be this language's
+    script: re.Pattern[str]  # matches the first letter of the words that may be this language's
     stem: Callable[[str], str]
     common: frozenset[str] = frozenset()  # stop words, which get a low weight in a query
     # A language that shares its script with another applies only to texts that declare it or have these letters.
@@ -32,8 +32,11 @@ def snowball(algorithm: str) -> Callable[[str], str]:
     own = threading.local()  # a stemmer must not be shared between threads
 
     def stem(word: str) -> str:
-        if not hasattr(own, "stemmer"):
-            own.stemmer = Stemmer.Stemmer(algorithm, 0)
-        return str(own.stemmer.stemWord(word))
+        try:
+            stemmed: str = own.stem(word)
+        except AttributeError:
+            own.stem = Stemmer.Stemmer(algorithm, 0).stemWord
+            stemmed = own.stem(word)
+        return stemmed
 
     return stem

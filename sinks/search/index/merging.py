@@ -7,7 +7,7 @@ import numpy as np
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import DELETED
+from sinks.search.index.doc_values import DELETED, UNLISTED
 from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
@@ -70,7 +70,8 @@ class Merge:
     def step(self, table: Table, index: Index, merging: Collection[int]) -> None:
         """Write a slice of the postings, and a piece of the doc values. `merging` are the inputs of all merges."""
         if self._slices and len(dropped := self._write_postings(table, self._slices.popleft())):
-            _forget_words(table, index, dropped, merging)
+            own = {segment.number for segment in self.inputs}
+            _forget_words(table, index, dropped, [p for p in index.segments if p.segment.number not in own], merging)
         if self._pieces:
             number, piece = self._pieces.popleft()
             doc_values = index.doc_values.take(self._documents(index)[piece])
@@ -115,20 +116,17 @@ class Merge:
         return dropped
 
 
-def _forget_words(table: Table, index: Index, dropped: Array, merging: Collection[int]) -> None:
+def _forget_words(table: Table, index: Index, dropped: Array, others: list[Leaf], merging: Collection[int]) -> None:
     """Remove from the vocabulary the terms that a merge has dropped and no other segment holds.
 
     A segment that holds one for deleted documents will drop it in its turn. One that is being merged may have had its
     turn, so there the documents are looked at.
     """
-    terms, busy = dropped[index.vocabulary.holds(dropped)].tolist(), []
-    for leaf in sorted(index.segments, key=lambda leaf: -leaf.segment.documents):
-        if leaf.segment.number not in merging:
-            terms = leaf.segment.lacking(table, terms)
-        elif leaf.deleted < leaf.segment.documents:
-            busy.append(leaf)
-    states, unused = index.doc_values.states, []
-    for term in terms:
-        if not states[PostingList(table, busy, index.cache, term).read()[0] >> FIELD_BITS].any():
-            unused.append(term)
-    index.vocabulary.remove(np.array(unused, np.int64))
+    terms = set(dropped[index.vocabulary.holds(dropped)].tolist())
+    for leaf in sorted(others, key=lambda leaf: -leaf.segment.documents):
+        held = leaf.segment.holding(table, terms)
+        if leaf.segment.number in merging:
+            states = index.doc_values.states
+            held = [term for term in held if PostingList(table, [leaf], index.cache, term).any(states, UNLISTED)]
+        terms.difference_update(held)
+    index.vocabulary.remove(np.fromiter(terms, np.int64))

@@ -64,11 +64,11 @@ class Segment(msgspec.Struct, dict=True):
             return None
         return row[at : at + _SIZE(row, at + 8)[0]]
 
-    def lacking(self, table: Table, terms: list[int]) -> list[int]:
-        """Those of some terms that have no postings here."""
-        rows = {term: self.row_of(term) for term in terms if term not in self.long}
+    def holding(self, table: Table, terms: set[int]) -> list[int]:
+        """Those of some terms that have postings here."""
+        rows = {term: self.row_of(term) for term in terms - self.long.keys()}
         pages = dict(zip(distinct := list(set(rows.values())), table.get_many(distinct), strict=True))
-        return [term for term, row in rows.items() if not self.entry_in(pages[row], term)]
+        return [*(terms & self.long.keys()), *(term for term, row in rows.items() if self.entry_in(pages[row], term))]
 
     def write(self, table: Table, terms: Array, stream: Array, stops: Array) -> None:
         """Store entries that are in the order of their terms, and that fill whole pages."""

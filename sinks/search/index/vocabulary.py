@@ -1,7 +1,7 @@
 """The words of one type's documents as they are spelled, from which corrections are drawn."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, compress, islice
 
 import numpy as np
 
@@ -12,15 +12,18 @@ from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.key_table import KeyTable
 from sinks.search.index.word_list import WordList, grown
 from sinks.search.records import Type, keys_of
+from topics.packing import pack, unpack
 
-_LOADED_AT_ONCE = 50_000
+PAGE_WORDS = 128
+_LOADED_AT_ONCE = 500  # pages
+_Page = tuple[bytes, list[str]]  # terms and their words
 
 
 class Vocabulary:
     """Each word is held with its term, until a merge drops the term's last postings.
 
     It may so hold words of deleted or unpublished documents, and a reader must check a word against the postings. That
-    also lets readers of any commit share it with the writer. A word is stored as an empty row, and loaded at the start.
+    also lets readers of any commit share it with the writer. New words are stored in pages, all loaded at the start.
     """
 
     def __init__(self, table: Table, kind: Type, budget: MemoryBudget) -> None:
@@ -28,10 +31,12 @@ class Vocabulary:
         self._words, self._sounds = WordList(), WordList()
         self._terms = KeyTable.over(np.zeros(1, np.int64), budget)
         self._spellings = np.zeros(1, np.int64)  # each word's hash, or 0 once it is erased
-        rows = (row[len(self._prefix) :] for row, _ in table.scan(self._prefix))
-        while some := list(islice(rows, _LOADED_AT_ONCE)):
-            terms = np.frombuffer(b"".join(row[:8] for row in some), ">i8")
-            self._append(terms, [row[8:].decode() for row in some])
+        self._pages = np.zeros(1, np.int64)  # the number of each word's page, which never falls
+        rows = table.scan(self._prefix)
+        while some := [(row[-8:], *unpack(data, _Page)) for row, data in islice(rows, _LOADED_AT_ONCE)]:
+            numbers, terms, words = zip(*some, strict=True)
+            pages = np.repeat(np.frombuffer(b"".join(numbers), ">i8"), list(map(len, words)))
+            self._append(np.frombuffer(b"".join(terms), np.int64), list(chain.from_iterable(words)), pages)
 
     @property
     def size(self) -> int:
@@ -56,21 +61,27 @@ class Vocabulary:
             entries, rows = entries[others], self._terms.before(rows[others])
         if new and len(entries := np.concatenate(new)):
             entries = entries[np.unique(tokens.terms[entries] ^ tokens.spellings[entries] >> 1, return_index=True)[1]]
-            terms, words = tokens.terms[entries], list(tokens.spell(entries))
-            self._table.writes.update(dict.fromkeys(map(self._row, terms.tolist(), words), b""))
-            self._append(terms, words)
+            terms, words = tokens.terms[entries], tokens.spell(entries)
+            pages = self._pages[max(self.size - 1, 0)] + 1 + np.arange(len(words)) // PAGE_WORDS
+            self._append(terms, words, pages)
+            for start in range(0, len(words), PAGE_WORDS):
+                self._store(pages.item(start), terms[start : start + PAGE_WORDS], words[start : start + PAGE_WORDS])
 
     def holds(self, terms: Array) -> Array:
         return self._terms.find(terms, self.size) >= 0
 
     def remove(self, terms: Array) -> None:
-        rows = self._terms.find(terms, self.size)
+        rows, pages = self._terms.find(terms, self.size), set[int]()
         while len(rows := rows[rows >= 0]):
-            live = rows[self._spellings[rows] != 0].tolist()
-            for row in live:
-                self._table.delete(self._row(int(self._terms.keys[row]), self._words[row]))
-            self.erase(live)
+            live = rows[self._spellings[rows] != 0]
+            self.erase(live.tolist())
+            pages.update(self._pages[live].tolist())
             rows = self._terms.before(rows)
+        gone = set(terms.tolist())
+        for page in pages:
+            held, words = unpack(self._table.get(self._row(page)) or b"", _Page)
+            kept = [term not in gone for term in np.frombuffer(held, np.int64).tolist()]
+            self._store(page, np.frombuffer(held, np.int64)[kept], list(compress(words, kept)))
 
     def erase(self, rows: Iterable[int]) -> None:
         """Forget words in memory alone."""
@@ -79,16 +90,20 @@ class Vocabulary:
             self._words.erase(row)
             self._sounds.erase(row)
 
-    def _row(self, term: int, word: str) -> bytes:
-        return self._prefix + term.to_bytes(8) + word.encode()
+    def _row(self, page: int) -> bytes:
+        return self._prefix + page.to_bytes(8)
 
-    def _append(self, terms: Array, words: list[str]) -> None:
+    def _store(self, page: int, terms: Array, words: list[str]) -> None:
+        self._table.writes[self._row(page)] = pack((terms.tobytes(), words)) if words else None
+
+    def _append(self, terms: Array, words: list[str], pages: Array) -> None:
         first, size = self.size, self.size + len(words)
         if size > len(self._spellings):
-            self._spellings = grown(self._spellings, size)
+            self._spellings, self._pages = grown(self._spellings, size), grown(self._pages, size)
             self._terms = KeyTable.over(grown(self._terms.keys, size), self._budget)
             self._terms.add(np.arange(first))
         self._terms.keys[first:size], self._spellings[first:size] = terms, keys_of(words)
+        self._pages[first:size] = pages
         self._terms.add(np.arange(first, size))
         self._words.extend(words)
         self._sounds.extend(sound_keys(words))
