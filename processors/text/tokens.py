@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from processors.text.compounds import split_chunk
 from processors.text.letters import ACCENT, IS_EMOJI, IS_HAN, JOINERS, LETTERS, SIGNS, compose, spelled
-from processors.text.terms import MAX_COMPLETED, MAX_WORD, analyze, analyze_all, completion_term, term_id, term_ids
+from processors.text.terms import MAX_COMPLETED, analyze, analyze_all, completion_term, term_id, term_ids
 
 Array = NDArray[Any]
 signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an int
@@ -19,9 +19,6 @@ VALUE_GAP = "\x1f"
 
 NAME = 1 << 16
 """Added to the analyzer id of a text that is a name. Its words are then also indexed under their beginnings."""
-
-MIN_SPELLED = 3
-"""The letters in the shortest word that a typo can be corrected to."""
 
 # A character's class: its folded code point, with these flags.
 _LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER, _DIGIT, _ODD = (1 << bit for bit in range(21, 31))
@@ -42,7 +39,7 @@ class Tokens(NamedTuple):
     counts: Array  # of tokens in each text
     lengths: Array  # of each text, in positions
     terms: Array  # of each entry
-    spellings: Array  # of each entry: the hash of the word behind its term, or 0 if no typo is corrected to it
+    spellings: Array  # of each entry: the hash of the word behind its term, or 0 unless that word is_spelled()
     text: str
     chunks: Array
     chunk_ends: Array  # for each chunk, the number of entries up to its last
@@ -137,7 +134,7 @@ def _analyze(text: str, chunks: Array, wanted: Array) -> tuple[Array, Array, Arr
     for analyzer_id in np.unique(flags[flags < NAME]).tolist():
         words = _plain_words(text, chunks[own := np.flatnonzero(flags == analyzer_id)])
         (stems, prefixes), zeros = analyze_all(words, analyzer_id), np.zeros(len(own), np.int64)
-        spellings = term_ids(words) * np.fromiter(map(_is_spelled, words), np.bool_, len(words))
+        spellings = term_ids(words) * np.fromiter(map(is_spelled, words), np.bool_, len(words))
         owners += [own, own[prefixes != 0]]
         blocks += [np.column_stack([stems, spellings, zeros]), np.column_stack([prefixes, zeros, zeros])[prefixes != 0]]
     rows: list[int] = []
@@ -175,7 +172,7 @@ def _entries(words: list[tuple[str, int]], analyzer_id: int) -> dict[tuple[int, 
     entries: dict[tuple[int, int], int] = {}
     for word, position in words:
         stem, prefix, _, _ = analyze(word, analyzer_id % NAME)
-        entries.setdefault((stem, position), term_id(word) if _is_spelled(word) else 0)
+        entries.setdefault((stem, position), term_id(word) if is_spelled(word) else 0)
         if prefix:
             entries[prefix, position] = 0
         if analyzer_id >= NAME and not IS_HAN(word):
@@ -184,8 +181,9 @@ def _entries(words: list[tuple[str, int]], analyzer_id: int) -> dict[tuple[int, 
     return entries
 
 
-def _is_spelled(word: str) -> bool:
-    return MIN_SPELLED <= len(word) <= MAX_WORD and word.isalpha()
+def is_spelled(word: str) -> bool:
+    """Whether a word belongs in a vocabulary: it is all letters, and not Chinese. Only such words have its stem."""
+    return word.isalpha() and not IS_HAN(word)
 
 
 def _ranges(starts: Array, counts: Array) -> Array:

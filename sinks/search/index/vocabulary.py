@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain, compress, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,11 @@ from topics.packing import pack, unpack
 
 PAGE_WORDS = 128
 _LOADED_AT_ONCE = 500  # pages
-_Page = tuple[bytes, list[str]]  # terms and their words
+
+
+class _Page(NamedTuple):
+    terms: bytes
+    words: list[str]
 
 
 class Vocabulary:
@@ -32,6 +37,7 @@ class Vocabulary:
         self._terms = KeyTable.over(np.zeros(1, np.int64), budget)
         self._spellings = np.zeros(1, np.int64)  # each word's hash, or 0 once it is erased
         self._pages = np.zeros(1, np.int64)  # the number of each word's page, which never falls
+        self._latin: set[bool] = set()  # True if some word is in the Latin alphabet, and False if some is not
         rows = table.scan(self._prefix)
         while some := [(row[-8:], *unpack(data, _Page)) for row, data in islice(rows, _LOADED_AT_ONCE)]:
             numbers, terms, words = zip(*some, strict=True)
@@ -48,9 +54,11 @@ class Vocabulary:
         return {self._words[row][:length]: distance for row, distance, length in found}
 
     def sounding(self, word: str, edits: int, *, start: bool) -> dict[str, int]:
-        """Whole words, by the distance between sound keys."""
-        found = self._sounds.near(sound_key(word), edits, start=start)
-        return {self._words[row]: distance for row, distance, _ in found}
+        """Whole words in another alphabet, by the distance between sound keys."""
+        if (latin := not word.isascii()) not in self._latin:
+            return {}
+        found = ((self._words[row], n) for row, n, _ in self._sounds.near(sound_key(word), edits, start=start))
+        return {other: distance for other, distance in found if other.isascii() == latin}
 
     def add(self, tokens: Tokens) -> None:
         entries = np.flatnonzero(tokens.spellings)
@@ -68,6 +76,7 @@ class Vocabulary:
                 self._store(pages.item(start), terms[start : start + PAGE_WORDS], words[start : start + PAGE_WORDS])
 
     def holds(self, terms: Array) -> Array:
+        """For each stem of a spelled word, whether it may have postings."""
         return self._terms.find(terms, self.size) >= 0
 
     def remove(self, terms: Array) -> None:
@@ -100,10 +109,11 @@ class Vocabulary:
         first, size = self.size, self.size + len(words)
         if size > len(self._spellings):
             self._spellings, self._pages = grown(self._spellings, size), grown(self._pages, size)
-            self._terms = KeyTable.over(grown(self._terms.keys, size), self._budget)
-            self._terms.add(np.arange(first))
+            (larger := KeyTable.over(grown(self._terms.keys, size), self._budget)).add(np.arange(first))
+            self._terms = larger
         self._terms.keys[first:size], self._spellings[first:size] = terms, keys_of(words)
         self._pages[first:size] = pages
         self._terms.add(np.arange(first, size))
+        self._latin.update(map(str.isascii, words))
         self._words.extend(words)
         self._sounds.extend(sound_keys(words))

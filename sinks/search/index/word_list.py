@@ -61,26 +61,30 @@ def _append(lines: Array, letters: Array, ends: Array, signatures: Array, row: i
 
 
 @njit(inline="always")
-def _at_most(bits: int, count: int) -> bool:
-    """Whether at most `count` bits are set, for a count up to 2."""
+def _beyond(bits: int, count: int) -> int:
+    """The bits without the lowest `count`, for a count up to 2."""
     bits &= bits - (count > 0)
-    return bits & (bits - (count > 1)) == 0
+    return bits & (bits - (count > 1))
 
 
 @njit(cache=True, nogil=True)
 def _near(
     letters: Array, ends: Array, signatures: Array, word: Array, edits: int, start: bool
 ) -> list[tuple[int, int, int]]:
-    found, wanted, table = [(0, 0, 0) for _ in range(0)], 0, np.empty((len(word) + edits + 1, len(word) + 1), np.int64)
+    wanted, likely = 0, np.empty(len(signatures), np.bool_)
     for letter in word:
         wanted |= 1 << (letter & 63)
+    foreign, shortest, longest = 0 if start else ~wanted, len(word) - edits, 2**62 if start else len(word) + edits
+    for row in range(len(signatures)):  # without branches, so that it is vectorised
+        size, own = ends[row + 1] - ends[row], signatures[row]
+        wrong = _beyond(wanted & ~own, edits) | _beyond(own & foreign, edits)
+        likely[row] = (wrong == 0) & (size >= shortest) & (size <= longest) & (own != 0)
+    found, table = [(0, 0, 0) for _ in range(0)], np.empty((len(word) + edits + 1, len(word) + 1), np.int64)
     for row in range(len(signatures)):
-        if _at_most(wanted & ~signatures[row], edits) and (start or _at_most(signatures[row] & ~wanted, edits)):
-            size = ends[row + 1] - ends[row]
-            if size >= len(word) - edits and (start or size <= len(word) + edits) and signatures[row]:
-                distance, length = _distance(word, letters[ends[row] : ends[row + 1]], edits, start, table)
-                if distance <= edits:
-                    found.append((row, distance, length))
+        if likely[row]:
+            distance, length = _distance(word, letters[ends[row] : ends[row + 1]], edits, start, table)
+            if distance <= edits:
+                found.append((row, distance, length))
     return found
 
 

@@ -1,18 +1,19 @@
 """One search's way into one index: from a plan's words to terms and their postings."""
 
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from processors.state.table import Table
+from processors.state.table import Table, Tables
 from processors.text.terms import completion_term, name_text, term_id, terms_of
-from processors.text.tokens import Array
+from processors.text.tokens import Array, is_spelled
 from sinks.search.errors import Deadline
 from sinks.search.index.doc_values import LISTED
 from sinks.search.index.impacts import Impacts
 from sinks.search.index.index import Index
-from sinks.search.index.lists import PostingList
+from sinks.search.index.lists import PostingList, PostingsCache
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.kernels import count_runs
 from sinks.search.query.windows import count_bits
@@ -20,6 +21,7 @@ from sinks.search.understanding.plan import Fields, Variant
 
 _KEPT_LISTS = 64  # so that a long query does not hold every list that it reads
 _NOTHING = np.zeros(0, np.int64), np.zeros(0, np.int32)
+_NO_POSTINGS = PostingList(Tables().table(""), (), PostingsCache(0), 0)
 
 
 class Lookup(NamedTuple):
@@ -37,14 +39,25 @@ class Reader:
     def __init__(self, index: Index, table: Table, least: int, deadline: Deadline) -> None:
         self.index, self.least, self.deadline, self._table = index, least, deadline, table
         self._lists: dict[int, PostingList] = {}
+        self._lookups: dict[tuple[tuple[str, ...], str], list[Lookup]] = {}
+        self._absent: set[int] = set()
         self._held: dict[tuple[Variant, Fields], bool] = {}
 
     def lookups(self, variant: Variant) -> list[Lookup]:
-        return _lookups(variant.words, variant.form, self.index.analyzer_ids)
+        if (found := self._lookups.get(key := (variant.words, variant.form))) is None:
+            found, spelled = _lookups(*key, self.index.analyzer_ids)
+            # Most terms of a guess, or of many analyzers, do not exist. The vocabulary tells that without a read.
+            if found[1:] or variant.kind != "typed":
+                stems = np.array(spelled, np.int64)
+                self._absent.update(stems[~self.index.vocabulary.holds(stems)].tolist())
+            self._lookups[key] = found
+        return found
 
     def postings(self, term: int) -> PostingList:
         self.deadline.check()
         if term not in self._lists:
+            if term in self._absent:
+                return _NO_POSTINGS
             if len(self._lists) == _KEPT_LISTS:
                 del self._lists[next(iter(self._lists))]
             self._lists[term] = self.index.postings(self._table, term)
@@ -60,6 +73,8 @@ class Reader:
 
     def _phrase(self, terms: tuple[int, ...]) -> tuple[Array, Array]:
         """The slot and a position of each occurrence."""
+        if not self._absent.isdisjoint(terms):
+            return _NOTHING
         lists = []
         for term in terms:
             lists.append(self.postings(term))
@@ -114,13 +129,14 @@ class Reader:
 
 
 @lru_cache(maxsize=4096)
-def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> list[Lookup]:
+def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> tuple[list[Lookup], list[int]]:
+    """Also the stems of the words that a vocabulary would hold."""
     if form in ("name", "name_start"):
-        return [Lookup((term_id(name_text(words[0], start=form == "name_start")),))]
+        return [Lookup((term_id(name_text(words[0], start=form == "name_start")),))], []
     finished, last = (words[:-1], (completion_term(words[-1]),)) if form == "start" else (words, ())
-    found: dict[tuple[int, ...], Lookup] = {}
+    found, spelled = dict[tuple[int, ...], Lookup](), list(map(is_spelled, finished))
     for analyzer_id in analyzer_ids or (0,):
         own = [terms_of(word, analyzer_id) for word in finished]
         terms = tuple([one.stem for one in own]) + last
         found.setdefault(terms, Lookup(terms, *own[0][1:]) if len(terms) == len(own) == 1 else Lookup(terms))
-    return list(found.values())
+    return list(found.values()), [stem for terms in found for stem in compress(terms, spelled)]

@@ -76,4 +76,4 @@ class Dictionary(Protocol):
         """The words within some edits of one, with their distances. With `start`, the beginnings of words."""
 
     def sounding(self, word: str, edits: int, *, start: bool) -> dict[str, int]:
-        """The words whose sound keys are within some edits of a word's. With `start`, whose keys begin so."""
+        """The words of another alphabet whose sound keys are within some edits of a word's, or begin so."""

@@ -79,7 +79,7 @@ class Speller(NamedTuple):
         return [
             Variant((other,), "alphabet", _LESS_LIKELY)
             for other, distance in self.dictionary.sounding(word, edits, start=start).items()
-            if distance == edits and other.isascii() != word.isascii()
+            if distance == edits
             if edits < 2 or (len(consonants) > 1 and sound_key(other).translate(_NO_VOWELS) == consonants)
         ]
 
