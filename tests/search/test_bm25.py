@@ -3,6 +3,7 @@
 import math
 import random
 import threading
+import tracemalloc
 
 import pytest
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from sinks.search.query.search import search
 from sinks.search.records import key_of
 from sinks.search.results import Request
 from sinks.search.understanding.conditions import Condition
-from tests.search.fed import FedSystem, review
+from tests.search.fed import FedSystem, cluster, review
 from topics.catalogue import DOCUMENTS
 from topics.internal.links import PageSignals
 from topics.pages import PageDocument
@@ -122,6 +123,7 @@ def first_pages(snapshot, request):
 @pytest.mark.parametrize("seed", range(3))
 def test_pruning_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch):
     rng, rare = random.Random(seed), ["книга", "книги", "книжный", "好吃", "kitap", "kitapları", "the"]
+    rare += ["bbq", "barbecue", "air fryer", "airfryer"]
     monkeypatch.setattr(pruning, "FIRST_WINDOWS", 1)
     monkeypatch.setattr(pruning, "MIN_BYTES_PER_DOCUMENT", 0)
 
@@ -131,13 +133,16 @@ def test_pruning_gives_exactly_the_hits_of_a_full_search(fed, seed, monkeypatch)
     for step in range(12):
         keys = [f"r{rng.randrange(3000)}" for _ in range(rng.choice((1, 70, 900)))]
         fed.put(*(replace(random_review(rng, key), text=text(5 + 4 * step)) for key in keys))
-        fed.put(*(PageDocument(id=f"http://a.test/{key}", text=text(20)) for key in keys))
+        originals = [f"http://a.test/{rng.choice(keys)}" if rng.random() < 0.2 else None for _ in keys]
+        pages = zip(keys, originals, strict=True)
+        fed.put(*(PageDocument(id=f"http://a.test/{key}", text=text(20), duplicate_of=other) for key, other in pages))
         fed.signal({f"http://a.test/{key}": PageSignals(rng.random(), [text(2)]) for key in keys[::9]})
         fed.remove("review", *(f"r{rng.randrange(3000)}" for _ in range(60)))
         for _ in range(rng.choice((0, 200))):
             fed.index.maintain()
         for _ in range(15):
             query = " ".join(rng.choice(["", "", "", "", "+", "-"]) + word for word in text(5).split())
+            query += rng.choice(["", "", " kitab", " книгп"])
             request = Request(rng.choice(["review", "page"]), query, any_status=rng.random() < 0.2, limit=2)
             if request.type == "review" and rng.random() < 0.4:
                 request = request._replace(conditions=[Condition("rating", rng.random() < 0.5, low=4)])
@@ -206,3 +211,35 @@ def test_one_deleted_review_among_many_is_purged_in_time(tmp_path):
         system.rest()
         assert system.get("/v1/index")["types"]["review"]["deleted"] == 0
         assert not any(b"secret" in row or b"leak" in row for _, row in system.sink.store.scan(b"a", b"z"))
+
+
+def test_a_batch_allocates_the_same_in_a_small_index_as_in_a_large_one(fed):
+    def allocated():
+        peaks = []
+        for n in range(3):  # one of them may have to grow the doc values
+            tracemalloc.start()
+            fed.put(review(f"r{n}", f"edit {len(peaks)}", rating=random.random() * 4 + 1, object_id=f"o{n}"))
+            fed.put(cluster(f"o{n}", "Inn", phone=[str(random.random())]))
+            peaks.append(tracemalloc.get_traced_memory()[1])
+            tracemalloc.stop()
+        return min(peaks)
+
+    def grow(keys):
+        fed.sink.apply(DOCUMENTS, [(f"review:r{n}", review(f"r{n}", source=f"s{n}")) for n in keys])
+        fed.put(*(cluster(f"o{n}", "Inn") for n in keys[::4]))
+
+    grow(range(100))
+    small = allocated()
+    grow(range(100, 30_000))
+    assert allocated() < small + 15_000  # under a byte for each document
+
+
+def test_a_reader_keeps_its_view_through_edits_deletes_and_a_discarded_batch(fed):
+    fed.put(*(review(f"r{n}", "soup") for n in range(5)))
+    snapshot = fed.index.read()
+    fed.put(review("r0", "tea"))
+    fed.sink.apply(DOCUMENTS, [("review:r1", None)])
+    fed.sink.discard()
+    fed.remove("review", "r2")
+    assert search(snapshot, Request("review", "soup"), Deadline(60)).total == 5
+    assert sorted(fed.ids("soup")) == ["r1", "r3", "r4"]

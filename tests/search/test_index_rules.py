@@ -95,6 +95,7 @@ def test_a_broken_or_withdrawn_change_leaves_the_index_as_it_is(tmp_path, rules)
         ('[review]\nx = { from = "upper(text)", use = ["filter"] }', "no function 'upper'"),
         ('[review]\ntext = { use = ["sort"] }', "a text field cannot be used to sort"),
         ('[review]\ntext = { use = ["find"] }', "review.text: Invalid enum"),
+        ('[synonyms]\nbbq = "barbecue"', r"each line of \[synonyms\]"),
         ("[review]\nstatus = { use = [] }", "must keep review.status"),
         ('kind = "van"\n[object]\nyear = { from = "attributes.year", use = ["filter"] }', "in two kinds"),
     ],

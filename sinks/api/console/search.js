@@ -2,7 +2,7 @@
 
 import { get, nameObjects } from "./api.js";
 import { address, h, link } from "./dom.js";
-import { card, choice, count, excerpt, faint, nextPage, orNone, plural, reviewHit, searchBox, stars } from "./widgets.js";
+import { badge, card, choice, count, excerpt, faint, nextPage, orNone, plural, reviewHit, searchBox, stars } from "./widgets.js";
 
 const TYPES = {
   review: {
@@ -17,7 +17,9 @@ const TYPES = {
       h("div.row",
         h("h3", link("objects", hit.id, hit.fields.name)),
         stars(hit.rating?.average),
-        faint(plural(hit.rating?.count ?? 0, "review"))),
+        hit.fields.closed && badge("closed"),
+        faint(plural(hit.rating?.reviews ?? 0, "review"))),
+      hit.mentions && excerpt({ ...hit, snippet: hit.mentions.snippet }),
       faint(hit.fields.category, hit.fields.address, hit.fields.city, hit.fields.country)),
   },
   page: {
@@ -29,6 +31,8 @@ const TYPES = {
       h("div.row", h("span.faint", link("sites", hit.fields.site)), faint(hit.id))),
   },
 };
+// A record has several values in these fields, so a click adds one that is required. In the others it replaces the choice.
+const LISTS = ["category", "praised", "criticised"];
 const STATUSES = { "": "Published", duplicate: "Duplicates", pending: "Pending", spam: "Spam", hidden: "Hidden", any: "All" };
 
 export async function search(_, query) {
@@ -48,6 +52,7 @@ export async function search(_, query) {
           narrowed && h("a", { href: address("search", null, { q: query.q, type: name }) }, "Clear filters")),
         Object.entries(type.facets).map(([field, title]) => facet(field, title, found.facets[field], query))),
       card(null,
+        found.corrections.map(({ typed, corrected }) => faint(`“${typed}” was read as “${corrected[0]}”.`)),
         orNone(found.hits.map(type.show), "Nothing matches. Try fewer words or filters."),
         nextPage("search", null, query, found.next))),
   ];
@@ -55,9 +60,10 @@ export async function search(_, query) {
 
 function facet(field, title, values, query) {
   const entry = ({ value, count: number }) => {
-    const own = `${field}:${value}`;
+    const own = `${LISTS.includes(field) ? "+" : ""}${field}:${value}`;
     const chosen = query.filter.includes(own);
-    const filter = chosen ? query.filter.filter((other) => other !== own) : [...query.filter, own];
+    const others = query.filter.filter((other) => other !== own && !other.startsWith(`${field}:`));
+    const filter = chosen ? others : [...others, own];
     return h("a.facet", { href: address("search", null, { ...query, filter, cursor: null }), "aria-current": chosen },
       field === "stars" ? stars(Number(value)) : h("span", value), faint(count(number)));
   };

@@ -169,7 +169,7 @@ class Scorer:
         return self.reader.occurrences(terms)
 
     def _reasons(self, part: Part, fields: Fields, kind: str, documents: Array) -> Iterator[tuple[int, Reason]]:
-        if not len(held := np.flatnonzero(among(documents, part.documents))):
+        if not part.weight or not len(held := np.flatnonzero(among(documents, part.documents))):
             return
         (slots, counts), searched = self._postings(part.terms), self.index.schema.searched
         for n, document in zip(held.tolist(), documents[held].tolist(), strict=True):

@@ -42,7 +42,7 @@ class Clause(msgspec.Struct, frozen=True, gc=False):
         """Whether it asks for words that say something: not a stop word, and not a bonus or a ban."""
         first = self.variants[0]
         common = len(first.words) == 1 and terms_of(first.words[0], 0).common
-        return self.role in ("must", "may") and not first.form.startswith("name") and not common
+        return self.role in ("must", "may") and first.weight > 0 and not common
 
     def as_typed(self) -> "Clause":
         """Without corrections and synonyms, unless that leaves nothing."""

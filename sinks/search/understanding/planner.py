@@ -82,7 +82,9 @@ class Planner:
         if not (words := split_words(piece.text)):
             return []
         if piece.literal:
-            return [_Draft(piece.text, _spellings(words), piece.role, piece.fields)]
+            draft = _Draft(piece.text, _spellings(words), piece.role, piece.fields)
+            draft.variants += self._split_phrases(draft) if doubt and piece.role != "not" else ()
+            return [draft]
         drafts: list[_Draft] = []
         for chinese, run in _runs(words):
             drafts += self._chinese(run, piece) if chinese else _loose(run[0], piece)
@@ -95,6 +97,15 @@ class Planner:
                     corrections.append(Correction(piece.text, [found[0].text], "layout"))
                     return [_Draft(piece.text, found, piece.role, piece.fields)]
         return drafts
+
+    def _split_phrases(self, phrase: _Draft) -> Iterator[Variant]:
+        """A compound takes a position for each part, so "wifi password" must be split to match "Wi-Fi password"."""
+        words = phrase.variants[0].words
+        for n, word in enumerate(words if len(words) <= MAX_CORRECTED else ()):
+            for speller in self._spellers(phrase):
+                for split in speller.corrections(word, typos=False):
+                    if split.kind == "split":
+                        yield Variant((*words[:n], *split.words, *words[n + 1 :]))
 
     def _chinese(self, characters: list[Word], piece: Piece) -> Iterator[_Draft]:
         """The segmented words of a run of Chinese match, and its characters and bigrams boost the score."""
@@ -201,7 +212,13 @@ class Planner:
             nearly += self._respelled_names(drafts, known_too=not self.dictionary.has(start, first.fields))
         weight = NAME_WEIGHT * min(len(pieces), _NAME_WORDS)
         role: Role = "may" if self.correct and first.role == "may" else "boost"
-        return [_Draft("", [name], role, first.fields, weight / 2), _Draft("", nearly, "boost", first.fields, weight)]
+        # A name is no rarer than its words, or a far shop called just Pizza would beat every pizzeria nearby.
+        phrase = tuple(word.whole for piece in pieces for word in split_words(piece.text))
+        words = [] if self.completing else [Variant(phrase, weight=0)]
+        return [
+            _Draft("", [*words, name], role, first.fields, weight / 2),
+            _Draft("", [*words, *nearly], "boost", first.fields, weight),
+        ]
 
     def _respelled_names(self, drafts: list[_Draft], *, known_too: bool) -> Iterator[Variant]:
         """The whole names that differ from the query in one word. They only lift hits, so they dilute nothing."""

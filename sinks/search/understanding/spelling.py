@@ -9,7 +9,7 @@ from processors.text.compounds import split_words, unsigned
 from processors.text.letters import SIGNS
 from processors.text.scripts import sound_key
 from processors.text.terms import MAX_WORD, terms_of
-from sinks.search.understanding.plan import Dictionary, Fields, Mistake, Variant
+from sinks.search.understanding.plan import Dictionary, Fields, Variant
 
 ONE_TYPO_FROM, TWO_TYPOS_FROM = 4, 8  # letters
 MAX_SUGGESTIONS = 8
@@ -56,15 +56,18 @@ class Speller(NamedTuple):
             words = split_words(keys.translate(_TO_JCUKEN if keys.isascii() else _TO_QWERTY))
             if len(words) != 1 or not (word := words[0].whole).isalpha() or word.isascii() == keys.isascii():
                 continue
-            if len(word) >= 3 or terms_of(word, 0).common or (start and len(word) == 2):
-                for unfinished in {False, start}:
-                    if found := self._ranked([_variant((word,), "layout", unfinished)], 0):
-                        return found
+            if len(word) < 3 and not terms_of(word, 0).common and not (start and len(word) == 2):
+                continue
+            whole = self._ranked([Variant((word,), "layout")], 0)
+            if whole and word in self.dictionary.near(word, 0, start=False):  # random letters often have a known stem
+                return whole
+            if start and (found := self._ranked([Variant((word,), "layout", form="start")], 0)):
+                return found
         return []
 
     def _splits(self, word: str, start: bool) -> Iterator[Variant]:
         for cut in range(2, len(word) - (not start)):
-            yield _variant((word[:cut], word[cut:]), "split", start)
+            yield Variant((word[:cut], word[cut:]), "split", form="start" if start else "words")
 
     def _typos(self, word: str, edits: int, start: bool) -> Iterator[Variant]:
         for other, distance in self.dictionary.near(word, edits, start=start).items():
@@ -97,7 +100,3 @@ class Speller(NamedTuple):
             for count, one in counted[:MAX_SUGGESTIONS]
         ]
         return sorted(weighted, key=lambda one: -one.weight)
-
-
-def _variant(words: tuple[str, ...], kind: Mistake, start: bool) -> Variant:
-    return Variant(words, kind, form="start" if start else "words")
