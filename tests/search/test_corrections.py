@@ -221,3 +221,9 @@ def test_a_pasted_paragraph_and_many_misspelt_words_take_bounded_work(fed, kind)
     assert min(pasted["total"], misspelt["total"]) > 0
     assert 40 <= len(misspelt["corrections"]) <= 51
     assert peak < 30 * 2**20
+
+
+def test_the_first_letters_of_a_misspelt_word_are_no_rarer_than_its_correction(fed):
+    fed.put(*(review(f"en{n}", "biryani") for n in range(20)), review("tr", "biryani", lang="tr"))
+    scores = [hit["score"] for hit in fed.ask("biryanni")["hits"]]
+    assert max(scores) < 2 * min(scores)

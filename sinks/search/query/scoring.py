@@ -80,8 +80,7 @@ class Scorer:
 
     def worth(self, clause: Clause) -> float:
         """A clause's weight times the idf of its most frequent variant."""
-        counts = (sum(self._doc_freq(one, clause.fields) for one in self.reader.lookups(v)) for v in clause.variants)
-        return clause.weight * self._idf(max(counts))
+        return clause.weight * self._idf(max(self._variant_freqs(clause)))
 
     def boosts(self, documents: Array) -> Iterator[tuple[str, Array]]:
         """The factors by which the index rules multiply scores."""
@@ -133,6 +132,7 @@ class Scorer:
                 weight = clause.weight * variant.weight * lookup.prefix_share * (COMMON_WEIGHT if lookup.common else 1)
                 part = self._part(variant, (lookup.prefix,), clause.fields, weight)
                 part.doc_freq += sum(self._doc_freq(other, clause.fields) for other in lookups if other is not lookup)
+                part.doc_freq = max(part.doc_freq, next(filter(None, self._variant_freqs(clause)), 0))
                 part.factor = weight * self._idf(part.doc_freq)
                 yield part
 
@@ -151,6 +151,10 @@ class Scorer:
         for clause in clauses if len(hits) else ():
             for part in self.prefixes(clause):
                 add_to_scores(hits, scores, part.documents, part.values, part.factor)
+
+    def _variant_freqs(self, clause: Clause) -> Iterator[int]:
+        for variant in clause.variants:
+            yield sum(self._doc_freq(lookup, clause.fields) for lookup in self.reader.lookups(variant))
 
     def _doc_freq(self, lookup: Lookup, fields: Fields) -> int:
         if (lookup.terms, fields) not in self._doc_freqs:

@@ -202,7 +202,7 @@ class Planner:
         first, letters = drafts[0], squeezed("".join(piece.text for piece in pieces))
         name, start = Variant((letters,), form="name"), Variant((letters,), weight=UNFINISHED_WEIGHT, form="name_start")
         if self.correct and len(drafts) == 1 and first.word:  # it may have been typed with none of its spaces
-            first.variants += [name, start] if self.completing and first.unfinished else [name]
+            first.variants += [name, replace(start, kind="split")] if self.completing and first.unfinished else [name]
         nearly = [name]
         if self.completing or (
             pieces[-1].open_ended and (drafts[1:] or not self._has(first.variants[0], first.fields))
