@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from processors.text.letters import CHUNK, FLAG_LETTERS, LETTERS, SIGNS, spelled
+from processors.text.letters import CHUNK, FLAG_LETTERS, LETTERS, SIGNS, written_out
 
 MAX_PARTS = 8
 """A word with more is not joined. A run of letters and digits with more, such as a hash, is not split."""
@@ -61,7 +61,7 @@ def split_words(text: str) -> list[Word]:
 def split_chunk(text: str, folded: str, start: int, end: int) -> list[Word]:
     """The words of one match of CHUNK. `text` is needed for its capitals."""
     if _is_plain(text[start:end], letters := folded[start:end]):
-        return [Word([Token(spelled(letters), 0, start, end)], [])]
+        return [Word([Token(written_out(letters), 0, start, end)], [])]
     words = (_word(text[start:end], letters, found, start) for found in _WORD.finditer(letters))
     return [word for word in words if word.parts]
 
@@ -73,13 +73,20 @@ def _is_plain(written: str, folded: str) -> bool:
 
 def _word(written: str, folded: str, found: re.Match[str], offset: int) -> Word:
     start, end = found.span("body" if found["body"] else 0)
+    times = "х" in folded or "*" in folded
 
     def token(position: int, first: int, last: int) -> Token:
-        return Token(spelled(_TIMES.sub("x", folded[first:last])), position, offset + first, offset + last)
+        letters = _TIMES.sub("x", folded[first:last]) if times else folded[first:last]
+        return Token(written_out(letters), position, offset + first, offset + last)
 
-    spans = [span for piece in _PIECE.finditer(folded, start, end) for span in _spans(written, folded, *piece.span())]
-    spans = [(first, last) for first, last in spans if token(0, first, last).text]
-    parts, joins = [token(n, *span) for n, span in enumerate(spans)], list[Token]()
+    parts, joins = list[Token](), list[Token]()
+    for piece in _PIECE.finditer(folded, start, end):
+        first, last = piece.span()
+        for span in (
+            [(first, last)] if _is_plain(written[first:last], piece[0]) else _spans(written, folded, first, last)
+        ):
+            if (part := token(len(parts), *span)).text:
+                parts.append(part)
     if not parts or len(parts) > MAX_PARTS:
         return Word(parts, joins)
     whole = token(0, start, end)

@@ -23,8 +23,8 @@ LIGATURES = {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th", "ĳ": "ij", "ﬀ": 
 
 _SAME = dict.fromkeys("’‘ʼʻ´`′‛＇", "'") | dict.fromkeys("‐‑", "-") | {"×": "x", "\xad": ACCENT}
 _STROKED = str.maketrans("ıёøłđðς", "iеolddσ")
-_SPELLED = str.maketrans(LIGATURES | dict.fromkeys(ACCENT + JOINERS, ""))
-_IS_UNSPELLED = re.compile(f"[{re.escape(''.join(map(chr, _SPELLED)))}]").search
+_WRITTEN_OUT = str.maketrans(LIGATURES | dict.fromkeys(ACCENT + JOINERS, ""))
+_NEEDS_WRITING_OUT = re.compile(f"[{re.escape(''.join(map(chr, _WRITTEN_OUT)))}]").search
 _IS_FLAG_LETTER = re.compile(f"[{FLAG_LETTERS}]").match
 _IS_EMOJI_MODIFIER = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]").match
 
@@ -60,11 +60,11 @@ def compose(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
-def spelled(folded: str) -> str:
+def written_out(folded: str) -> str:
     """Folded text as one word: ligatures are written out, and accents and joining punctuation are left out."""
-    return folded.translate(_SPELLED) if _IS_UNSPELLED(folded) else folded
+    return folded.translate(_WRITTEN_OUT) if _NEEDS_WRITING_OUT(folded) else folded
 
 
 def squeezed(text: str) -> str:
     """The letters and digits of a text, folded, with nothing between them."""
-    return spelled(compose(text).translate(LETTERS)).replace(" ", "")
+    return written_out(compose(text).translate(LETTERS)).replace(" ", "")

@@ -17,8 +17,8 @@ _SOUNDS = {
     "tz": "s", "ts": "s", "zz": "s", "ce": "se", "ci": "si", "cy": "si", "c": "k",
     "ee": "i", "oo": "u", "ou": "u", "ye": "e", "y": "i", "'": "",
 }  # fmt: skip
-_SOUND = re.compile("|".join(sorted(_SOUNDS, key=len, reverse=True)))
-_DOUBLED = re.compile(r"([a-z])\1+")
+_SOUND = re.compile(f"({'|'.join(sorted(_SOUNDS, key=len, reverse=True))})")
+_DOUBLED = re.compile(r"([a-z])(?=\1)")
 
 
 @cache
@@ -59,7 +59,9 @@ def romanized(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def sound_key(word: str) -> str:
     """A key that a word shares with its spellings in other alphabets, as "Wai" does with "Вай" and "Vay"."""
-    return _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found[0]], romanized(word)))
+    pieces = _SOUND.split(romanized(word))
+    pieces[1::2] = map(_SOUNDS.__getitem__, pieces[1::2])
+    return _DOUBLED.sub("", "".join(pieces))
 
 
 def sound_keys(words: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -113,9 +114,15 @@ def completion_term(typed: str) -> int:
     return term_id(f"^{typed[:MAX_COMPLETED]}")
 
 
-def name_text(letters: str, *, start: bool = False) -> str:
-    """The text of the term for a whole name, from its letters and digits. With `start`, for all that begin so."""
-    return f"=^{letters[:MAX_COMPLETED]}" if start else f"={letters}"
+def name_term(letters: str, *, start: bool = False) -> int:
+    """The term of a whole name, from its letters and digits. With `start`, of all names that begin so."""
+    return term_id(f"=^{letters[:MAX_COMPLETED]}" if start else f"={letters}")
+
+
+def name_texts(letters: str) -> list[str]:
+    """The texts of all the name_term()s that find a name."""
+    _, *starts = accumulate(letters[:MAX_COMPLETED], initial="=^")
+    return [*starts, f"={letters}"]
 
 
 def term_id(text: str) -> int:

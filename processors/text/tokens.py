@@ -8,8 +8,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from processors.text.compounds import split_chunk
-from processors.text.letters import ACCENT, IS_EMOJI, IS_HAN, JOINERS, LETTERS, SIGNS, compose, spelled
-from processors.text.terms import MAX_COMPLETED, analyze, analyze_all, completion_term, term_id, term_ids
+from processors.text.letters import ACCENT, IS_EMOJI, IS_HAN, JOINERS, LETTERS, SIGNS, compose, written_out
+from processors.text.terms import MAX_COMPLETED, analyze, analyze_all, completion_term
 
 Array = NDArray[Any]
 signed: Any = np.int64  # for kernels, in which a 64-bit number is as good as an int
@@ -24,7 +24,7 @@ NAME = 1 << 16
 _LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER, _DIGIT, _ODD = (1 << bit for bit in range(21, 31))
 _COMPOUND = NAME << 1  # a chunk that may be other than one word of one part
 _BIGRAM = NAME << 2  # it takes no position, and shares that of its first character, which follows it
-_CODE = _LETTER - 1
+_CODE, _DOT = _LETTER - 1, ord(".")
 _CELLS, _POOL = 1 << 20, 1 << 21
 _HASH, _START, _END, _FLAGS = range(4)  # the columns of the distinct chunks. The flags include the analyzer id
 _TERM, _SPELLING, _OFFSET = range(3)  # those of their entries
@@ -39,19 +39,19 @@ class Tokens(NamedTuple):
     counts: Array  # of tokens in each text
     lengths: Array  # of each text, in positions
     terms: Array  # of each entry
-    spellings: Array  # of each entry: the hash of the word behind its term, or 0 unless that word is_spelled()
+    spellings: Array  # of each entry: the hash() of the word behind its term, or 0 unless that word is_spelled()
     text: str
     chunks: Array
     chunk_ends: Array  # for each chunk, the number of entries up to its last
+    spelled: dict[int, str]  # by spelling, the words that were analysed for this batch
 
     def spell(self, entries: Array) -> list[str]:
         """The words behind some entries that have spellings."""
-        chunks, spellings = self.chunks[self.chunk_ends.searchsorted(entries, "right")], self.spellings[entries]
-        words = _plain_words(self.text, chunks)
-        for n in np.flatnonzero(chunks[:, _FLAGS] & _COMPOUND).tolist():
-            own, _ = _words(self.text[chunks[n, _START] : chunks[n, _END]])
-            words[n] = next(word for word, _ in own if term_id(word) == spellings[n])
-        return words
+        spellings = self.spellings[entries].tolist()
+        for n in [n for n, spelling in enumerate(spellings) if spelling not in self.spelled]:
+            _, start, end, _ = self.chunks[self.chunk_ends.searchsorted(entries[n], "right")].tolist()
+            self.spelled.update((hash(word), word) for word, _ in _words(self.text[start:end])[0])
+        return list(map(self.spelled.__getitem__, spellings))
 
 
 class Tokenizer:
@@ -77,13 +77,13 @@ class Tokenizer:
         count, distinct = _scan(codes, ends, analyzer_ids, self._classes, table, sequence, chunks)
         sequence, chunks = sequence[:count], chunks[:distinct]
 
-        places = self._look_up(joined, chunks)
+        places = self._look_up(joined, chunks, spelled := dict[int, str]())
         chunk_ends = np.cumsum(places[:, _COUNT])
         firsts = chunk_ends - places[:, _COUNT]
         entries = self._pool.take(_ranges(places[:, _FIRST], places[:, _COUNT]), axis=0)
         places[:, _FIRST] = firsts
         tokens, sizes = _expand(sequence, ends, places, entries)
-        return Tokens(*tokens, *sizes, entries[:, _TERM], entries[:, _SPELLING], joined, chunks, chunk_ends)  # type: ignore[call-arg]
+        return Tokens(*tokens, *sizes, entries[:, _TERM], entries[:, _SPELLING], joined, chunks, chunk_ends, spelled)  # type: ignore[call-arg]
 
     def _learn(self, codes: Sequence[int]) -> None:
         for code in codes:
@@ -93,7 +93,7 @@ class Tokenizer:
         self._known = np.zeros((_CELLS, 4), np.int64)  # a chunk's hash, and the place of its entries in the pool
         self._pool, self._used = np.empty((max(_POOL, least), 3), np.int64), 0
 
-    def _look_up(self, text: str, chunks: Array) -> Array:
+    def _look_up(self, text: str, chunks: Array, spelled: dict[int, str]) -> Array:
         """Where the chunks' entries are, through a two-way set-associative cache that starts afresh when it is full."""
         hashes = chunks[:, _HASH]
         cells = hashes & (_CELLS - 1)
@@ -101,10 +101,10 @@ class Tokenizer:
         cells[moved := np.flatnonzero((found[:, 0] != hashes) & (found[:, 0] != 0))] ^= 1
         found[moved] = self._known.take(cells[moved], axis=0)
         if len(new := np.flatnonzero(found[:, 0] != hashes)):
-            counts, widths, entries = _analyze(text, chunks, new)
+            counts, widths, entries = _analyze(text, chunks[new], spelled)
             if (used := self._used + len(entries)) > len(self._pool):
                 self._clear(2 * len(entries))
-                return self._look_up(text, chunks)
+                return self._look_up(text, chunks, spelled)
             places = np.column_stack([hashes[new], self._used + np.cumsum(counts) - counts, counts, widths])
             self._pool[self._used : used], self._used = entries, used
             self._known[cells[new]] = found[new] = places
@@ -126,20 +126,22 @@ def _flags(letter: str, folded: str) -> int:
     )
 
 
-def _analyze(text: str, chunks: Array, wanted: Array) -> tuple[Array, Array, Array]:
-    """For some chunks, the number of entries and of positions of each, and all their entries."""
-    flags = (chunks := chunks[wanted])[:, _FLAGS]
+def _analyze(text: str, chunks: Array, spelled: dict[int, str]) -> tuple[Array, Array, Array]:
+    """For some chunks, the number of entries and of positions of each, and all their entries. Fills in `spelled`."""
+    flags = chunks[:, _FLAGS]
     widths, owners, blocks = (flags & _BIGRAM == 0).astype(np.int64), list[Array](), list[Array]()
     flags = flags & ~_BIGRAM
     for analyzer_id in np.unique(flags[flags < NAME]).tolist():
         words = _plain_words(text, chunks[own := np.flatnonzero(flags == analyzer_id)])
         (stems, prefixes), zeros = analyze_all(words, analyzer_id), np.zeros(len(own), np.int64)
-        spellings = term_ids(words) * np.fromiter(map(is_spelled, words), np.bool_, len(words))
+        spelled.update(zip(hashes := list(map(hash, words)), words, strict=True))
+        spellings = np.array(hashes) * np.fromiter(map(is_spelled, words), np.bool_, len(words))
         owners += [own, own[prefixes != 0]]
         blocks += [np.column_stack([stems, spellings, zeros]), np.column_stack([prefixes, zeros, zeros])[prefixes != 0]]
     rows: list[int] = []
     for n in np.flatnonzero(flags >= NAME).tolist():
         found, widths[n] = _words(text[chunks[n, _START] : chunks[n, _END]])
+        spelled.update((hash(word), word) for word, _ in found)
         for (term, position), spelling in _entries(found, flags.item(n) & ~_COMPOUND).items():
             rows += n, term, spelling, position
     others = np.array(rows, np.int64).reshape(-1, 4)
@@ -151,7 +153,7 @@ def _analyze(text: str, chunks: Array, wanted: Array) -> tuple[Array, Array, Arr
 def _plain_words(text: str, chunks: Array) -> list[str]:
     """The word of each chunk that is not a compound."""
     written = " ".join(map(text.__getitem__, map(slice, chunks[:, _START].tolist(), chunks[:, _END].tolist())))
-    return spelled(written.translate(LETTERS)).split(" ") if written else []
+    return written_out(written.translate(LETTERS)).split(" ")
 
 
 def _words(chunk: str) -> tuple[list[tuple[str, int]], int]:
@@ -172,7 +174,7 @@ def _entries(words: list[tuple[str, int]], analyzer_id: int) -> dict[tuple[int, 
     entries: dict[tuple[int, int], int] = {}
     for word, position in words:
         stem, prefix, _, _ = analyze(word, analyzer_id % NAME)
-        entries.setdefault((stem, position), term_id(word) if is_spelled(word) else 0)
+        entries.setdefault((stem, position), hash(word) if is_spelled(word) else 0)
         if prefix:
             entries[prefix, position] = 0
         if analyzer_id >= NAME and not IS_HAN(word):
@@ -197,6 +199,12 @@ def _ranges(starts: Array, counts: Array) -> Array:
 def _mix(state: int, letter: int) -> int:
     state = (state ^ letter) * 0x2545F4914F6CDD1D
     return state ^ ((state >> 29) & 0x7FFFFFFFF)
+
+
+@njit(inline="always")
+def _in_word(last: int, other: int) -> bool:
+    """Whether two characters are both letters, and so the last is no initial."""
+    return last & other & _LETTER != 0 and (last | other) & (_DIGIT | _ODD) == 0
 
 
 @njit(cache=True, nogil=True)
@@ -229,6 +237,8 @@ def _scan(
                         letter & _JOINER and stop + 1 < end and classes[codes[stop + 1]] & _LETTER
                     ):
                         break
+                    if letter & _CODE == _DOT and stop > start + 1 and _in_word(before, classes[codes[stop - 2]]):
+                        break  # a missing space is common, and the two words are much cheaper apart
                     capital = (before & _LOWER) >> 1  # _UPPER after a small letter, which is where case counts
                     state = _mix(state, letter & (_CODE | capital))
                     odd |= letter & (_JOINER | _SIGN | _ODD | capital) | (letter ^ before) & _DIGIT

@@ -57,7 +57,7 @@ def test_the_tokenizer_gives_the_terms_that_a_query_gets(cells, monkeypatch):
             assert (sorted(own), length) == plain_tokens(text, analyzer_id), text
             assert own == sorted(own, key=lambda token: token[1])
         spelled = np.flatnonzero(made.spellings)
-        assert keys_of(made.spell(spelled)).tolist() == made.spellings[spelled].tolist()
+        assert list(map(hash, made.spell(spelled))) == made.spellings[spelled].tolist()
 
 
 def random_tokens(rng, slots, positions):

@@ -1,7 +1,7 @@
 """From a batch of records to the postings and doc values of a new segment."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from processors.text.letters import squeezed
-from processors.text.terms import MAX_COMPLETED, analyzer_id_of, keyword, language_of_country, name_text, term_id
+from processors.text.terms import analyzer_id_of, keyword, language_of_country, name_texts, term_id
 from processors.text.tokens import NAME, VALUE_GAP, Array, Tokenizer, Tokens
 from sinks.search.extractors import listed, number, seconds
 from sinks.search.index.doc_values import LISTED, PARTIAL, UNLISTED, DocValues, Ordinals, ValueSet
@@ -123,11 +123,9 @@ def _names(schema: Schema, fields: list[list[str]]) -> tuple[Array, Array]:
     texts, slots = list[str](), list[int]()
     places = sorted(map(schema.searched.index, schema.names))
     for document, field in product(range(len(fields[0])), places):
-        if names := list(filter(None, map(squeezed, fields[field][document].split(VALUE_GAP)))):
-            own = {
-                name_text(name[:n], start=True) for name in names for n in range(1, min(len(name), MAX_COMPLETED) + 1)
-            }
-            texts += own.union(map(name_text, names))
+        if text := fields[field][document]:
+            own = (name_texts(letters) for name in text.split(VALUE_GAP) if (letters := squeezed(name)))
+            texts += set(chain.from_iterable(own))
             slots += [document << FIELD_BITS | field] * (len(texts) - len(slots))
     return keys_of(texts), np.array(slots, np.int64)
 

@@ -12,7 +12,7 @@ from processors.text.tokens import Array, Tokens
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.key_table import KeyTable
 from sinks.search.index.word_list import WordList, grown
-from sinks.search.records import Type, keys_of
+from sinks.search.records import Type
 from topics.packing import pack, unpack
 
 PAGE_WORDS = 128
@@ -111,7 +111,7 @@ class Vocabulary:
             self._spellings, self._pages = grown(self._spellings, size), grown(self._pages, size)
             (larger := KeyTable.over(grown(self._terms.keys, size), self._budget)).add(np.arange(first))
             self._terms = larger
-        self._terms.keys[first:size], self._spellings[first:size] = terms, keys_of(words)
+        self._terms.keys[first:size], self._spellings[first:size] = terms, list(map(hash, words))
         self._pages[first:size] = pages
         self._terms.add(np.arange(first, size))
         self._latin.update(map(str.isascii, words))

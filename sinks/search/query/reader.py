@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from processors.state.table import Table, Tables
-from processors.text.terms import completion_term, name_text, term_id, terms_of
+from processors.text.terms import completion_term, name_term, terms_of
 from processors.text.tokens import Array, is_spelled
 from sinks.search.errors import Deadline
 from sinks.search.index.doc_values import LISTED
@@ -132,7 +132,7 @@ class Reader:
 def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> tuple[list[Lookup], list[int]]:
     """Also the stems of the words that a vocabulary would hold."""
     if form in ("name", "name_start"):
-        return [Lookup((term_id(name_text(words[0], start=form == "name_start")),))], []
+        return [Lookup((name_term(words[0], start=form == "name_start"),))], []
     finished, last = (words[:-1], (completion_term(words[-1]),)) if form == "start" else (words, ())
     found, spelled = dict[tuple[int, ...], Lookup](), list(map(is_spelled, finished))
     for analyzer_id in analyzer_ids or (0,):
