@@ -15,7 +15,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from processors.matching.blocking.copies import REPRESENTATIVES, place_copies
-from processors.matching.blocking.index import copy_key_of, keys_of
+from processors.matching.blocking.index import keys_of
 from processors.matching.catalog import Matchers, admits, catalog_of, with_country
 from processors.matching.clustering.grouping import Component, Pair, group, ordered
 from processors.matching.clustering.merging import by_priority
@@ -60,7 +60,7 @@ class CatalogIndex:
     def _place_copies(self) -> None:
         by_key = defaultdict(list)
         for key, item in self.items.items():
-            by_key[copy_key_of(self._reader, item)].append(key)
+            by_key[self._reader.copy_key(item)].append(key)
         by_key.pop(None, None)
         for copies in (found for found in by_key.values() if len(found) > REPRESENTATIVES):
             keys = {key: keys_of(self._reader, self.items[key]) for key in copies}

@@ -51,11 +51,11 @@ def is_placeholder(text: str) -> bool:
     return len(text) < 30 and text.lower().strip(" .-–—_?*#()<>[]") in _PLACEHOLDERS
 
 
-def cut(pattern: re.Pattern[str] | None, text: str) -> tuple[str, list[str]]:
+def cut(pattern: re.Pattern[str], text: str) -> tuple[str, tuple[str, ...]]:
     """The text without a pattern's matches, and what their groups held."""
-    held: list[str] = []
-    while pattern and (found := pattern.search(text)) and found[0].strip():
-        held += filter(None, found.groups())
+    held: tuple[str, ...] = ()
+    while (found := pattern.search(text)) and found[0].strip():
+        held += tuple(filter(None, found.groups()))
         text = f"{text[: found.start()]} {text[found.end() :]}"
     return text, held
 
@@ -67,7 +67,7 @@ class Profile:
         self.house_comes_last: bool = data["house_comes_last"]
         self.lenient_addresses: bool = data["lenient_addresses"]
         self.descriptors: bool = data["descriptors"]
-        self._by_sound: bool = data["by_sound"]
+        self.by_sound: bool = data["by_sound"]
         self._letters: dict[int, str] = str.maketrans(data["letters"])
         self._known: dict[str, tuple[str, ...]] = {}
         self._short = {self._fold(k): tuple(map(self._fold, v.split())) for k, v in data["abbreviations"].items()}
@@ -125,7 +125,7 @@ class Profile:
             return word
         if self._letters and (not word.isascii() or _HOUSE_LETTER(word)):
             word = self._in_one_alphabet(word)
-        is_spoken = self._by_sound and not word[0].isdigit() and word.strip(word[0])  # III is not I
+        is_spoken = self.by_sound and not word[0].isdigit() and word.strip(word[0])  # III is not I
         return (sound_key(word) if is_spoken else _in_latin(word)) or word
 
     def _in_one_alphabet(self, word: str) -> str:

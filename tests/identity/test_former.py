@@ -83,6 +83,12 @@ def test_a_deleted_record_joins_no_clusters_and_obeys_decisions(local):
         assert links(local) == {"r": head}
 
 
+def test_a_vague_record_does_not_hand_a_closed_branch_to_another(local):
+    closed, other, vague = company(0, address="900 Kiln Road"), company(0, "acme"), company(0, "zeta", address=None)
+    send(local, [closed, dropped(closed), other, vague], [review("r", closed)])
+    assert (local.find("objects", "acme:0")["members"], links(local)) == (["acme:0", "zeta:0"], {"r": None})
+
+
 @pytest.mark.parametrize(
     ("change", "inherits"),
     [

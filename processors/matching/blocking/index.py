@@ -78,10 +78,6 @@ def keys_of(matcher: Matcher[Any], item: Any) -> dict[str, int]:
     return keys | {key: hashed(matcher.scheme, key, pairs=True) for key in matcher.pair_keys(item)}
 
 
-def copy_key_of(matcher: Matcher[Any], item: Any) -> int | None:
-    return None if (key := matcher.copy_key(item)) is None else hashed(matcher.catalog, key)
-
-
 class Index:
     def __init__(self, tables: Tables, matchers: Matchers) -> None:
         self.matchers, self.entries = matchers, tables.records("objects", Entry)
@@ -179,7 +175,7 @@ class Index:
             entry.former_keys = sorted({k for item in held.identities.former for k in keys_of(matcher, item).values()})
         if not entry.deleted:
             entry.keys = sorted(set(keys_of(matcher, held.item).values()))
-            entry.copy_key = copy_key_of(matcher, held.item)
+            entry.copy_key = None if (key := matcher.copy_key(held.item)) is None else hashed(matcher.catalog, key)
         return held
 
     def _edit_blocks(self, old: Entry | None, new: Entry | None) -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from processors.matching.blocking.index import Held, Index
 from processors.matching.catalog import Matchers
-from processors.matching.clustering.grouping import Component, Pair, group, ordered
+from processors.matching.clustering.grouping import SAMPLE, Component, Pair, group, ordered
 from processors.matching.clustering.merging import merge
 from processors.matching.clustering.pairs import Pairs
-from processors.matching.former import lags_behind
+from processors.matching.former import former_score, lags_behind
 from processors.rules import RuleSet
 from processors.sources.rules import SourceRules
 from processors.state.table import Tables
@@ -117,20 +117,28 @@ class Clusters:
         group_of = {member: n for n, members in enumerate(groups) for member in members}
         inherited, lagging = defaultdict[int | None, list[Object]](list), set[str]()
         for key in sorted(held):
-            inherited[group_of[key] if key in records else self._heir(key, group_of)] += held[key].entry.former
+            inherited[group_of[key] if key in records else self._heir(key, held, group_of)] += held[key].entry.former
         for a, b in (pair for pair in component.former if group_of[pair[0]] == group_of[pair[1]]):
             matcher, x, y = self.index.matchers[held[a].catalog], held[a].identities, held[b].identities
             lagging.update(key for key, own, other in ((a, x, y), (b, y, x)) if lags_behind(matcher, own, other))
         for n, members in enumerate(filter(None, groups)):
             yield merge(map(records.__getitem__, members), self._sources, inherited[n], lagging)
 
-    def _heir(self, deleted: str, group_of: Mapping[str, int]) -> int | None:
+    def _heir(self, deleted: str, held: Mapping[str, Held], group_of: Mapping[str, int]) -> int | None:
         """The group that a deleted record passes its id and reviews to: by a must-link, or else by its best match."""
         decided = self._pairs.decisions(deleted)
         barred = {group_of.get(other) for other, same in decided.items() if not same} | {None}
         scores = self._pairs.ties(deleted).former | {other: _DECIDED for other, same in decided.items() if same}
         ranked = sorted((-score, other) for other, score in scores.items() if group_of.get(other) not in barred)
-        return group_of[ranked[0][1]] if ranked else None
+        matcher, own = self.index.matchers[held[deleted].catalog], held[deleted].identities
+
+        def is_vague(other: str) -> bool:
+            """It fits this record as well as the members of another branch, whose cluster it is in."""
+            mates = sorted(key for key in self._pairs.ties(other).matches if group_of[key] == group_of[other])
+            conflicts = (former_score(matcher, own, held[key].identities) < 0 for key in mates[:SAMPLE])
+            return lags_behind(matcher, held[other].identities, own) and any(conflicts)
+
+        return next((group_of[other] for _, other in ranked if other in decided or not is_vague(other)), None)
 
     def _store(self, made: dict[str, Cluster | None], outcome: Outcome) -> None:
         sizes = dict(self._sizes.get("") or ())

@@ -10,7 +10,7 @@ from topics.objects import Object
 Pair = tuple[str, str]  # in order
 Score = Callable[[Sequence[Pair]], list[float]]
 
-_SAMPLE = 8  # members that speak for a cluster when it is compared with another
+SAMPLE = 8  # members that speak for a cluster when it is compared with another
 
 
 @dataclass
@@ -70,7 +70,7 @@ def group(component: Component, score: Score, rules: MatchingRules) -> list[list
         return not any({id(cluster.get(x)), id(cluster.get(y))} == {id(left), id(right)} for x, y in cannot)
 
     def cohere(left: list[str], right: list[str]) -> bool:
-        across = [ordered(a, b) for a in left[:_SAMPLE] for b in right[:_SAMPLE]]
+        across = [ordered(a, b) for a in left[:SAMPLE] for b in right[:SAMPLE]]
         if missing := [pair for pair in across if pair not in known]:
             known.update(zip(missing, score(missing), strict=True))
         scores = [known[pair] for pair in across]

@@ -1,13 +1,18 @@
 """An address, taken apart into street, house and the rest."""
 
 import re
+from functools import lru_cache
 
 import msgspec
 
 from processors.matching.profiles import LONGEST, Profile, cut, is_placeholder, is_unspaced, lower, pieces
+from processors.text.scripts import romanized
 
+Words = tuple[str, ...]
+
+_NONE: Words = ()
 _DIGIT = re.compile(r"\d").search
-_HOUSE = re.compile(r"([0-9]+)([^\W\d]?)").fullmatch
+_BARE_HOUSES = re.compile(r"\b([0-9]+)([^\W\d]?)\b").finditer
 _ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)").fullmatch
 
 
@@ -38,36 +43,40 @@ def read_address(given: str, city: tuple[str, ...], profile: Profile) -> Address
     whole = text
     if profile.area:
         text = profile.area.sub(" ", text)
-    text, units = cut(profile.unit, text)
-    text, buildings = cut(profile.building, text)
-    text, corners = cut(profile.corner, text)
-    text, marks = cut(profile.street_marks, text)
+    units = buildings = corners = marks = _NONE
+    if profile.unit:
+        text, units = cut(profile.unit, text)
+    if profile.building:
+        text, buildings = cut(profile.building, text)
+    if profile.corner and "/" in text:
+        text, corners = cut(profile.corner, text)
+    if profile.street_marks:
+        text, marks = cut(profile.street_marks, text)
     if profile.numbered_street:
-        text = profile.numbered_street.sub(r"\1th ", text)
+        text = profile.numbered_street.sub(_as_ordinal, text)
     parts, at, house, letter = _split(text, profile)
-    if profile.tens and not profile.tens.keys().isdisjoint(parts[0]):
-        parts[0] = _with_ordinals_joined(parts[0], profile)
-    road = _road(parts, at, profile)
-    directions, kinds, street = _read_street([*road, *marks], city, profile)
-    others = [word for part in parts if part is not road for word in part if word not in profile.street_types]
-    landmark = not (house or kinds) and bool(profile.landmark and profile.landmark.search(text))
-    if landmark and profile.landmark:
-        street = profile.words(profile.landmark.sub(" ", text)) or street
-    own = pieces(street)
+    directions, kinds, street, words = _read_parts(parts, at, marks, city, profile)
+    landmark = False
+    if not (house or kinds) and profile.landmark and (found := profile.landmark.subn(" ", text))[1]:
+        landmark, street = True, pieces(profile.words(found[0])) or street
     return Address(
-        own,
-        own + pieces(others) if others else own,
+        street,
+        words,
         directions,
         kinds,
         house[:9].lstrip("0"),
         "".join(profile.words(f"0{letter}"))[1:] if letter else "",
         corners[0] if corners else "",
-        tuple(buildings),
+        buildings,
         "".join(units),
         postcode,
         landmark,
-        "".join(profile.words(whole)) if profile.descriptors else whole.replace(" ", ""),
+        (romanized(whole) if profile.by_sound else whole).replace(" ", ""),
     )
+
+
+def _as_ordinal(found: re.Match[str]) -> str:
+    return f"{found[1]}th "
 
 
 def _without_postcode(text: str, profile: Profile) -> tuple[str, str]:
@@ -78,20 +87,38 @@ def _without_postcode(text: str, profile: Profile) -> tuple[str, str]:
     return text, ""
 
 
-def _split(text: str, profile: Profile) -> tuple[list[list[str]], int | None, str, str]:
-    """The words between the commas without the house, which of those parts had it, and its number and letter."""
-    if profile.house and (found := profile.house.search(text)):
-        house, letter, *_ = *filter(None, found.groups()), ""
-        before = text[: found.start()]
-        return list(map(profile.words, f"{before} {text[found.end() :]}".split(","))), before.count(","), house, letter
-    parts, step = list(map(profile.words, text.split(","))), -1 if profile.house_comes_last else 1
-    if not (parts[0] and is_unspaced(parts[0][0])):
-        for at in range(len(parts))[::step]:
-            for word in parts[at][::step]:
-                if word[0].isdigit() and (found := _HOUSE(word)):
-                    parts[at].remove(word)
-                    return parts, at, found[1], found[2]
-    return parts, None, "", ""
+def _split(text: str, profile: Profile) -> tuple[tuple[str, ...], int | None, str, str]:
+    """The parts between the commas without the house, which of them had it, and its number and letter."""
+    found = profile.house.search(text) if profile.house else None
+    if not (found or is_unspaced(text.lstrip())):
+        found = numbers[-1 if profile.house_comes_last else 0] if (numbers := [*_BARE_HOUSES(text)]) else None
+    if not found:
+        return tuple(text.split(",")), None, "", ""
+    (start, end), (house, letter, *_) = found.span(), (*filter(None, found.groups()), "")
+    return tuple(f"{text[:start]} {text[end:]}".split(",")), text.count(",", 0, start), house, letter
+
+
+@lru_cache(maxsize=50_000)  # a street has many houses
+def _read_parts(
+    texts: tuple[str, ...], at: int | None, marks: Words, city: Words, profile: Profile
+) -> tuple[Words, Words, Words, Words]:
+    """The street's directions, kinds and name, and the words of all parts."""
+    parts = [_with_ordinals_joined(profile.words(text), profile) for text in texts]
+    road = _road(parts, at, profile)
+    directions, kinds, street = list[str](), list[str](), list[str]()
+    for word in (*road, *marks):
+        if word in profile.directions:
+            directions.append(profile.directions[word])
+        elif word in profile.street_kinds:
+            kinds.append(profile.street_kinds[word])
+        elif word not in profile.street_types:
+            street.append(word)
+    if not street:  # West Street
+        street, directions = directions, []
+    directions += [found[1] for word in street if word[0].isdigit() and (found := _ORDINAL(word))]
+    others = [word for part in parts if part is not road for word in part if word not in profile.street_types]
+    name = pieces([word for word in street if word not in city] or street)
+    return tuple(directions), tuple(kinds), name, name + pieces(others) if others else name
 
 
 def _road(parts: list[list[str]], at: int | None, profile: Profile) -> list[str]:
@@ -104,23 +131,6 @@ def _road(parts: list[list[str]], at: int | None, profile: Profile) -> list[str]
         ranked = parts[at::-1] + parts[at + 1 :]
     named = (part for part in ranked if any(len(w) > 1 and w not in profile.street_types for w in part))
     return next(named, ranked[0])
-
-
-def _read_street(
-    words: list[str], city: tuple[str, ...], profile: Profile
-) -> tuple[tuple[str, ...], tuple[str, ...], list[str]]:
-    directions, kinds, street = list[str](), list[str](), list[str]()
-    for word in words:
-        if word in profile.directions:
-            directions.append(profile.directions[word])
-        elif word in profile.street_kinds:
-            kinds.append(profile.street_kinds[word])
-        elif word not in profile.street_types:
-            street.append(word)
-    if not street:  # West Street
-        return (), tuple(kinds), directions
-    directions += [found[1] for word in street if word[0].isdigit() and (found := _ORDINAL(word))]
-    return tuple(directions), tuple(kinds), [word for word in street if word not in city] or street
 
 
 def _with_ordinals_joined(words: list[str], profile: Profile) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from processors.matching.profiles import Profile, cut, is_placeholder, is_unspaced, lower, pieces, without_marks
+from processors.matching.profiles import Profile, cut, is_placeholder, is_unspaced, lower, pieces
 
 _DIGITS = re.compile(r"\d+")
 _BRACKETED = re.compile(r"([^(]+)\(([^)]+)\) *").fullmatch
@@ -26,7 +26,7 @@ def read_name(given: str, city: str, profile: Profile) -> Name:
     if is_placeholder(given):
         return Name()
     whole = lower(given)
-    text, branches = cut(profile.branch, whole)
+    text, branches = cut(profile.branch, whole) if profile.branch else (whole, ())
     if profile.legal_pattern:
         text = profile.legal_pattern.sub(" ", text)
     if profile.name_prefix:
@@ -45,10 +45,10 @@ def read_name(given: str, city: str, profile: Profile) -> Name:
         () if joined.isalpha() else tuple(n.lstrip("0") for n in _DIGITS.findall(" ".join(words))),
         "".join(profile.words(" ".join(branches))) if branches else "",
         len(words) <= 6 and not profile.professions.isdisjoint(words),
-        tuple(set(venues.values())),
-        tuple(sorted(set(profile.parts.findall(without_marks(whole))))) if profile.parts else (),
+        tuple(set(venues.values())) if venues else (),
+        tuple(sorted(set(parts))) if profile.parts and (parts := profile.parts.findall(whole)) else (),
         descriptor,
-        (*descriptor, *venues, *venues.values()) if profile.descriptors else (),
+        (*descriptor, *venues, *venues.values()) if profile.descriptors and (venues or descriptor) else (),
     )
 
 

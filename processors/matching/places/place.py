@@ -39,7 +39,6 @@ def read_place(record: Mention, profile: Profile) -> Place:
     city_words, city = _label(record.city or "", profile)
     given = (record.name or "")[:LONGEST]
     name, others = read_name(given, city, profile), implied_aliases(given, profile) + aliases_of(record)
-    aliases = (read_name(other[:LONGEST], city, profile) for other in others[:_ALIASES])
     address = read_address(record.address, city_words, profile) if record.address else NOWHERE
     if record.attributes and not address.postcode:
         address = _with_postcode(address, record)
@@ -58,7 +57,7 @@ def read_place(record: Mention, profile: Profile) -> Place:
         pages,
         tuple(dict.fromkeys(category + name.trade_words)) if name.trade_words else category,
         None if record.lat is None or record.lon is None else (record.lat, record.lon),
-        tuple(alias for alias in aliases if alias.text and alias.text != name.text) if others else (),
+        _aliases(others, name, city, profile) if others else (),
     )
 
 
@@ -80,6 +79,11 @@ def _label(text: str, profile: Profile) -> tuple[tuple[str, ...], str]:
     words = [] if is_placeholder(text) else profile.words(lower(text[:LONGEST]))
     words = [word for word in words if word not in profile.legal_forms]
     return pieces(words), "".join(words).removesuffix("市")
+
+
+def _aliases(given: list[str], name: Name, city: str, profile: Profile) -> tuple[Name, ...]:
+    aliases = (read_name(text[:LONGEST], city, profile) for text in given[:_ALIASES])
+    return tuple(alias for alias in aliases if alias.text not in ("", name.text))
 
 
 def _with_postcode(address: Address, record: Mention) -> Address:

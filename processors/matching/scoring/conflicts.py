@@ -11,26 +11,25 @@ from processors.matching.scoring.evidence import Evidence
 _SAME_SPOT, _NEXT_DOOR, _ELSEWHERE, _METRO_AREA = 60, 200, 1500, 40_000
 _HOUSES_NEXT_DOOR = 10
 
+_alike = Indel.normalized_similarity
+
 
 def conflict(evidence: Evidence, a: Place, b: Place) -> str | None:
-    if _differ(a.name.numbers, b.name.numbers):
+    if a.name.numbers and _differ(a.name.numbers, b.name.numbers):
         return "the numbers in the names differ"
     metres = evidence.metres(a, b)
     if metres is not None and metres <= _SAME_SPOT:
         return None
     x, y, lenient = a.address, b.address, evidence.profile.lenient_addresses
     housed = bool(x.house and y.house)
-    if housed and x.house != y.house and not lenient:
+    if housed and x.house != y.house and not (lenient and _may_be_one_house(evidence, a, b)):
         return "the addresses differ"
     own_phone, street = evidence.phone(a, b) == 1, evidence.street(a, b)
-    if housed and x.house != y.house:
-        if not ((own_phone and street >= 0.5) or _in_one_postcode(evidence, a, b)):
-            return "the addresses differ"
-    elif not street and not ((lenient and own_phone and not housed) or _in_one_postcode(evidence, a, b)):
+    if not street and not ((lenient and own_phone and not housed) or _in_one_postcode(evidence, a, b)):
         return "the streets differ"
-    if street and _differ(x.directions, y.directions):
+    if street and x.directions and _differ(x.directions, y.directions):
         return "the streets have one name, but are different ones"
-    if street and _differ(x.kinds, y.kinds) and not (own_phone and housed):
+    if street and _differ(x.kinds, y.kinds) and not (housed and (own_phone or (metres or _ELSEWHERE) <= _NEXT_DOOR)):
         return "the types of street differ"
     if not (lenient and own_phone):
         if _differ(x.buildings, y.buildings) or _unequal(x.letter, y.letter) or _unequal(x.corner, y.corner):
@@ -44,18 +43,17 @@ def conflict(evidence: Evidence, a: Place, b: Place) -> str | None:
 
 def is_near_miss(evidence: Evidence, a: Place, b: Place) -> bool:
     """Whether a pair with a conflict has one name, and addresses that a slip or a move could explain."""
-    if not (a.name.text and Indel.normalized_similarity(a.name.text, b.name.text, score_cutoff=0.85)):
+    x, y = a.address, b.address
+    if not (x.house and y.house and a.name.text and _alike(a.name.text, b.name.text, score_cutoff=0.85)):
         return False
-    x, y, metres = a.address, b.address, evidence.metres(a, b)
-    if _differ(a.name.numbers, b.name.numbers) or _in_other_regions(a, b) or not (x.house and y.house):
-        return False
-    if evidence.phone(a, b) == 1 and evidence.unique(a, b):
-        return True
-    if evidence.street(a, b) < 0.5 or (evidence.cities_apart(a, b) or 0) > _METRO_AREA:
-        return False
-    if x.house == y.house:
-        return metres is None or metres <= _ELSEWHERE
-    return abs(int(x.house) - int(y.house)) <= _HOUSES_NEXT_DOOR if metres is None else metres <= _NEXT_DOOR
+    if not (evidence.unique(a, b) and evidence.phone(a, b) == 1):
+        if (metres := evidence.metres(a, b)) is None:
+            close = abs(int(x.house) - int(y.house)) <= _HOUSES_NEXT_DOOR
+        else:
+            close = metres <= (_ELSEWHERE if x.house == y.house else _NEXT_DOOR)
+        if not close or evidence.street(a, b) < 0.5 or (evidence.cities_apart(a, b) or 0) > _METRO_AREA:
+            return False
+    return not (_differ(a.name.numbers, b.name.numbers) or _in_other_regions(a, b))
 
 
 def _elsewhere(evidence: Evidence, a: Place, b: Place, housed: bool, own_phone: bool) -> str | None:
@@ -69,6 +67,10 @@ def _elsewhere(evidence: Evidence, a: Place, b: Place, housed: bool, own_phone: 
         return None
     nearby = apart is not None and apart <= _METRO_AREA and not _unequal(a.address.postcode, b.address.postcode)
     return None if nearby and (own_phone or housed) else "the cities differ"
+
+
+def _may_be_one_house(evidence: Evidence, a: Place, b: Place) -> bool:
+    return (evidence.phone(a, b) == 1 and evidence.street(a, b) >= 0.5) or _in_one_postcode(evidence, a, b)
 
 
 def _in_one_postcode(evidence: Evidence, a: Place, b: Place) -> bool:

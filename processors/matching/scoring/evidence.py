@@ -86,7 +86,9 @@ class Evidence:
     def names(self, a: Place, b: Place) -> tuple[float, ...]:
         """The first eight features."""
         if a.name.text == b.name.text:
-            return 1, 1, 1, 1, min(3, max(self._cover(a, b)[0], self._cover(b, a)[0])) / 3, 0, 0, 0
+            found = self._cover(a, b)[0]
+            found = found if a.name.words == b.name.words and a.city == b.city else max(found, self._cover(b, a)[0])
+            return 1, 1, 1, 1, min(3, found) / 3, 0, 0, 0
         x, y = _ngrams(a.name.text), _ngrams(b.name.text)
         common = len(x & y)
         (found_a, left_a, words_a), (found_b, left_b, words_b) = self._cover(a, b), self._cover(b, a)
@@ -161,7 +163,7 @@ def _worth(places: int) -> float:
 
 def _contained(a: str, b: str) -> float:
     """How much of the shorter text occurs in the longer, in order."""
-    return LCSseq.similarity(a, b) / max(1, min(len(a), len(b)))
+    return 1 if a == b else LCSseq.similarity(a, b) / min(len(a), len(b))
 
 
 @lru_cache(maxsize=4096)  # a name is compared with dozens of others in a row
