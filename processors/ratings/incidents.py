@@ -8,13 +8,14 @@ from functools import partial
 from itertools import accumulate, islice, product
 
 import msgspec
+import numpy as np
 from msgspec.msgpack import encode
 
 from processors.quality.rules import ObjectBurst
 from processors.ratings.groups import Groups
 from processors.ratings.repeats import Moves, group_key, signed
 from processors.ratings.stars import side_of, star_of
-from processors.ratings.surges import SIDES, Burst, Day, Detector, longest_window, mean
+from processors.ratings.surges import CLEARED, HIDDEN, OPEN, SIDES, Burst, Detector, longest_window, mean
 from processors.state.table import Tables
 from topics.internal.votes import UNDATED, Ballot, Incident, Side
 from topics.packing import digest, pack
@@ -23,8 +24,7 @@ PHRASE_BYTES = 16
 """The most that a ballot holds of its text's shingles."""
 
 _SAMPLE = 24  # the votes of one side on one day whose wording is looked at
-_OPEN, _CLEARED, _HIDDEN = range(3)
-_STATES = {None: _OPEN, "publish": _CLEARED, "clear": _CLEARED, "hide": _HIDDEN}
+_STATES = {None: OPEN, "publish": CLEARED, "clear": CLEARED, "hide": HIDDEN}
 
 Timeline = dict[int, tuple[int, int]]
 """By day, star and state as one number: how many votes there are, and the XOR of their digests."""
@@ -35,11 +35,11 @@ class _Held(msgspec.Struct, array_like=True):
 
     action: str = ""
     days: list[tuple[Side, int]] = []
-    incidents: list[Incident] = []
+    incidents: dict[str, int] = {}  # a digest of each, by id
 
 
 class Incidents:
-    """A change costs a pass over its cluster's days, of which there are a few thousand at most, and none over votes."""
+    """A change costs a pass over the days on which its cluster has votes, and none over the votes themselves."""
 
     def __init__(self, tables: Tables, rule: ObjectBurst) -> None:
         self._rule, self._cells = rule, Groups(tables, "days", _SAMPLE)
@@ -80,7 +80,8 @@ class Incidents:
             if not (bursts := self._bursts(head, timeline)) and not stored:
                 continue
             days = [(burst.side, day) for burst in bursts for day in burst.days]
-            now = _Held(self._rule.action, days, [self._incident(head, burst, timeline) for burst in bursts])
+            incidents = [self._incident(head, burst, timeline) for burst in bursts]
+            now = _Held(self._rule.action, days, {incident.id: digest(pack(incident)) for incident in incidents})
             before = stored or _Held()
             had, has = ({_cell(head, *day): held.action for day in held.days} for held in (before, now))
             for cell in {cell for cell, _ in had.items() ^ has.items()}:
@@ -88,8 +89,8 @@ class Incidents:
             actions |= has
             if now != before:
                 self._held.put(head, now if bursts else None)
-                self.changed |= {old.id: None for old in before.incidents if old not in now.incidents}
-                self.changed |= {new.id: new for new in now.incidents if new not in before.incidents}
+                self.changed |= dict.fromkeys(before.incidents.keys() - now.incidents.keys())
+                self.changed |= {i.id: i for i in incidents if now.incidents[i.id] != before.incidents.get(i.id)}
         for review, (_, new) in moves.items() if actions else ():
             if new and (place := _place(review, new)):
                 found[review] = actions.get(place[0])
@@ -102,15 +103,11 @@ class Incidents:
     def _bursts(self, head: str, timeline: Timeline) -> list[Burst]:
         if self._rule.action == "off" or not self._is_crowded(timeline):
             return []
-        days: list[Day] = []
-        for slot in sorted(timeline):
-            number, star, state = slot >> 5, slot >> 2 & 7, slot & 3
-            if not days or days[-1].number != number:
-                days.append(Day(number, [0] * 5, [0] * 5, [0] * 5))
-            days[-1].cast[star] += (count := timeline[slot][0])
-            if state != _OPEN:
-                (days[-1].cleared if state == _CLEARED else days[-1].hidden)[star] += count
-        return Detector(days, self._rule, partial(self._phrases, head)).bursts()
+        slots = np.fromiter(timeline, np.int64)
+        days, rows = np.unique(slots >> 5, return_inverse=True)
+        votes = np.zeros((len(days), 3, 5), np.int64)
+        votes[rows, slots & 3, slots >> 2 & 7] = [count for count, _ in timeline.values()]
+        return Detector(days, votes, self._rule, partial(self._phrases, head)).bursts()
 
     def _is_crowded(self, timeline: Timeline) -> bool:
         """Whether any window could hold enough votes. For most clusters none can, and this is all that they cost."""
@@ -124,7 +121,7 @@ class Incidents:
         return [{member[at : at + 4] for at in spots} - {bytes(4)} for sample in samples for member in sample]
 
     def _incident(self, head: str, burst: Burst, timeline: Timeline) -> Incident:
-        histogram, states, seen = [0] * 5, [0] * 3, []
+        histogram, states, seen = np.zeros(5, np.int64), [0] * 3, []
         for day, star, state in product(burst.days, range(5)[SIDES[burst.side]], range(3)):
             if row := timeline.get(slot := _slot(day, star, state)):
                 histogram[star] += row[0]
@@ -138,14 +135,14 @@ class Incidents:
             first_day=None if first == UNDATED else date.fromordinal(first).isoformat(),
             last_day=None if last == UNDATED else date.fromordinal(last).isoformat(),
             signs=sorted(burst.signs),
-            reviews=sum(histogram),
+            reviews=sum(states),
             average=round(mean(histogram), 2),
             usual=round(burst.pace * (last - first + 1), 2),
-            earlier_reviews=int(sum(burst.earlier)),
-            earlier_average=round(mean(burst.earlier), 2) if any(burst.earlier) else None,
-            waiting=states[_OPEN] if self._rule.action == "hold" else 0,
-            published=states[_CLEARED],
-            hidden=states[_HIDDEN],
+            earlier_reviews=int(burst.earlier.sum()),
+            earlier_average=round(mean(burst.earlier), 2) if burst.earlier.any() else None,
+            waiting=states[OPEN] if self._rule.action == "hold" else 0,
+            published=states[CLEARED],
+            hidden=states[HIDDEN],
             version=f"{digest(pack(seen)):016x}",
         )
 

@@ -17,7 +17,8 @@ Moves = Mapping[str, tuple[Ballot | None, Ballot | None]]
 
 _INVERTED = bytes(reversed(range(256)))
 _FROM_ZERO = 2**62  # makes any time positive
-_VENDORS = 16
+_PRECEDENCE = 9  # bytes
+_VENDORS = 16  # the deliveries of one review that are compared
 
 
 def signed(moves: Moves, place: Callable[[str, Ballot], tuple[bytes, bytes] | None]) -> Iterator[Signed]:
@@ -37,8 +38,9 @@ def _star(ballot: Ballot) -> int:
     return 0 if ballot.vote.stars is None else star_of(ballot.vote.stars)
 
 
-def _written(ballot: Ballot) -> bytes:
-    return (ballot.time[0] + _FROM_ZERO).to_bytes(8)
+def _precedence(ballot: Ballot) -> bytes:
+    """An original sorts before its copies, and then the earliest first."""
+    return bytes([bool(ballot.copy_of)]) + (ballot.time[0] + _FROM_ZERO).to_bytes(8)
 
 
 class Authors:
@@ -122,16 +124,14 @@ class Twins:
         return found
 
     def _place(self, review: str, ballot: Ballot) -> tuple[bytes, bytes] | None:
-        """The earliest comes first, as among copies."""
         if not ballot.signature:
             return None
-        return group_key(ballot.vote.head, ballot.signature), _written(
-            ballot
-        ) + f"{review}\0{ballot.vote.source}".encode()
+        member = _precedence(ballot) + f"{review}\0{ballot.vote.source}".encode()
+        return group_key(ballot.vote.head, ballot.signature), member
 
     def _read(self, member: bytes) -> list[str]:
         """The review and its source."""
-        return member[8:].decode().split("\0")
+        return member[_PRECEDENCE:].decode().split("\0")
 
 
 class Copies:
@@ -147,13 +147,12 @@ class Copies:
         found: dict[str, bool | None] = {review: True for review, (_, new) in moves.items() if new and new.copy_of}
         firsts = self.file(moves).values()
         for member in (member for before, _ in firsts for member in before if member[0]):
-            if (review := member[9:].decode()) not in moves:
+            if (review := member[_PRECEDENCE:].decode()) not in moves:
                 found[review] = True
-        return found | {member[9:].decode(): None for _, after in firsts for member in after}
+        return found | {member[_PRECEDENCE:].decode(): None for _, after in firsts for member in after}
 
     def _place(self, review: str, ballot: Ballot) -> tuple[bytes, bytes] | None:
-        """The original comes first, and then the earliest copy."""
         if not ballot.wording.digest:
             return None
-        member = bytes([bool(ballot.copy_of)]) + _written(ballot) + review.encode()
+        member = _precedence(ballot) + review.encode()
         return group_key(ballot.vote.head, digest(f"{_star(ballot)} {ballot.copy_of or review}".encode())), member

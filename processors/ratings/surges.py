@@ -3,32 +3,28 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, chain
+from dataclasses import dataclass
+from itertools import chain, repeat
 from math import ceil
-from operator import add, mul, sub
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from processors.quality.rules import ObjectBurst
 from topics.internal.votes import UNDATED, Side, Sign
 
-Histogram = Sequence[float]
-"""How many votes gave one star, two stars and so on."""
+Counts = NDArray[Any]
+"""Its last axis is a histogram: how many votes gave one star, two stars and so on."""
 
 SIDES: dict[Side, slice] = {"low": slice(0, 2), "high": slice(3, 5)}
+OPEN, CLEARED, HIDDEN = range(3)
+"""What a moderator has decided of a vote."""
 
 _WINDOWS = ((1, 1.0), (4, 1.5), (16, 2.25))  # each window's length and least votes, as multiples of the rule's
 _JOINED_DAYS = 4  # bursts that are no further apart are one
 _LEAST_PACE_DAYS = 30
 _ALIKE_VOTES, _ALIKE_SHARE = 4, 0.1  # a phrase is repeated if so many of the votes have it
-_NONE = (0,) * 5
-
-
-@dataclass
-class Day:
-    number: int
-    cast: list[int]  # a histogram of all its votes
-    cleared: list[int]  # of those that a moderator published
-    hidden: list[int]
 
 
 @dataclass
@@ -36,27 +32,16 @@ class Burst:
     side: Side
     days: list[int]
     signs: set[Sign]
-    earlier: Histogram  # the counted votes before it
+    earlier: Counts  # the counted votes before it
     pace: float  # of this side's votes, a day
 
 
-def mean(histogram: Histogram) -> float:
-    return sum(map(mul, histogram, range(1, 6))) / sum(histogram)
+def mean(histogram: Counts) -> float:
+    return float(histogram @ np.arange(1, 6) / histogram.sum())
 
 
 def longest_window(rule: ObjectBurst) -> int:
     return _days_of(rule) * _WINDOWS[-1][0]
-
-
-def _days_of(rule: ObjectBurst) -> int:
-    return ceil(rule.minutes / 1440)
-
-
-def _are_alike(texts: Sequence[set[bytes]], share: float) -> bool:
-    """Whether that share of the votes have a phrase that many of the others have too."""
-    least = max(_ALIKE_VOTES, _ALIKE_SHARE * len(texts))
-    repeated = {phrase for phrase, count in Counter(chain.from_iterable(texts)).items() if count >= least}
-    return sum(not repeated.isdisjoint(phrases) for phrases in texts) >= share * len(texts)
 
 
 class Detector:
@@ -67,94 +52,112 @@ class Detector:
     """
 
     def __init__(
-        self, days: list[Day], rule: ObjectBurst, phrases: Callable[[Side, list[int]], list[set[bytes]]]
+        self, days: Counts, votes: Counts, rule: ObjectBurst, phrases: Callable[[Side, list[int]], list[set[bytes]]]
     ) -> None:
-        """`days` are in order. `phrases` gives a sample of the votes of one side on some days."""
-        self._undated = days[-1] if days[-1].number == UNDATED else None
-        self._days = days[:-1] if self._undated else days
-        self._by_number = {day.number: day for day in self._days}
-        self._numbers, self._rule, self._phrases = list(self._by_number), rule, phrases
-        self._held: dict[Side, set[int]] = {side: set() for side in SIDES}
+        """`days` are in order, and `votes` are by day, decision and star. `phrases` samples a side's votes on days."""
+        dated = len(days) - (days[-1] == UNDATED)
+        self._days, self._votes, self._undated = days[:dated], votes[:dated], votes[dated:].sum((0, 1))
+        self._cast, self._held = self._votes.sum(1), np.zeros((dated, 5), bool)
+        self._rule, self._phrases = rule, phrases
 
     def bursts(self) -> list[Burst]:
-        shortest = _days_of(self._rule)
-        found = [burst for days, more in _WINDOWS for burst in self._scan(shortest * days, self._rule.reviews * more)]
+        shortest, least = _days_of(self._rule), self._rule.reviews
+        windows = _WINDOWS if len(self._days) else ()
+        found = [burst for days, more in windows for burst in self._scan(shortest * days, least * more)]
         return _joined([*found, *self._undated_bursts()])
 
     def _scan(self, length: int, least: float) -> Iterator[Burst]:
-        rule, numbers = self._rule, self._numbers
-        left = [self._without_held(day, day.cast, _NONE) for day in self._days]
-        running = {side: [0, *accumulate(sum(votes[stars]) for votes in left)] for side, stars in SIDES.items()}
-        earlier: Histogram = _NONE
-        resume = dict.fromkeys(SIDES, 0)
-        for start, day in enumerate(self._days):
-            end, age = bisect_left(numbers, day.number + length, start), day.number - numbers[0]
-            for side, sums in running.items():
-                count = sums[end] - sums[start]
-                if count <= least or start < resume[side] or sums[start] == sums[start + 1]:
-                    continue
-                if has_history := sum(earlier) >= rule.history:
-                    pace = sum(earlier[SIDES[side]]) / age
-                else:  # only what followed can tell a rush from a steady stream
-                    pace = (sums[-1] - sums[end]) / max(numbers[-1] - day.number, _LEAST_PACE_DAYS)
-                if count <= rule.pace * pace * length:
-                    continue
-                signs, days = set[Sign](), [numbers[n] for n in range(start, end) if sums[n + 1] > sums[n]]
-                if has_history:
-                    cast = zip(map(sum, zip(*left[start:end], strict=True)), earlier, strict=True)
-                    if self._is_skewed(side, [max(0, n - usual * length / age) for n, usual in cast], earlier):
-                        signs.add("skewed")
-                if _are_alike(self._phrases(side, days), rule.alike):
-                    signs.add("alike")
-                if signs:
-                    yield Burst(side, self._hold(side, days, pace), signs, earlier, pace)
-                    resume[side] = end
-            earlier = list(map(add, earlier, self._counted(day)))
+        """All windows are screened at once. Once a burst is held the history differs, and each is looked at in turn."""
+        days, rule, was_held = self._days, self._rule, self._held.copy()
+        left, ends = np.where(was_held, 0, self._cast), np.searchsorted(days, days + length)
+        running, histories = _running(left), _running(self._counted())[:-1]
+        cast, later = running[ends] - running[:-1], running[-1] - running[ends]
+        usual, windows = self._paces(days, histories, later) * length, list[tuple[int, Side, bool]]()
+        for side, stars in SIDES.items():
+            count = cast[:, stars].sum(1)
+            starts = np.flatnonzero(left[:, stars].any(1) & (count > least))
+            surges = count[starts] > rule.pace * usual[starts, stars].sum(1)
+            windows += zip(starts.tolist(), repeat(side), surges.tolist())
+        resume, passed, taken = dict[Side, int](), 0, np.zeros(5, np.int64)
+        for start, side, is_surge in sorted(windows):
+            if not (is_surge or resume) or start < resume.get(side, 0):
+                continue
+            since, stars, passed = slice(passed, start), SIDES[side], start
+            taken += (self._votes[since, OPEN] * (self._held[since] & ~was_held[since])).sum(0)
+            paces = self._paces(days[start], earlier := histories[start] - taken, later[start])
+            if cast[start, stars].sum() <= rule.pace * (pace := float(paces[stars].sum())) * length:
+                continue
+            own = start + np.flatnonzero(left[start : ends[start], stars].any(1))
+            if signs := self._signs(side, days[own].tolist(), np.maximum(cast[start] - paces * length, 0), earlier):
+                resume[side] = ends[start]
+                yield Burst(side, self._hold(own.tolist(), stars, pace), signs, earlier, pace)
 
-    def _is_skewed(self, side: Side, surplus: Histogram, earlier: Histogram) -> bool:
+    def _paces(self, day: Counts, earlier: Counts, later: Counts) -> Counts:
+        """Votes a day, for one window or for all. With no history, only what followed tells a rush from a stream."""
+        before = earlier / np.maximum(day - self._days[0], 1)[..., None]
+        after = later / np.maximum(self._days[-1] - day, _LEAST_PACE_DAYS)[..., None]
+        paces: Counts = np.where(earlier.sum(-1, keepdims=True) >= self._rule.history, before, after)
+        return paces
+
+    def _signs(self, side: Side, days: list[int], surplus: Counts, earlier: Counts) -> set[Sign]:
+        found: dict[Sign, bool] = {
+            "skewed": earlier.sum() >= self._rule.history and self._is_skewed(side, surplus, earlier),
+            "alike": _are_alike(self._phrases(side, days), self._rule.alike),
+        }
+        return {sign for sign, shows in found.items() if shows}
+
+    def _is_skewed(self, side: Side, surplus: Counts, earlier: Counts) -> bool:
         """The votes beyond the usual are nearly all on one side, and pull the rating far to that side."""
-        if not sum(surplus) or sum(surplus[SIDES[side]]) < self._rule.one_sided * sum(surplus):
+        if not surplus.any() or surplus[SIDES[side]].sum() < self._rule.one_sided * surplus.sum():
             return False
         return (mean(surplus) - mean(earlier)) * (1 if side == "high" else -1) >= self._rule.stars
 
-    def _hold(self, side: Side, days: list[int], pace: float) -> list[int]:
-        """A burst seldom keeps to midnight, so a busy day on either side of it goes with it."""
-        for number in (days[0] - 1, days[-1] + 1):
-            if (day := self._by_number.get(number)) and sum(day.cast[SIDES[side]]) > self._rule.pace * pace:
-                days.append(number)
-        self._held[side].update(days)
-        return sorted(days)
+    def _hold(self, rows: list[int], stars: slice, pace: float) -> list[int]:
+        """Returns the days. A burst seldom keeps to midnight, so a busy day on either side of it goes with it."""
+        for edge, step in ((rows[0], -1), (rows[-1], 1)):
+            is_next = 0 <= edge + step < len(self._days) and self._days[edge + step] == self._days[edge] + step
+            if is_next and self._cast[edge + step, stars].sum() > self._rule.pace * pace:
+                rows.append(edge + step)
+        self._held[rows, stars] = True
+        return sorted(self._days[rows].tolist())
 
     def _undated_bursts(self) -> Iterator[Burst]:
         """Votes with no date have no pace, and are often an import. So they must show both signs."""
-        if not self._undated:
-            return
-        cast, earlier = self._undated.cast, list(map(sum, zip(_NONE, *map(self._counted, self._days), strict=True)))
         for side, stars in SIDES.items():
-            many = sum(cast[stars]) > self._rule.reviews and sum(earlier) >= self._rule.history
-            skewed = many and self._is_skewed(side, cast, earlier)
-            if skewed and _are_alike(self._phrases(side, [UNDATED]), self._rule.alike):
-                yield Burst(side, [UNDATED], {"skewed", "alike"}, earlier, 0)
+            if self._undated[stars].sum() > self._rule.reviews:
+                earlier = self._counted().sum(0)
+                if (signs := self._signs(side, [UNDATED], self._undated, earlier)) == {"skewed", "alike"}:
+                    yield Burst(side, [UNDATED], signs, earlier, 0)
 
-    def _counted(self, day: Day) -> Histogram:
-        return self._without_held(day, list(map(sub, day.cast, day.hidden)), day.cleared)
+    def _counted(self) -> Counts:
+        counted: Counts = np.where(self._held, 0, self._votes[:, OPEN]) + self._votes[:, CLEARED]
+        return counted
 
-    def _without_held(self, day: Day, votes: Histogram, instead: Histogram) -> Histogram:
-        kept = list(votes)
-        for side, held in self._held.items():
-            if day.number in held:
-                kept[SIDES[side]] = instead[SIDES[side]]
-        return kept
+
+def _days_of(rule: ObjectBurst) -> int:
+    return ceil(rule.minutes / 1440)
+
+
+def _running(by_day: Counts) -> Counts:
+    """The sum before each day, and then that of all."""
+    return np.concatenate([np.zeros((1, 5), np.int64), by_day.cumsum(0)])
+
+
+def _are_alike(texts: Sequence[set[bytes]], share: float) -> bool:
+    """Whether that share of the votes have a phrase that many of the others have too."""
+    least = max(_ALIKE_VOTES, _ALIKE_SHARE * len(texts))
+    repeated = {phrase for phrase, count in Counter(chain.from_iterable(texts)).items() if count >= least}
+    return sum(not repeated.isdisjoint(phrases) for phrases in texts) >= share * len(texts)
 
 
 def _joined(bursts: list[Burst]) -> list[Burst]:
-    joined, reach = list[Burst](), 0
+    """Each run of bursts on one side as one, with the history of the first."""
+    joined: list[Burst] = []
     for burst in sorted(bursts, key=lambda burst: (burst.side, burst.days[0])):
-        if joined and (last := joined[-1]).side == burst.side and burst.days[0] - reach <= _JOINED_DAYS:
-            last.days += burst.days
+        if joined and (last := joined[-1]).side == burst.side and burst.days[0] - last.days[-1] <= _JOINED_DAYS:
+            overlap = bisect_left(last.days, burst.days[0])
+            last.days[overlap:] = sorted({*last.days[overlap:], *burst.days})
             last.signs |= burst.signs
-            reach = max(reach, burst.days[-1])
         else:
             joined.append(burst)
-            reach = burst.days[-1]
-    return [replace(burst, days=sorted(set(burst.days))) for burst in joined]
+    return joined
