@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
@@ -12,12 +13,13 @@ from prometheus_client import Counter
 from processors.posts.feed import Feed
 from processors.posts.mapping import Mapping
 from streams.monitoring import metrics
-from streams.runtime.dead_letters import Failure, check_failures, dead_letter, letter_message
+from streams.runtime.dead_letters import NOT_THE_EVENTS_FAULT, Failure, check_failures, dead_letter, letter_message
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
 from topics.dead_letters import IMPORT_STAGE
-from topics.errors import Refused, Unavailable
+from topics.errors import MolvaError, Refused, Unavailable
 from topics.kafka import clients
 from topics.kafka.publisher import Publisher, prepare
+from topics.kafka.registry import as_json
 from topics.settings import KafkaSettings
 from topics.topic import Message
 
@@ -41,7 +43,7 @@ def run_import(mapping: Mapping, kafka: KafkaSettings, limit: ErrorLimit, stop: 
             log.error("The import of %s waits. %s", mapping.topic, errors)
             metrics.FAILING.labels(IMPORT_STAGE).set(1)
             stop.wait(10)
-        except (KafkaException, Unavailable) as error:
+        except (KafkaException, Unavailable, MolvaError) as error:
             log.warning("The import of %s starts again: %s", mapping.topic, error)
             stop.wait(2)
 
@@ -52,6 +54,7 @@ class _Import:
     def __init__(self, mapping: Mapping, kafka: KafkaSettings, publisher: Publisher) -> None:
         self._mapping, self._kafka, self._publisher = mapping, kafka, publisher
         self._topic, self._group = mapping.topic or "", f"{IMPORT_STAGE}.{mapping.source}"
+        self._as_json = partial(as_json, kafka=kafka)
         self._feeds: dict[int, Feed] = {}
         self._taken: list[Message] = []
         self._uncommitted: dict[int, tuple[int, int]] = {}  # by partition: the next offset, and the last's epoch
@@ -89,6 +92,8 @@ class _Import:
         for index, origin in enumerate(taken):
             try:
                 reviews += _review(self._feeds[origin.partition], origin, self._kafka)
+            except NOT_THE_EVENTS_FAULT:
+                raise
             except Exception as error:
                 failures[index] = Failure(origin, origin.value, error)
         check_failures(limit, self._topic, len(taken), failures)
@@ -107,12 +112,12 @@ class _Import:
             if at.error:
                 raise KafkaException(at.error)
             if (at.metadata or "").isdecimal():
-                self._feeds[at.partition] = Feed(self._mapping, int(at.metadata or ""))
+                self._feeds[at.partition] = Feed(self._mapping, self._as_json, int(at.metadata or ""))
             elif at.offset > 0:  # an operator's tool or the first release committed it
                 self._feeds[at.partition] = self._recalled(at.partition, at.offset)
                 self._uncommitted[at.partition] = (at.offset, -1)
             else:
-                self._feeds[at.partition] = Feed(self._mapping)
+                self._feeds[at.partition] = Feed(self._mapping, self._as_json)
         consumer.assign(
             [at if at.offset >= 0 else TopicPartition(self._topic, at.partition, OFFSET_BEGINNING) for at in committed]
         )
@@ -125,7 +130,7 @@ class _Import:
 
     def _recalled(self, partition: int, end: int) -> Feed:
         """A feed that has seen the partition's messages before an offset."""
-        feed = Feed(self._mapping)
+        feed = Feed(self._mapping, self._as_json)
         with closing(clients.consumer(self._kafka, self._group, {"auto.offset.reset": "earliest"})) as consumer:
             consumer.assign([TopicPartition(self._topic, partition, OFFSET_BEGINNING)])
             while (polled := consumer.poll(_TIMEOUT)) is not None:

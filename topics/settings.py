@@ -47,6 +47,8 @@ class KafkaSettings(Section, frozen=True):
     message_bytes: Annotated[int, msgspec.Meta(ge=500_000, le=100_000_000)] = 16 * 2**20
     client: dict[str, str | int | bool] = {}  # librdkafka's properties, such as those of TLS and SASL
     topic: dict[str, str | int] = {}  # topic properties that replace Molva's; an empty one is left out
+    schema_registry: str = ""  # its URL, for framed messages on input and imported topics
+    schema_registry_client: dict[str, str | int | bool] = {}  # its client's properties, such as basic.auth.user.info
 
     def name(self, short: str) -> str:
         """The full name of a topic, a group or a transactional id."""

@@ -1,9 +1,11 @@
 """Converting the messages of a user's own Kafka topic, plain or from Debezium, to review events."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from processors.posts.mapping import Mapping
+from processors.posts.mongo import plain
 from processors.posts.values import convert
 from topics.errors import Refused
 from topics.events import FUTURE_MS, parse_json
@@ -20,8 +22,9 @@ class Feed:
     depends only on the messages up to it, and a message that is read again gets the same version.
     """
 
-    def __init__(self, mapping: Mapping, base: int = 0) -> None:
-        self.mapping = mapping
+    def __init__(self, mapping: Mapping, as_json: Callable[[bytes], bytes] = bytes, base: int = 0) -> None:
+        """`as_json` reads a key or a value that a Schema Registry has framed."""
+        self.mapping, self._as_json = mapping, as_json
         self.base = base  # the highest of time minus offset so far, in microseconds; all that a restart must know
 
     def event(self, message: Message, now_ms: int) -> dict[str, Any] | None:
@@ -49,23 +52,25 @@ class Feed:
         self.base = max(self.base, time - message.offset)
 
     def _read(self, message: Message) -> dict[str, Any] | None:
-        value = message.value
+        value, key = message.value and self._as_json(message.value), message.key or b""
         if self.mapping.envelope == "debezium":
-            return None if value is None else self._from_envelope(_row(value))  # a tombstone only follows a delete
-        return self._from_tombstone(message.key or b"") if value is None else self.mapping.event(_row(value))
+            return None if value is None else self._from_envelope(_row(value), key)  # a tombstone follows a delete
+        return self._from_tombstone(self._as_json(key)) if value is None else self.mapping.event(_row(value))
 
-    def _from_envelope(self, envelope: dict[str, Any]) -> dict[str, Any] | None:
+    def _from_envelope(self, envelope: dict[str, Any], key: bytes) -> dict[str, Any] | None:
         operation = envelope.get("op")
         if operation == "m":
             return None
         if operation not in ("c", "u", "r", "d"):
             raise invalid("op", "must be c, u, r or d; a truncate does not say which reviews went")
         row, source = envelope.get(side := "before" if operation == "d" else "after"), envelope.get("source")
-        if not isinstance(row, dict):
-            raise invalid(side, "must be the row, as a JSON object")
         if not isinstance(source, dict):
             raise invalid("source", "must be a JSON object")
-        unit = "us" if source.get("ts_us") else "ms"
+        if source.get("connector") == "mongodb" or isinstance(row, str):
+            row = self._document(row, key, deleted=operation == "d")
+        if not isinstance(row, dict):
+            raise invalid(side, "must be the row, as a JSON object")
+        unit = next((unit for unit in ("ns", "us") if source.get(f"ts_{unit}")), "ms")
         time = convert(source.get(f"ts_{unit}"), f"epoch_{unit}", f"source.ts_{unit}")
         if operation == "d":
             return self.mapping.event(row, updated_at=time, deleted=True)
@@ -74,6 +79,14 @@ class Feed:
                 refusal = invalid(target, "was left out of the change; set the table's REPLICA IDENTITY to FULL")
                 raise self.mapping.in_own_words(refusal)
         return self.mapping.event(row, updated_at=time)
+
+    def _document(self, given: object, key: bytes, *, deleted: bool) -> object:
+        """MongoDB's connector sends a document as text, and of a deleted one only the id, in the key."""
+        if given is None and not deleted:
+            raise invalid("after", "is missing; set the connector's capture.mode to change_streams_update_full")
+        if given is None:
+            given = f'{{"_id": {_row(self._as_json(key)).get("id", "null")}}}'
+        return plain(parse_json(given)) if isinstance(given, str) else given
 
     def _from_tombstone(self, key: bytes) -> dict[str, Any]:
         if key.lstrip().startswith(b"{"):

@@ -12,9 +12,9 @@ from topics.reviews import Review
 from topics.validation.fields import invalid
 
 _DEFAULT_TYPES = {
-    **dict.fromkeys(("rating", "best", "object.lat", "object.lon"), "number"),
+    **dict.fromkeys(("rating", "best", "helpful", "object.lat", "object.lon"), "number"),
     **dict.fromkeys(("published_at", "updated_at"), "date"),
-    **dict.fromkeys(("object.phone", "object.url", "object.category"), "list"),
+    **dict.fromkeys(("photos", "object.phone", "object.url", "object.category"), "list"),
     "deleted": "boolean",
 }
 _TARGETS = {*Review.__struct_fields__, *(f"object.{name}" for name in Mention.__struct_fields__), "deleted"} - {

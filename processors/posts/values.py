@@ -33,7 +33,9 @@ def _integer(value: object) -> int:
     return int(number)
 
 
-def _epoch(microseconds: int, value: object) -> str:
+def _epoch(microseconds: int | Decimal, value: object) -> str:
+    if isinstance(value, str) and value[4:5] == "-":  # Avro and MongoDB know that it is a time, and give it as one
+        return iso(instant(value, ""))
     if not abs(count := Decimal(_text(value))) < 2**63:
         raise ValueError
     return iso(_EPOCH + timedelta(microseconds=int(count * microseconds)))
@@ -50,6 +52,7 @@ _TYPES: dict[str, tuple[Callable[[Any], Any], str]] = {
     "epoch_s": (partial(_epoch, 1_000_000), "seconds since 1970"),
     "epoch_ms": (partial(_epoch, 1000), "milliseconds since 1970"),
     "epoch_us": (partial(_epoch, 1), "microseconds since 1970"),
+    "epoch_ns": (partial(_epoch, Decimal("0.001")), "nanoseconds since 1970"),
 }
 TYPES = tuple(_TYPES)
 

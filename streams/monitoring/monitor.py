@@ -206,7 +206,7 @@ class KafkaMonitor(Monitor):
             return chain.from_iterable(self._reader.read((topic, partition), range(max(offset, span.start), span.stop)))
 
         with self._reading:
-            messages, reasons = letter_messages(letters, self._kafka.partitions, since)
+            messages, reasons = letter_messages(letters, self._kafka, since)
         self._publisher.send(messages)
         return reasons
 

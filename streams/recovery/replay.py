@@ -14,7 +14,9 @@ from topics.events import Change
 from topics.graph import STAGES, all_topics
 from topics.internal.requests import Envelope
 from topics.kafka.clients import partition_of
+from topics.kafka.registry import unframed
 from topics.packing import pack
+from topics.settings import KafkaSettings
 from topics.topic import Form, Message, Topic, bundle
 
 _CHUNK_CHANGES, _CHUNK_BYTES = 5000, 16 * 2**20
@@ -47,7 +49,7 @@ def in_chunks(changes: Iterable[Change], partitions: int) -> Iterator[tuple[list
 
 
 def letter_messages(
-    letters: Sequence[DeadLetter], partitions: int, since: Since
+    letters: Sequence[DeadLetter], kafka: KafkaSettings, since: Since
 ) -> tuple[list[Message], list[str | None]]:
     """The messages that replay the letters, and for each letter the reason, if any, for which it has none."""
     topics, messages = {topic.name: topic for topic in all_topics()}, list[Message]()
@@ -55,12 +57,14 @@ def letter_messages(
     ordered: dict[tuple[str, int], dict[int, Any]] = defaultdict(dict)
     for n, letter in enumerate(letters):
         try:
-            record = _record(letter, topics.get(letter.topic))
+            record = _record(letter, topics.get(letter.topic), kafka)
         except Refused as refusal:
             reasons[n] = refusal.detail
             continue
         if isinstance(record, Change) and not record.origin:  # its version protects later edits
-            messages += change_messages([replace(record, arrival=replace(record.arrival, replayed=True))], partitions)
+            messages += change_messages(
+                [replace(record, arrival=replace(record.arrival, replayed=True))], kafka.partitions
+            )
         else:
             ordered[letter.topic, letter.partition][n] = record
     for (name, partition), records in ordered.items():
@@ -74,7 +78,7 @@ def letter_messages(
     return messages, reasons
 
 
-def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Envelope:
+def _record(letter: DeadLetter, topic: Topic[Any] | None, kafka: KafkaSettings) -> Change | Envelope:
     if letter.truncated:
         raise Refused("too_large", "only the start of it was kept; publish it again from its source")
     if letter.reason == ERASED:
@@ -88,7 +92,7 @@ def _record(letter: DeadLetter, topic: Topic[Any] | None) -> Change | Envelope:
         raise Refused("unreadable", "a rescan was given up; activate other rules, or run `molva rebuild`")
     if topic and topic.form in (Form.EVENTS, Form.SHUFFLE):
         message = Message(letter.topic, letter.partition, None, letter.payload, letter.offset, letter.timestamp)
-        for record in topic.decode(message):
+        for record in topic.decode(unframed(message, kafka) if topic.kind else message):
             if isinstance(record, Change | Envelope) and (letter.offset >= 0 or not getattr(record, "origin", "")):
                 return record
     raise Refused("unreadable", "it cannot be put back in its order; `molva rebuild` computes it again")

@@ -15,6 +15,7 @@ from topics.errors import Refused
 from topics.events import Change
 from topics.graph import RECORDS
 from topics.kafka.provision import existing_topics
+from topics.kafka.registry import unframed
 from topics.retired import NORMALIZE
 
 SOURCE_STAGES = {NORMALIZE: RECORDS_TABLE, RECORDS.name: RECORDS_TABLE, "extract": PAGES_TABLE}
@@ -61,7 +62,9 @@ class ChangelogSnapshot:
             for batch in self._reader.read(tp, range(start, span.stop)):
                 for message in batch:
                     with suppress(Refused):
-                        yield from (change for change in topics[tp[0]].decode(message) if not change.origin)
+                        topic = topics[tp[0]]
+                        changes = topic.decode(unframed(message, self._reader.kafka) if topic.kind else message)
+                        yield from (change for change in changes if not change.origin)
 
     def close(self) -> None:
         self._newest.close()

@@ -12,7 +12,9 @@ from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import PAYLOAD_BYTES, DeadLetter
 from topics.errors import MolvaError, Refused, Unavailable
 from topics.graph import Node
+from topics.kafka.registry import unframed
 from topics.packing import digest
+from topics.settings import KafkaSettings
 from topics.topic import Form, Message, Topic
 
 log = logging.getLogger(__name__)
@@ -29,8 +31,9 @@ class Failure(NamedTuple):
 class Bisection:
     """Decodes one batch and finds its bad records by halving."""
 
-    def __init__(self, node: Node, limit: ErrorLimit | None = None) -> None:
-        self._node, self._limit = node, limit
+    def __init__(self, node: Node, limit: ErrorLimit | None = None, kafka: KafkaSettings | None = None) -> None:
+        """`kafka` names the Schema Registry of a node that reads input topics."""
+        self._node, self._limit, self._kafka = node, limit, kafka
         self.letters: list[DeadLetter] = []
         self.count = 0
 
@@ -50,6 +53,8 @@ class Bisection:
             unread: list[Failure] = []
             for message in by_topic[topic.name]:
                 try:
+                    if topic.kind and self._kafka:
+                        message = unframed(message, self._kafka)
                     decoded = topic.decode(message)
                 except NOT_THE_EVENTS_FAULT:
                     raise

@@ -34,7 +34,7 @@ class StagePartition:
     ) -> None:
         kafka = settings.get(KafkaSettings)
         self.node, self.store, self.tables = node, store, Tables(store)
-        self._limit = kafka.record_bytes
+        self._kafka, self._limit = kafka, kafka.record_bytes
         self._context = Context(partition, kafka.partitions, self.tables, settings, fetcher)
         self._rules = self.tables.table("rules")
         self._bisection = Bisection(node)
@@ -52,7 +52,7 @@ class StagePartition:
 
     def compute(self, messages: Sequence[Message], limit: ErrorLimit | None = None) -> list[Message]:
         """Run a batch in memory, and return what it sends. The tables hold its writes until commit()."""
-        self._bisection = Bisection(self.node, limit=limit)
+        self._bisection = Bisection(self.node, limit, self._kafka)
         self._check_revision()
         self._bisection.run(messages, self._attempt, self._stage_failed)
         if (cursor := self._rules.get(RESCAN_CURSOR)) is not None:

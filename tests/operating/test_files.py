@@ -26,9 +26,12 @@ from topics.errors import MolvaError
 from topics.events import read_event
 from topics.internal.requests import Request
 from topics.packing import FORMAT
+from topics.settings import KafkaSettings
 from topics.topic import Message
 
 NOW = 1_800_000_000_000
+
+ONE = KafkaSettings(partitions=1)
 
 
 @pytest.fixture
@@ -139,7 +142,7 @@ def letter(stage, topic, payload, truncated=False):
 
 def test_a_replayed_event_keeps_the_version_that_it_arrived_with():
     letters = [letter("records", "reviews", it) for it in (b'{"id": "1", "text": "old"}', b'{"id": "1"}')]
-    messages, reasons = letter_messages([*letters, letter("extract", "pages", b"{", truncated=True)], 1, None)
+    messages, reasons = letter_messages([*letters, letter("extract", "pages", b"{", truncated=True)], ONE, None)
     assert [change.version.time for message in messages for change in CHANGES.decode(message)] == [NOW * 1000]
     assert reasons[0] is None
     assert "needs a text" in reasons[1]
@@ -148,7 +151,7 @@ def test_a_replayed_event_keeps_the_version_that_it_arrived_with():
 
 def test_a_letter_from_a_users_topic_is_not_blamed_on_a_sink():
     letters = [letter("import", "shop.reviews", b"{}"), letter("search", "documents", b"{}")]
-    messages, (imported, served) = letter_messages(letters, 1, None)
+    messages, (imported, served) = letter_messages(letters, ONE, None)
     assert not messages
     assert imported.startswith("it came from shop.reviews;")
     assert served.startswith("the sink search failed")
@@ -158,7 +161,7 @@ def test_a_part_is_replayed_unless_a_later_one_replaced_it():
     stale, alone, later = (Request("review", key, "vote", 0, n, b"x") for n, key in enumerate("aba"))
     log = [Message("votes", 0, None, VOTES.encode(part)) for part in (stale, alone, later)]
     letters = [letter("ratings", "votes", message.value) for message in log[:2]]
-    assert letter_messages(letters, 1, lambda *_: log) == (log[1:2], ["a later message has replaced it", None])
+    assert letter_messages(letters, ONE, lambda *_: log) == (log[1:2], ["a later message has replaced it", None])
 
 
 def test_a_store_uses_the_shared_cache_even_when_opened_again(tmp_path):

@@ -50,7 +50,7 @@ def test_versions_rise_with_offsets_and_are_the_same_after_any_restart(envelope,
     assert whole[-1] < (NOW + 1) * 1000
     for cut in range(0, 100, 9):
         versions(before := Feed(mapping(envelope)), messages[:cut])
-        assert versions(Feed(mapping(envelope), before.base), messages[cut:], NOW + HOUR) == whole[cut:]
+        assert versions(Feed(mapping(envelope), base=before.base), messages[cut:], NOW + HOUR) == whole[cut:]
 
 
 def test_a_clock_that_runs_ahead_dates_nothing_in_the_future():
