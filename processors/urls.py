@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from ipaddress import ip_address
+from urllib.parse import quote
 
 from publicsuffixlist import PublicSuffixList
 
@@ -13,7 +14,7 @@ from topics.validation.page_ids import MAX_URL, normalize_url
 _PLAIN_PATH = re.compile(r"(?:/[\w~-][\w.~-]*+)++/?", re.ASCII)
 
 
-def resolver(base: str) -> Callable[[str], str | None]:
+def resolver(base: str, encoding: str = "utf-8") -> Callable[[str], str | None]:
     """normalize_url() for the links of one page. Most are plain paths on its own host, which need no parsing."""
     origin = "/".join(base.split("/", 3)[:3])
 
@@ -21,9 +22,19 @@ def resolver(base: str) -> Callable[[str], str | None]:
         path = href.removeprefix(origin)
         if _PLAIN_PATH.fullmatch(path) and len(origin) + len(path) <= MAX_URL:
             return origin + path
-        return normalize_url(href, base)
+        return normalize_url(href if href.isascii() else _with_encoded_query(href, encoding), base)
 
     return resolve
+
+
+def _with_encoded_query(href: str, encoding: str) -> str:
+    """Browsers send a path in UTF-8, but a query in the page's encoding, with `&#N;` for what that lacks."""
+
+    def escape(letter: re.Match[str]) -> str:
+        return quote(letter[0], safe="", encoding=encoding, errors="xmlcharrefreplace")
+
+    path, mark, query = href.partition("?")
+    return href if encoding.startswith("utf") else path + mark + re.sub("[^\0-\x7f]", escape, query)
 
 
 def authority_of(url: str) -> str:

@@ -28,6 +28,9 @@ def run(args: Namespace) -> None:
     from ops.client import Client
     from ops.files.progress import activity
     from ops.files.writer import chosen_format, write_rows
+    from topics.objects import Cluster
+    from topics.pages import PageDocument
+    from topics.reviews import ReviewDocument
 
     client = Client(args.url)
     with activity(lambda: "waiting for the flow to settle"):
@@ -40,4 +43,5 @@ def run(args: Namespace) -> None:
     rows = client.items(f"/v1/{args.type}")
     if chosen_format(args.format) == "table":
         rows = ({name: row[name] for name in _IN_A_TABLE[args.type]} for row in rows)
-    write_rows(rows, args.format)
+    models: dict[str, type] = {"reviews": ReviewDocument, "pages": PageDocument, "objects": Cluster}
+    write_rows(rows, args.format, models[args.type])

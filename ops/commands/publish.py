@@ -3,6 +3,7 @@
 examples:
   molva publish reviews reviews.ndjson --wait
   molva publish objects companies.csv --source registry
+  molva publish reviews hotels.csv --source booking --make-ids --best 10
   molva publish objects today.csv --source registry --snapshot
 """
 
@@ -15,7 +16,7 @@ from ops.options import KINDS, add_url
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("kind", choices=KINDS)
-    parser.add_argument("file", help="NDJSON or CSV, or - for standard input")
+    parser.add_argument("file", help="a file in any format, a folder, or - for standard input")
     parser.add_argument("--wait", action="store_true", help="return once every stage has settled")
     parser.add_argument("--snapshot", action="store_true", help="the file is all of --source: delete what it lacks")
     parser.add_argument("--force", action="store_true", help="delete even after a large shrink or rejected rows")

@@ -82,5 +82,12 @@ def _learn(args: Namespace) -> int:
     given = {name for example in examples for name in example} & {"author", "rating", "published_at", "title"}
     for name in sorted(given - set(wrapper.fields)):
         print(f"{name}: the examples' values were not found on the page", file=sys.stderr)
-    print(f"{args.out} finds {extract(page, wrapper).wrapped} reviews on the page, for {wrapper.url}", file=sys.stderr)
+    content = extract(page, wrapper)
+    print(f"{args.out} finds {content.wrapped} reviews on the page, for {wrapper.url}", file=sys.stderr)
+    if not any(review.object for review in content.reviews):
+        print(
+            "warning: these reviews name no company or product, so they will count in no rating. Give the examples "
+            f"an `object` with its name as the page shows it, or add `name` under [object] in {args.out}.",
+            file=sys.stderr,
+        )
     return rejections.status

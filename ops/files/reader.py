@@ -1,38 +1,41 @@
 """The one reader of record files."""
 
 import gzip
+import pickle
 import re
 import sys
+import tempfile
 import zlib
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from ops.files.fields.columns import Columns
-from ops.files.fields.dates import AmbiguousDate, Dates
-from ops.files.fields.rows import Row, RowMaker
+from ops.files.fields.dates import AmbiguousDate
+from ops.files.fields.rows import Row, RowMaker, UnknownScale
 from ops.files.formats.decoding import read_text, split_lines
 from ops.files.formats.delimited import delimited_rows
 from ops.files.formats.json_text import is_json, json_entries
 from ops.files.formats.opening import Input, open_input
 from ops.files.formats.pages import is_page_source, read_pages
 from ops.files.formats.tables import Entry, Reject, table_entries
+from ops.files.options import ReadOptions
 from ops.files.progress import activity
 from topics.errors import MolvaError, Refused
 
 T = TypeVar("T")
 
 DATE_LOOKAHEAD = 20_000
+_SPOOL_ROWS = 200
 
 _OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "it is an old or encrypted Excel workbook; save it as xlsx or CSV",
     rb"%PDF": "it is a PDF document, not a table",
     rb"\x28\xb5\x2f\xfd|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a": "only gzip is unpacked; unpack it first",
-    rb"(?i)\s*<(\?xml|!doctype|html)": "it is HTML or XML, not a table",
+    rb"(?i)\s*<(!doctype\s+html|html)": "it is HTML, not a table",
 }
+_XML = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*<(?:[?!]|[\w:.-]+(?:\s+[\w:.-]+=|\s*>\s*<))")
 
 
 class Rejections:
@@ -59,10 +62,9 @@ def read_rows(
     `shape` says what a row is: pages, reviews, objects, mentions, pairs, edges, topics or sites. `args` carries the
     flags of `add_reading`.
     """
-    flags = vars(args) if args else {}
     if shape != "pages" or not is_page_source(path):
-        return _read_records(path, shape, rejections, flags)
-    source = {"source": flags["source"]} if flags.get("source") else {}
+        return _read_records(path, shape, rejections, args)
+    source = {"source": name} if (name := ReadOptions.of(args).source) else {}
     return ((number, source | page) for number, page in read_pages(path, rejections))
 
 
@@ -85,8 +87,8 @@ def parse_file(path: str, parse: Callable[[bytes], T]) -> T:
         raise MolvaError(f"{path}: {refusal.detail}") from None
 
 
-def _read_records(path: str, shape: str, rejections: Rejections, flags: dict[str, Any]) -> Iterator[tuple[int, Row]]:
-    line = 0
+def _read_records(path: str, shape: str, rejections: Rejections, args: Namespace | None) -> Iterator[tuple[int, Row]]:
+    line, options = 0, ReadOptions.of(args)
 
     def note(text: str) -> None:
         print(f"{path}: {text}", file=sys.stderr)
@@ -94,43 +96,77 @@ def _read_records(path: str, shape: str, rejections: Rejections, flags: dict[str
     def reject(line: int, reason: str) -> None:
         rejections.add(path, line, reason)
 
-    def describe() -> str:
-        share = source.share_read
-        return f"{Path(path).name}, line {line:,}" + (f", {share:.0%}" if share else "")
-
-    try:
-        columns, dates = Columns(shape, flags.get("map") or ()), Dates(flags.get("dates"))
-        maker = RowMaker(columns, dates, note, flags.get("source"), flags.get("make_ids", False))
-        with open_input(path) as source, activity(describe):
-            entries = _entries(source, path, maker, reject, flags.get("encoding"), flags.get("sheet"))
-            for line, row in _rows(entries, maker, reject):
+    def read(maker: RowMaker) -> Iterator[tuple[int, Row]]:
+        nonlocal line
+        with ExitStack() as stack:
+            source = None if path != "-" and Path(path).is_dir() else stack.enter_context(open_input(path))
+            stack.enter_context(activity(lambda: _progress(path, line, source)))
+            for line, row in _rows(_entries(source, path, maker, options, reject, note), maker, reject):
                 yield line, row
+        maker.survey.check()
+        if args is not None:  # a command without the flags reads files in Molva's own form
+            maker.survey.report(note)
         if not line:
             note("holds no records" if not rejections.count else "holds no usable record")
+
+    try:
+        maker = RowMaker(shape, options)
+        yield from _held_back(read(maker), maker)
     except MolvaError as error:
         raise MolvaError(f"{path}: {error}.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeError) as error:
         raise MolvaError(f"{path} is damaged or cut short: {error}.") from None
 
 
+def _progress(path: str, line: int, source: Input | None) -> str:
+    share = source and source.share_read
+    return f"{Path(path).name}, line {line:,}" + (f", {share:.0%}" if share else "")
+
+
+def _held_back(rows: Iterator[T], maker: RowMaker) -> Iterator[T]:
+    """Keep rows on disk for as long as a later one may show that they were misread, so that none is published."""
+    with tempfile.TemporaryFile() as spool:
+        batch, batches = list[T](), 0
+        for row in rows:
+            batch.append(row)
+            if not maker.in_doubt:
+                break
+            if len(batch) == _SPOOL_ROWS:
+                pickle.dump(batch, spool)
+                batch, batches = [], batches + 1
+        spool.seek(0)
+        for _ in range(batches):
+            yield from pickle.load(spool)
+    yield from batch
+    yield from rows
+
+
 def _entries(
-    source: Input, path: str, maker: RowMaker, reject: Reject, encoding: str | None, sheet: str | None
+    source: Input | None, path: str, maker: RowMaker, options: ReadOptions, reject: Reject, note: Callable[[str], None]
 ) -> Iterator[Entry]:
     """Detect the format from the content, since a file's name may be wrong and standard input has none."""
-    if source.head.startswith(b"PAR1"):
+    if source is None:
+        from ops.files.formats.parquet import folder_entries
+
+        yield from folder_entries(Path(path), maker)
+    elif source.head.startswith(b"PAR1"):
         from ops.files.formats.parquet import parquet_entries
 
         with source.seekable_copy() as file:
             yield from parquet_entries(file, maker)
-    elif source.head.startswith(b"PK\x03\x04"):
+    elif source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from ops.files.formats.workbooks import sheet_rows
 
         with source.seekable_copy() as file:
-            yield from table_entries(sheet_rows(file, sheet, maker.columns), maker, reject)
+            yield from table_entries(sheet_rows(file, options.sheet, maker.columns), maker, reject)
     elif advice := next((text for magic, text in _OTHER_FORMATS.items() if re.match(magic, source.head)), None):
         raise MolvaError(advice)
+    elif _XML.match(source.head.replace(b"\0", b"")):
+        from ops.files.formats.xml_feeds import xml_entries
+
+        yield from xml_entries(source, options.encoding, maker)
     else:
-        blocks = read_text(source, encoding)
+        blocks = read_text(source, options.encoding, note)
         start = next(blocks, "")
         if is_json(start, path):
             yield from json_entries(start, blocks, maker.columns, reject)
@@ -145,6 +181,11 @@ def _rows(entries: Iterator[Entry], maker: RowMaker, reject: Reject) -> Iterator
             yield line, maker.make(header, cells)
         except Refused as refusal:
             reject(line, refusal.detail)
+        except UnknownScale as rating:
+            raise MolvaError(
+                f"the rating {rating} on line {line} is above 5, and the file gives no scale; name the top of its "
+                "scale with --best, as in --best 10"
+            ) from None
         except AmbiguousDate as date:
             held = _read_until_dates_are_clear(chain([(line, header, cells)], entries), maker)
             if not maker.dates.order:
@@ -158,7 +199,7 @@ def _read_until_dates_are_clear(entries: Iterator[Entry], maker: RowMaker) -> li
     held = []
     for entry in islice(entries, DATE_LOOKAHEAD):
         held.append(entry)
-        with suppress(Refused, AmbiguousDate):
+        with suppress(Refused, AmbiguousDate, UnknownScale):
             maker.make(*entry[1:])
         if maker.dates.order:
             break

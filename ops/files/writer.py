@@ -4,28 +4,29 @@ import csv
 import io
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
+import msgspec
 import orjson
 
 from ops.files.formulas import defuse
 from ops.files.progress import activity
+from ops.printing import print_rows
 from topics.errors import MolvaError
 
 Row = dict[str, Any]
-
-_ROW_GROUP = 20_000
 
 
 def chosen_format(form: str | None) -> str:
     return form or ("table" if sys.stdout.isatty() else "ndjson")
 
 
-def write_rows(rows: Iterable[Row], form: str | None = None) -> None:
-    """Print rows on standard output: by default as a table on a terminal, and as NDJSON elsewhere."""
+def write_rows(rows: Iterable[Row], form: str | None = None, model: type[msgspec.Struct] | None = None) -> None:
+    """Print rows: by default as a table on a terminal, and as NDJSON elsewhere. `model` gives Parquet its types."""
     form, count = chosen_format(form), 0
     if form == "parquet" and sys.stdout.isatty():
         raise MolvaError("Parquet is not text; send it to a file, as in `> out.parquet`.")
@@ -36,7 +37,8 @@ def write_rows(rows: Iterable[Row], form: str | None = None) -> None:
             count += 1
             yield row
 
-    writers = {"table": _table, "ndjson": _ndjson, "csv": _csv, "parquet": _parquet}
+    writers: dict[str, Callable[[Iterator[Row]], None]]
+    writers = {"table": print_rows, "ndjson": _ndjson, "csv": _csv, "parquet": partial(_parquet, model=model)}
     with activity(lambda: f"{count:,} rows out"):
         writers[form](counted())
 
@@ -47,13 +49,6 @@ def _put(data: bytes) -> None:
         sys.stdout.write(data.decode().replace("\r\n", "\n"))  # under the progress line, \r would erase its row
     else:
         sys.stdout.buffer.write(data)
-
-
-def _table(rows: Iterator[Row]) -> None:
-    from ops.files.terminal import table_lines
-
-    for line in table_lines(rows):
-        _put(f"{line}\n".encode())
 
 
 def _ndjson(rows: Iterator[Row]) -> None:
@@ -68,48 +63,33 @@ def _csv(rows: Iterator[Row]) -> None:
         csv.writer(text).writerows([_cell(value) for value in line] for line in lines)
         _put(text.getvalue().encode())
 
-    with _surveyed(rows) as (types, kept):
-        put([types] if types else [])
+    names: Row = {}
+    with _spooled(rows, lambda row: names.update(dict.fromkeys(row))) as kept:
+        put([names] if names else [])
         while batch := list(islice(kept, 1000)):
-            put(map(row.get, types) for row in batch)
+            put(map(row.get, names) for row in batch)
 
 
-def _parquet(rows: Iterator[Row]) -> None:
-    import pyarrow
-    import pyarrow.parquet
+def _parquet(rows: Iterator[Row], model: type[msgspec.Struct] | None) -> None:
+    from ops.files.parquet_out import Shape, write_parquet
 
-    def arrow_type(seen: set[type]) -> Any:
-        if seen == {bool}:
-            return pyarrow.bool_()
-        if seen and seen <= {int, float}:
-            return pyarrow.float64() if float in seen else pyarrow.int64()
-        return pyarrow.string()
-
-    with _surveyed(rows) as (types, kept):
-        schema = pyarrow.schema([(name, arrow_type(seen)) for name, seen in types.items()])
-        texts = [field.name for field in schema if field.type == pyarrow.string()]
-        with pyarrow.parquet.ParquetWriter(sys.stdout.buffer, schema, compression="zstd") as writer:
-            while batch := list(islice(kept, _ROW_GROUP)):
-                batch = [row | {name: _text(row.get(name)) for name in texts} for row in batch]
-                writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+    shape = Shape()
+    with _spooled(rows, shape.add) as kept:
+        write_parquet(kept, shape, model, sys.stdout.buffer)
 
 
 @contextmanager
-def _surveyed(rows: Iterator[Row]) -> Iterator[tuple[dict[str, set[type]], Iterator[Row]]]:
-    """Spool the rows to disk to learn all columns and their types, since the last row may add a column."""
-    types: dict[str, set[type]] = {}
+def _spooled(rows: Iterator[Row], survey: Callable[[Row], None]) -> Iterator[Iterator[Row]]:
+    """The rows, once `survey` has seen them all, since the last row may add a column. They wait on disk."""
     with tempfile.TemporaryFile() as spool:
         for row in rows:
-            for name, value in row.items():
-                types.setdefault(name, set()).add(type(value))
+            survey(row)
             spool.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
         spool.seek(0)
-        yield {name: seen - {type(None)} for name, seen in types.items()}, map(orjson.loads, spool)
-
-
-def _text(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
+        yield map(orjson.loads, spool)
 
 
 def _cell(value: object) -> object:
-    return value if value is None or type(value) in (int, float) else defuse(_text(value) or "")
+    if value is None or type(value) in (int, float):
+        return value
+    return defuse(value if isinstance(value, str) else orjson.dumps(value).decode())

@@ -1,4 +1,4 @@
-"""robots.txt, by RFC 9309."""
+"""robots.txt, by RFC 9309. Protego ends a group at `Crawl-delay`, and so would allow forbidden paths."""
 
 import re
 from contextlib import suppress
@@ -41,7 +41,7 @@ def parse_robots(data: bytes, agent: str) -> Robots:
                 current.add(name)
                 groups.setdefault(name, Robots())
         elif key in ("allow", "disallow", "crawl-delay"):
-            in_rules = True
+            in_rules |= key != "crawl-delay"  # only a rule ends the list of a group's agents
             for name in current if value else ():
                 _add(groups[name], key, value)
         elif key == "sitemap" and len(value) <= MAX_URL:

@@ -9,7 +9,7 @@ from topics.internal.crawls import CrawlRequest, Target
 
 _MAX_SEGMENTS, _MAX_REPEATS, _MAX_PARAMETERS = 20, 3, 12
 _NOT_PAGES = words("crawl", "not_pages")
-_SITEMAP = re.compile(r"\.(xml|txt)(\.gz)?$")
+_SITEMAP = re.compile(r"\.(xml|txt)(\.gz)?$|sitemap[^/]*\.gz$")
 
 
 class Scope:

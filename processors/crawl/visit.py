@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from processors.crawl.sitemaps import read_sitemap
+from processors.crawl.sitemaps import is_sitemap, read_sitemap
 from processors.extraction.dom import Element, parse
-from processors.extraction.encoding import decode
+from processors.extraction.encoding import decode_named
 from processors.extraction.links import base_of, robots_directives
 from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.page import is_json
@@ -21,7 +21,8 @@ from topics.validation.page_ids import normalize_url
 MAX_TARGETS = 50_000
 _PAGE_RELATIONS = words("crawl", "page_relations")
 _LATER_PAGE = re.compile(r"[?&/_-](page|pagen_\d|sayfa|pg|p|start|offset)[=/_-]?\d+", re.IGNORECASE)
-_REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
+_REFRESH_SECONDS = 30  # a longer delay ends a session or reloads the page; it does not say that the page has moved
 
 
 @dataclass
@@ -71,19 +72,20 @@ def _interpret(fetch: Fetch, answer: Fetched, wrapper: Wrapper | None, agent: st
         raise Refused("http_error", f"the answer has status {status}")
     if not answer.body:
         return Visit("not_html")
-    if (listed := read_sitemap(answer.body, url)) is not None:
-        return Visit("sitemap", listed)
+    if is_sitemap(answer.body):
+        return Visit("sitemap", read_sitemap(answer.body, url))
     content_type = answer.headers.get("content-type", "").lower()
-    source, rules = decode(answer.body, content_type), _header_directives(answer.headers.get("x-robots-tag", ""), agent)
+    source, encoding = decode_named(answer.body, content_type)
+    rules = _header_directives(answer.headers.get("x-robots-tag", ""), agent)
     if is_json(source):
         if not wrapper or wrapper.format != "json":
             return Visit("not_html")
-        following = Reader(wrapper, next(iter(parse_loosely(source)), None)).next_page(url)
+        following = Reader(wrapper, next(iter(parse_loosely(source)), None)).next_page(resolver(url))
         return _apply_directives(rules, Visit("page", [Target(following, "next")] if following else []))
     if content_type and "html" not in content_type:
         return Visit("not_html")
     root = parse(source)
-    return _apply_directives(rules | robots_directives(root, agent.lower()), _read(fetch, root, wrapper))
+    return _apply_directives(rules | robots_directives(root, agent.lower()), _read(fetch, root, wrapper, encoding))
 
 
 def _apply_directives(rules: set[str], seen: Visit) -> Visit:
@@ -103,23 +105,23 @@ def _header_directives(header: str, agent: str) -> set[str]:
     return found
 
 
-def _read(fetch: Fetch, root: Element, wrapper: Wrapper | None) -> Visit:
+def _read(fetch: Fetch, root: Element, wrapper: Wrapper | None, encoding: str) -> Visit:
     url, base, canonical = fetch.url, base_of(root, fetch.url), None
-    hrefs: dict[str, None] = {}
+    resolve, hrefs = resolver(base, encoding), dict[str, None]()
     for node in root.iter("a", "area", "link", "frame", "iframe", "meta"):
         href, rel = node.get("href") or node.get("src"), set(node.get("rel", "").lower().split())
         if node.tag == "meta":
             refresh = node.get("http-equiv", "").lower() == "refresh" and _REFRESH.match(node.get("content", ""))
-            href = refresh[1] if refresh else None
+            href = refresh[2] if refresh and int(refresh[1]) <= _REFRESH_SECONDS else None
         elif node.tag == "link" and "canonical" in rel:
-            canonical = canonical or normalize_url(href or "", base)
+            canonical = canonical or resolve(href or "")
         if node.tag == "link" and ("type" in node.attrib or not (rel & _PAGE_RELATIONS or node.get("hreflang"))):
             continue
         if href and "nofollow" not in rel:
             hrefs[href.partition("#")[0]] = None
-    urls = dict.fromkeys(map(resolver(base), hrefs))
+    urls = dict.fromkeys(map(resolve, hrefs))
     targets = [Target(target) for target in urls if target and target != url]
-    if wrapper and wrapper.format == "html" and (following := Reader(wrapper, root).next_page(base)):
+    if wrapper and wrapper.format == "html" and (following := Reader(wrapper, root).next_page(resolve)):
         targets.insert(0, Target(following, "next"))
     if canonical and not fetch.keep and _is_copy_of(url, canonical, paged=bool(wrapper and wrapper.next)):
         return Visit("canonical", targets, deletes=True, canonical=canonical)

@@ -28,10 +28,10 @@ def robots_directives(root: Element, agent: str = "molva") -> set[str]:
     return found | {"noindex", "nofollow"} if "none" in found else found
 
 
-def find_links(root: Element, url: str, skipped: Counter[str]) -> list[Link]:
+def find_links(root: Element, url: str, encoding: str, skipped: Counter[str]) -> list[Link]:
     """Distinct links in the page's order. `skipped` counts the others: malformed, not_http and over_limit."""
     base, links, size = base_of(root, url), dict[Link, None](), 0
-    resolve = resolver(base)
+    resolve = resolver(base, encoding)
     nofollow = "nofollow" if "nofollow" in robots_directives(root) else ""
     for node in root.iter("a", "area"):
         if (href := node.get("href")) is None:

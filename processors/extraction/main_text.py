@@ -8,18 +8,19 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from lxml import etree
 
-from processors.extraction.dom import BLOCKS, UNSEEN, Element, text_of
+from processors.extraction.dom import BLOCKS, UNSEEN, Element, classes, text_of
 from processors.extraction.vocabulary import words
 
 _BOILERPLATE_TAGS = words("tags", "boilerplate")
 _FOREIGN, _BOILERPLATE, _CONTENT = (words("hints", name) for name in ("foreign", "boilerplate", "content"))
-_EMBEDDED = words("hints", "embedded")
+_EMBEDDED, _HIDDEN_CLASSES = words("hints", "embedded"), words("hints", "hidden")
+_FIGURE_TEXT = ("table", "blockquote", "pre")  # a figure with none of these holds a picture and its credits
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
-_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _SENTENCE_END = tuple(".!?…\"”»'’)。！？:")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _SUBSTANCE = ("p", "br", "h1", "pre", "td", "article", "main")
@@ -114,6 +115,9 @@ def _cut(root: Element, skip_menus: bool) -> tuple[list[_Line], list[_Box]]:
                     end_line()
                 box = _Box(tag, node.get("class", ""), box, hint, len(lines))
                 opened.append(node)
+            elif hint > _PLAIN and _is_hidden(node):
+                walk.skip_subtree()
+                continue
             elif tag in ("br", "td", "th"):
                 pieces.append(" ")
             if tag in UNSEEN:
@@ -142,6 +146,8 @@ def _hint(node: Element, tag: str) -> int:
     if tag in ("html", "body", "main"):
         return _PLAIN
     hint = _ASIDE if tag in _BOILERPLATE_TAGS else _PLAIN
+    if tag == "figure" and any(inner.tag in _FIGURE_TEXT for inner in islice(node.iter(), 20)):
+        hint = _PLAIN
     for name, value in node.items():
         if name in ("class", "id", "role", "itemprop"):
             if name != "id" or tag != "section" or value in _FOREIGN:  # a section's id often spells its heading
@@ -149,6 +155,13 @@ def _hint(node: Element, tag: str) -> int:
         elif name == "hidden" or (name == "style" and _HIDDEN.search(value)):
             hint = max(hint, _ASIDE)
     return hint
+
+
+def _is_hidden(node: Element) -> bool:
+    """A class such as `d-none d-md-inline` hides it only on small screens."""
+    names = classes(node)
+    by_class = not _HIDDEN_CLASSES.isdisjoint(names) and not any(name.endswith(("inline", "block")) for name in names)
+    return by_class or "hidden" in node.attrib or bool(_HIDDEN.search(node.get("style", "")))
 
 
 @lru_cache(maxsize=20_000)
@@ -165,7 +178,9 @@ def _hint_of_name(name: str) -> int:
         return _PLAIN
     if "".join(found) in _CONTENT:
         return _ARTICLE
-    return _APART if _FOREIGN.intersection(found) else _ASIDE if _BOILERPLATE.intersection(found) else _PLAIN
+    if _FOREIGN.intersection(found):
+        return _APART
+    return _ASIDE if _BOILERPLATE.intersection(found) or name in _HIDDEN_CLASSES else _PLAIN
 
 
 def _set_aside(lines: list[_Line], boxes: list[_Box]) -> None:

@@ -6,15 +6,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from w3lib.encoding import html_body_declared_encoding
+
 from processors.extraction.dom import Element, parse, squeeze, text_of
-from processors.extraction.encoding import decode
+from processors.extraction.encoding import decode_named
 from processors.extraction.links import find_links
 from processors.extraction.main_text import main_text
 from processors.extraction.markup.items import json_ld_items
 from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.markup.microdata import embedded_items
 from processors.extraction.markup.microformats import microformat_items
-from processors.extraction.markup.schema import raw_reviews
+from processors.extraction.markup.schema import businesses, raw_reviews
 from processors.extraction.reviews import RawReview, resolve
 from processors.extraction.wrappers.model import Wrapper
 from processors.extraction.wrappers.reader import Reader
@@ -42,6 +44,7 @@ class Content:
     links: list[Link] = field(default_factory=list)
     reviews: list[Review] = field(default_factory=list)
     objects: list[Object] = field(default_factory=list)
+    former_ids: dict[str, list[str]] = field(default_factory=dict)  # by a review's id
     skipped_links: Counter[str] = field(default_factory=Counter)
     wrapped: int = 0  # how many reviews the wrapper saw
 
@@ -59,7 +62,11 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
     )
     content, declared = Content(read), ""
     sources: list[Iterable[RawReview]] = []
-    source = page.html or decode(page.body_base64 or b"", page.content_type)
+    described: list[dict[str, str]] = []
+    if source := page.html:
+        encoding = html_body_declared_encoding(source) or "utf-8"  # as it was served, which its links' queries follow
+    else:
+        source, encoding = decode_named(page.body_base64 or b"", page.content_type)
     document: Any = None
     if is_json(source):
         document = next(iter(parse_loosely(source)), None)
@@ -68,9 +75,11 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
         declared = _declared_language(document)
         read.title = read.title or _title(document)[:MAX_TITLE] or None
         read.text = read.text or main_text(document)[:MAX_TEXT] or None
-        content.links = find_links(document, page.url, content.skipped_links)
+        content.links = find_links(document, page.url, encoding, content.skipped_links)
         lowered = source.encode(errors="replace").lower()
-        sources += [raw_reviews(find(document)) for find, signs in _MARKUP if any(sign in lowered for sign in signs)]
+        for items in (find(document) for find, signs in _MARKUP if any(sign in lowered for sign in signs)):
+            sources.append(raw_reviews(items))
+            described += businesses(items)
     read.lang = page.lang or _language(read.text or read.title or "", declared)
     month_first = read.lang == "en" and declared in ("", "en", "en-us")
     if wrapper and source and (wrapper.format == "json") == is_json(source):
@@ -78,7 +87,8 @@ def extract(page: Page, wrapper: Wrapper | None = None) -> Content:
         content.wrapped = sum(bool(raw.text or raw.rating) for raw in seen)
         sources.insert(0, seen)
         month_first = month_first if wrapper.month_first is None else wrapper.month_first
-    content.reviews, content.objects = resolve(sources, page.url, fetched_at, month_first=month_first)
+    found = resolve(sources, described, page.url, fetched_at, month_first=month_first)
+    content.reviews, content.objects, content.former_ids = found.reviews, found.objects, found.former_ids
     return content
 
 

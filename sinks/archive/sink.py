@@ -12,7 +12,8 @@ import msgspec
 
 from processors.state.disk import sync
 from processors.state.store import Store
-from sinks.archive.files import LAYOUTS, LinkRow, Row, read_keys, replace_rows
+from sinks.archive.columns import Row
+from sinks.archive.files import LAYOUTS, LinkRow, read_keys, replace_rows
 from sinks.archive.settings import ArchiveSettings
 from sinks.sink import Sink
 from topics.catalogue import CLUSTERS, DOCUMENTS, IMPORTED_LINKS, LINKS
@@ -42,6 +43,9 @@ class _File(msgspec.Struct, array_like=True):
 
 class ArchiveSink(Sink):
     """Applying a batch only notes, along with its offsets, what each file is owed. Paying that twice does no harm."""
+
+    # All files of a table must have the same columns, so a release that changes one writes the archive again.
+    layout = digest("".join(str(table.schema) for table in LAYOUTS.values()).encode()) % 2**31
 
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)

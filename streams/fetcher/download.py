@@ -15,6 +15,8 @@ from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from processors.crawl.addresses import is_public
+from processors.crawl.compression import inflate_start
+from processors.crawl.sitemaps import HEAD_BYTES, MAX_BYTES, is_sitemap
 from streams.fetcher.settings import CrawlSettings
 from topics.errors import Refused
 from topics.validation.fields import iso
@@ -25,6 +27,7 @@ TRANSIENT = frozenset({"timeout", "connection"})
 
 _HEADERS = ("content-type", "content-encoding", "etag", "last-modified", "location", "retry-after")
 _READABLE = re.compile("html|xml|json|text/plain|^$", re.IGNORECASE)
+_HEADER_BYTES = 256 * 1024  # a Content-Security-Policy can run to tens of kilobytes
 _PRIVATE = "is not a public address"
 
 
@@ -37,6 +40,7 @@ class Response:
     body: bytes | None  # still encoded; None if it was not read
     fetched_at: str
     seconds: float
+    is_sitemap: bool = False
 
 
 def user_agent(settings: CrawlSettings) -> str:
@@ -57,6 +61,9 @@ class Downloader:
             timeout=aiohttp.ClientTimeout(total=settings.timeout),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
+            max_line_size=_HEADER_BYTES,
+            max_field_size=_HEADER_BYTES,
+            max_headers=256,
         )
 
     async def close(self) -> None:
@@ -70,7 +77,7 @@ class Downloader:
                 async with self._session.get(
                     URL(url, encoded=True), headers=headers, allow_redirects=False
                 ) as response:
-                    return _answer(response, await _body(response, limit, prefix), time.monotonic() - started)
+                    return _answer(response, *await _body(response, limit, prefix), time.monotonic() - started)
             except TimeoutError:
                 raise Refused("timeout", f"no whole answer came in {self._settings.timeout:g} seconds") from None
             except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -89,27 +96,40 @@ class Downloader:
         return socket.socket(family, kind, protocol)
 
 
-async def _body(response: aiohttp.ClientResponse, limit: int, prefix: bool) -> bytes | None:
-    readable = _READABLE.search(response.headers.get("Content-Type", "")) or ".xml" in response.url.name
-    if response.status not in (200, 203) or not (readable or prefix):
-        return None
+async def _body(response: aiohttp.ClientResponse, limit: int, prefix: bool) -> tuple[bytes | None, bool]:
+    """The body if it is worth reading, and whether it is a sitemap. Those come under any type, with their own limit."""
+    if response.status not in (200, 203):
+        return None, False
     body = bytearray()
+
+    async def read_past(size: int) -> None:
+        while len(body) <= size and (chunk := await response.content.read(2**16)):
+            body.extend(chunk)
+
+    content_type = response.headers.get("Content-Type", "")
+    if not prefix and content_type.startswith(("image/", "audio/", "video/")):
+        return None, False
+    await read_past(2 * HEAD_BYTES)
+    start = inflate_start(bytes(body), response.headers.get("Content-Encoding", ""), 2 * HEAD_BYTES)
+    if sitemap := not prefix and is_sitemap(start):
+        limit = MAX_BYTES
+    elif not (prefix or _READABLE.search(content_type)):
+        return None, False
     if prefix or (response.content_length or 0) <= limit:
-        while len(body) <= limit and (chunk := await response.content.read(2**16)):
-            body += chunk
+        await read_past(limit)
         if prefix or len(body) <= limit:
-            return bytes(body)
+            return bytes(body), sitemap
     raise Refused("too_large", f"the answer has more than {limit} bytes")
 
 
-def _answer(response: aiohttp.ClientResponse, body: bytes | None, seconds: float) -> Response:
+def _answer(response: aiohttp.ClientResponse, body: bytes | None, sitemap: bool, seconds: float) -> Response:
     given = response.headers
     headers = {name: _text(given[name]) for name in _HEADERS if name in given and len(given[name]) <= MAX_URL}
     if tags := given.getall("X-Robots-Tag", None):
         headers["x-robots-tag"] = _text("\n".join(tags))[:MAX_URL]
     raw = [(_text(name), _text(value)) for name, value in given.items()]
     line = f"{response.status} {(response.reason or '').encode('ascii', 'replace').decode()}"
-    return Response(response.status, line, headers, raw, body, iso(datetime.now(UTC)), seconds)
+    return Response(response.status, line, headers, raw, body, iso(datetime.now(UTC)), seconds, sitemap)
 
 
 def _text(header: str) -> str:

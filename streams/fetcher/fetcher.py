@@ -44,7 +44,7 @@ class Fetcher:
     ) -> None:
         self._crawl, self._send, self._resolver = settings.get(CrawlSettings), send, resolver
         # A page travels in base64, along with its headers.
-        self._limit = min(self._crawl.max_bytes, (settings.get(KafkaSettings).event_bytes - 32 * 1024) * 3 // 4)
+        self._limit = (settings.get(KafkaSettings).event_bytes - 32 * 1024) * 3 // 4
         self._warc = warc_folder(settings) if self._crawl.warc else None
         self._jobs: dict[tuple[str, str], Job] = {}  # by crawl and URL, while queued or in flight
         self._queues: dict[str, deque[tuple[str, str]]] = defaultdict(deque)

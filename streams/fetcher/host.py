@@ -1,6 +1,7 @@
 """Polite fetching from one host: robots.txt, rate limiting and retries."""
 
 import asyncio
+import gzip
 import logging
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from prometheus_client import Counter, Histogram
 from processors.crawl.compression import inflate
 from processors.crawl.pace import Pace, retry_after
 from processors.crawl.robots import MAX_ROBOTS_BYTES, Robots, parse_robots
+from processors.crawl.sitemaps import GZIP, MAX_BYTES
 from processors.urls import authority_of
 from streams.fetcher.download import TRANSIENT, Downloader, Response
 from streams.fetcher.settings import CrawlSettings
@@ -45,7 +47,9 @@ class _CachedRobots:
 
 class Host:
     def __init__(self, settings: CrawlSettings, downloader: Downloader, warc: WarcFolder | None, limit: int) -> None:
-        self._settings, self._downloader, self._warc, self._limit = settings, downloader, warc, limit
+        """`limit` is the largest body that a message can carry."""
+        self._settings, self._downloader, self._warc = settings, downloader, warc
+        self._limit, self._message_limit = min(settings.max_bytes, limit), limit
         self.pace = Pace(settings.delay, settings.host_connections)
         self._cached_robots: dict[str, _CachedRobots] = {}  # by scheme
         self._robots_lock, self._turn = asyncio.Lock(), asyncio.Lock()
@@ -59,8 +63,11 @@ class Host:
                 raise Refused("disallowed", "robots.txt does not allow it")
             conditions = {"If-None-Match": fetch.etag, "If-Modified-Since": fetch.modified}
             answer = await self._get(fetch.url, {name: value for name, value in conditions.items() if value}, wanted)
-            if answer.body is not None:
-                result.body = inflate(answer.body, answer.headers.get("content-encoding", ""), self._limit)
+            coding = answer.headers.get("content-encoding", "")
+            if answer.body and answer.is_sitemap:
+                result.body = await asyncio.to_thread(_packed_sitemap, answer.body, coding, self._message_limit)
+            elif answer.body is not None:
+                result.body = inflate(answer.body, coding, self._limit)
             result.status, result.headers, result.fetched_at = answer.status, answer.headers, answer.fetched_at
             await self._keep(fetch.url, answer)
         except Refused as refusal:
@@ -144,6 +151,14 @@ class Host:
             if not is_wanted:
                 raise Unwanted
             self.pace.start(time.monotonic())
+
+
+def _packed_sitemap(body: bytes, coding: str, limit: int) -> bytes:
+    """A sitemap may be larger than a message, so it travels gzipped."""
+    body = inflate(body, coding, MAX_BYTES)
+    if len(body := body if body.startswith(GZIP) else gzip.compress(body, 3)) > limit:
+        raise Refused("too_large", f"the sitemap has more than {limit} bytes even when gzipped")
+    return body
 
 
 def _is_transient(answer: Response) -> bool:

@@ -18,7 +18,7 @@ class CrawlSettings(Section, frozen=True):
     connections: Annotated[int, Meta(ge=1)] = 128  # at most, from one worker
     timeout: Annotated[float, Meta(gt=0)] = 30  # seconds for one whole answer
     retries: Annotated[int, Meta(ge=0, le=10)] = 2  # after a transient error
-    max_bytes: Annotated[int, Meta(ge=1, le=16 * 2**20)] = 10 * 2**20  # of one answer, packed or unpacked
+    max_bytes: Annotated[int, Meta(ge=1, le=16 * 2**20)] = 10 * 2**20  # of one page, packed or unpacked
     warc: bool = True  # keep the raw answers
     warc_folder: str = ""  # empty takes `warc` in the worker's data directory
     warc_bytes: Annotated[int, Meta(ge=1)] = 2**30  # a new file is begun at this size

@@ -14,6 +14,7 @@ from processors.extraction.reviews import words_digest
 from processors.extraction.wrappers.registry import WrapperRegistry
 from processors.records.conflicts import first_received, merge
 from processors.records.erasures import Bans, trace_holder
+from processors.records.inheritance import inheritance
 from processors.records.versions import PAGES_TABLE
 from processors.urls import matches
 from streams.routing import keep_own
@@ -36,8 +37,8 @@ _SLICE_PAGES, _SLICE_BYTES = 200, 8 * 2**20
 
 
 class Extract(Stage):
-    revision = 1
-    data_folders = ("extraction",)
+    revision = 2
+    data_folders = ("extraction", "duplicates")  # the labels of replies are among the latter's words
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -130,6 +131,7 @@ class Extract(Stage):
             found["page", url], links = content.text, content.links
             found |= {("object", record.id): record for record in content.objects}
             found |= {("review", record.id): record for record in content.reviews}
+            self._pass_on_decisions(change, content)
             self.context.on_commit.append(partial(_count, content, name))
         self.context.send(LINKS, url, links)
         for kind, key in dict.fromkeys([*(self._found.get(url) or ()), *found]):
@@ -138,11 +140,20 @@ class Extract(Stage):
             self.context.send(CHANGES, slot.id, trace_holder(slot))
         self._found.put(url, list(found) or None)
 
+    def _pass_on_decisions(self, page: Change, content: Content) -> None:
+        """When a review first appears on a page, it takes over the decisions that stand under its former id."""
+        known = set(self._found.get(page.id) or ()) if content.former_ids else ()
+        for review in content.reviews:
+            for former in () if ("review", review.id) in known else content.former_ids.get(review.id, ()):
+                for order in inheritance(page, former, review.id):
+                    self.context.send(CHANGES, order.id, order)
+
     def _erased_slots(self, page: Change, content: Content, erased: Collection[str]) -> list[Change]:
         if not (erased or self._bans.any):
             return []
         banned = {words for key, words in page.erased_words if self._bans.cover_id(key)}
         erased = {*erased, *(review.id for review in content.reviews if banned and words_digest(review) in banned)}
+        erased |= {key for key, former in content.former_ids.items() if any(map(self._bans.cover_id, former))}
         slots = (_slot(page, "review", review.id, review) for review in content.reviews)
         return [slot for slot in slots if slot.id in erased or self._bans.cover(slot)]
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
+from processors.records.inheritance import inherited, is_order
 from processors.records.versions import Outcome, Versions
 from processors.rules import subjects
 from processors.state.slices import RESCAN_SLICE, slices
@@ -49,7 +50,10 @@ class Records(Stage):
                 self._take(self._versions.erase(request.id.partition("/")[2], unpack_optional(request.body, int)))
         else:
             for some in slices(records):
-                self._take(self._versions.apply(keep_own(self.context, some, CHANGES)))
+                own = keep_own(self.context, some, CHANGES)
+                orders = list(filter(is_order, own)) if topic is CHANGES else []
+                self._take(self._versions.apply(list(filterfalse(is_order, own)) if orders else own))
+                self._copy_decisions(orders)
         self.context.on_commit.append(self._owner.counts.taken())
 
     def rescan(self, cursor: bytes) -> bytes | None:
@@ -71,6 +75,12 @@ class Records(Stage):
     def _take(self, outcomes: Iterable[Outcome]) -> None:
         current = {(kind, key): now for kind, key, before, now in outcomes if not _is_repeat(before, now)}
         self._owner.take_versions(current, arrived=True)
+
+    def _copy_decisions(self, orders: list[Change]) -> None:
+        for order in orders:
+            entry = self._versions.entries.get(order.key)
+            if copy := inherited(order, entry.direct if entry else None):
+                self.context.send(CHANGES, copy.id, copy)
 
     def _receive(self, messages: Sequence[PeerRequest | Reply]) -> None:
         replies, requests = [], defaultdict(list)

@@ -274,3 +274,32 @@ def test_the_command_waits_for_the_crawl_and_lists_it(system, capsys):
     assert (status["state"], status["pages"]) == ("finished", 1)
     assert status["id"] in [crawl["id"] for crawl in system.items("/v1/crawls")]
     assert run(["crawl", "--cancel", "unknown", "--url", system.url]) == 2
+
+
+def test_a_sitemap_may_be_large_and_gzipped_under_any_name(system):
+    def listing(path):
+        return f"<urlset><url><loc>{path}</loc></url></urlset>"
+
+    large = listing("/a").replace("<url>", f"<url>{' ' * 10**6}</url>" * 20 + "<url>", 1)
+    pages = {
+        "/robots.txt": "Sitemap: /large\nSitemap: /map.gz\nSitemap: /twice",
+        "/large": (200, {"Content-Type": "text/xml"}, large),
+        "/map.gz": (200, {"Content-Type": "application/octet-stream"}, gzip.compress(listing("/b").encode())),
+        "/twice": (200, {"Content-Encoding": "gzip"}, gzip.compress(gzip.compress(listing("/c").encode()))),
+        **dict.fromkeys(("/", "/a", "/b", "/c"), linking()),
+    }
+    assert paths(system, crawl(system, pages)[0]) == {"/", "/a", "/b", "/c"}
+
+
+def test_long_headers_short_refreshes_and_legacy_queries_are_followed_as_by_a_browser(system):
+    def refresh(content):
+        return f'<meta http-equiv="Refresh" content="{content}">'
+
+    long = {"Content-Security-Policy": "a.example " * 5000}
+    home = linking("/?q=Омск", head=refresh("3; URL='/new'") + refresh("900;url=/logout")).encode("cp1251")
+    pages = {
+        "/robots.txt": (200, long, ""),
+        "/": (200, long | {"Content-Type": "text/html; charset=windows-1251"}, home),
+        **dict.fromkeys(("/new", "/logout", "/?q=%CE%EC%F1%EA"), linking()),
+    }
+    assert paths(system, crawl(system, pages)[0]) == {"/", "/new", "/?q=%CE%EC%F1%EA"}

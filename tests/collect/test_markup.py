@@ -3,9 +3,10 @@ import random
 
 import pytest
 
+from processors.extraction.dates import parse_date, parse_relative_date
 from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.page import extract
-from processors.extraction.values import parse_date, parse_rating, parse_relative_date
+from processors.extraction.values import parse_rating
 from topics.pages import Page
 
 REVIEW = {
@@ -74,6 +75,11 @@ def test_every_way_of_writing_a_review_gives_the_same_one(html):
 def test_quotes_inside_a_text_survive_escaped_or_not():
     broken = PLAIN.replace("Warm bread.", """The "daily" loaf, "rye", isn\\'t \\"stale\\".""")
     assert read(block(broken)).reviews[0].text == """The "daily" loaf, "rye", isn't "stale"."""
+
+
+def test_a_raw_text_is_not_cut_where_it_looks_like_a_key():
+    text = 'Warm,\nCons: "dear!"and small'
+    assert read(block(PLAIN.replace("Warm bread.", text))).reviews[0].text == text.replace("\n", " ")
 
 
 def test_repair_gives_back_any_json_with_stray_commas():
@@ -163,6 +169,7 @@ def test_turkish_dates_in_capitals():
 
 
 def test_dates_that_need_context_or_make_no_sense():
+    assert [parse_date(text) for text in ("в марте 2024", "4 out of 10")] == ["2024-03-01T00:00:00Z", None]
     assert parse_date("03/05/2024", month_first=True).startswith("2024-03-05")
     assert [parse_date(text) for text in ("31.02.2024", "0001-01-01T00:00:00", "soon")] == [None] * 3
     for text in ("2 days ago", "2 дня назад", "2 gün önce", "2天前", "позавчера"):
@@ -172,3 +179,70 @@ def test_dates_that_need_context_or_make_no_sense():
 def test_a_reviewers_name_is_no_month_and_a_bare_fraction_is_no_whole_number():
     assert parse_date("3 May 2024 by Mark") == parse_date("Julia, May 3, 2024") == "2024-05-03T00:00:00Z"
     assert (parse_rating(".5"), parse_rating("Rated...5")) == ((0.5, None), (5, None))
+
+
+def test_blocks_that_follow_one_another_are_all_read():
+    assert [review.author for review in read(block(PLAIN + PLAIN.replace("Ann", "Bo"))).reviews] == ["Ann", "Bo"]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([{"reviewAspect": "Lift", "ratingValue": 1}, {"ratingValue": 4}], (4, 5)),
+        ([{"reviewAspect": "Lift", "ratingValue": 1}, {"reviewAspect": "Overall", "ratingValue": 4}], (4, 5)),
+        ([{"reviewAspect": "Lift", "ratingValue": 1}, {"reviewAspect": "Bed", "ratingValue": 4}], (None, 5)),
+        ({"ratingValue": 0, "worstRating": -2, "bestRating": 2}, (3, 5)),
+        ({"ratingValue": 1, "worstRating": 6, "bestRating": 1}, (5, 5)),
+        ({"ratingValue": 50, "worstRating": 50, "bestRating": 100}, (1, 5)),
+        ({"ratingValue": 0, "worstRating": 0, "bestRating": 10}, (0, 10)),
+        ({"ratingValue": 7, "worstRating": 1, "bestRating": 10}, (7, 10)),
+    ],
+)
+def test_the_overall_rating_is_read_on_its_whole_scale(given, expected):
+    (review,) = read(block(REVIEW | {"reviewRating": given})).reviews
+    assert (review.rating, review.best) == expected
+
+
+@pytest.mark.parametrize("kind", ["Florist", "MovieTheater", "Notary", "GasStation", "BedAndBreakfast", "Library"])
+def test_any_local_business_is_a_company(kind):
+    assert read(block(REVIEW | {"itemReviewed": {"@type": kind, "name": "Crumb"}})).reviews[0].kind == "company"
+
+
+def test_a_business_with_no_reviews_is_found_once_and_a_publisher_is_not():
+    bakery = {"@type": "Bakery", "name": "Crumb", "address": {"streetAddress": "1 Mill Street"}}
+    article = {"@type": "Article", "publisher": bakery | {"@type": "Organization", "name": "The Post"}}
+    footer = '<p itemscope itemtype="//schema.org/Bakery"><b itemprop="name">Crumb</b><i itemprop="telephone">555 0100'
+    (found,) = read(block(article) + block(bakery) + footer).objects
+    assert (found.name, found.kind, found.address) == ("Crumb", "company", "1 Mill Street")
+    assert [found.phone for found in read(footer).objects] == [["555 0100"]]
+
+
+REPLY = "Thank you, do come again."
+ANSWER = f'<q itemprop="comment" itemscope itemtype="//schema.org/Comment">Owner <q itemprop="text">{REPLY}</q></q>'
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        block(REVIEW | {"comment": [{"author": REVIEW["author"], "text": "Me too"}, {"text": REPLY}]}),
+        block(REVIEW | {"review": {"@type": "Review", "author": {"@type": "Organization"}, "reviewBody": REPLY}}),
+        block(REVIEW | {"reviewBody": f"Warm bread. Response from the owner: {REPLY}"}),
+        MICRODATA.replace("bread.", f"bread. {ANSWER}"),
+        MICRODATA.replace("bread.", f'bread. <q class="ownerReply">{REPLY}</q>'),
+        HREVIEW.replace("bread.", f'bread. <q class="biz-response">{REPLY}</q>'),
+    ],
+)
+def test_an_owner_s_reply_is_neither_the_text_nor_a_review_and_leaves_the_id_alone(html):
+    (review,) = read(html).reviews
+    assert (review.text, review.reply, review.id) == ("Warm bread.", REPLY, read(block(PLAIN)).reviews[0].id)
+
+
+def test_helpful_votes_and_photos_are_read():
+    likes = {"interactionType": "https://schema.org/LikeAction", "userInteractionCount": 12}
+    marked = '<img itemprop="image" src="/1.jpg"><meta itemprop="upvoteCount" content="12"><time'
+    for html in (
+        block(REVIEW | {"interactionStatistic": likes, "image": [{"contentUrl": "/1.jpg"}]}),
+        MICRODATA.replace("<time", marked),
+    ):
+        (review,) = read(html).reviews
+        assert (review.helpful, review.photos) == (12, ["https://guide.test/1.jpg"])

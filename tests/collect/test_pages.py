@@ -1,9 +1,12 @@
+import base64
 import codecs
 import gzip
 import json
 import random
 
+import brotli
 import pytest
+import zstandard
 
 from ops.cli import run
 from ops.files.formats.pages import read_pages
@@ -54,7 +57,9 @@ def test_a_mark_or_sound_utf_8_outweighs_a_wrong_label(body):
     assert decode(body, "text/html; charset=windows-1251").endswith(RUSSIAN)
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("x-mac-cyrillic", "mac-cyrillic"), ("win-1251", "cp1251")])
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("x-mac-cyrillic", "mac-cyrillic"), ("x-sjis", "shift_jis"), ("win-1251", "cp1251")]
+)
 def test_a_label_may_be_an_alias(label, encoding):
     assert decode(RUSSIAN.encode(encoding), f"text/html; charset={label}") == RUSSIAN
 
@@ -165,3 +170,41 @@ def test_warc_files_roll_over_and_one_cut_short_gives_every_whole_record(tmp_pat
 def test_the_benchmark_gets_the_right_answers(capsys):
     assert run(["bench", "extract", "--quick", "--no-peer"]) == 0
     assert json.loads(capsys.readouterr().out)["molva_reviews"] > 0
+
+
+def test_a_figure_s_table_or_quotation_is_text_and_hidden_words_are_not():
+    figures = (
+        "<figure><table><tr><td>Rye</td><td>four coins</td></tr></table><figcaption>Prices</figcaption></figure>"
+        "<figure><blockquote>Best crust in town</blockquote></figure><figure><img>Photo by the baker</figure>"
+    )
+    hidden = '<span hidden>a</span><b style="DISPLAY: none">b</b><i class="sr-only">c</i>'
+    text = read(f"<article><p>{PROSE}</p>{figures}<p>Ask{hidden} early. {PROSE}</p></article>").text.text
+    assert text.split("\n") == [PROSE, "Rye four coins", "Best crust in town", f"Ask early. {PROSE}"]
+
+
+def test_a_link_s_query_is_in_the_page_s_encoding_and_its_path_in_utf_8():
+    html = '<meta charset="windows-1251"><a href="/я?q=я&#20320;">я</a>'
+    for given in ({"html": html}, {"body_base64": html.encode("cp1251")}):
+        (link,) = extract(Page(url="https://shop.test/", **given)).links
+        assert link.target == "https://shop.test/%D1%8F?q=%FF%26%2320320%3B"
+
+
+def test_a_mirror_s_pages_are_found_under_any_name(tmp_path, capsys):
+    (site := tmp_path / "shop.test" / "item").mkdir(parents=True)
+    files = {"../index.html?page=2": "Two", "123": "\n<!DOCTYPE html><p>Pan", "123.orig": "<html>", "a.css": "p {}"}
+    for name, text in (files | {"logo": '<svg xmlns="x"><title>Logo</title>'}).items():
+        (site / name).write_text(text)
+    urls = [event["url"] for _, event in read_pages(str(tmp_path), Rejections())]
+    assert urls == ["https://shop.test/index.html?page=2", "https://shop.test/item/123"]
+    assert "passing over 3 files" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("coding", "pack"), [("br", brotli.compress), ("zstd", zstandard.compress)])
+def test_warc_records_are_unpacked_within_the_limit(tmp_path, coding, pack):
+    folder, page = WarcFolder(tmp_path, 10**6, "test"), f"<p>{PROSE}".encode()
+    for n, body in enumerate((pack(page), page, pack(page)[:-9], pack(bytes(2**24 + 1)))):
+        answer = Response(200, "200 OK", {}, [("Content-Encoding", coding)], body, "2025-01-01T00:00:00Z", 0)
+        folder.write(f"http://a.test/{n}", answer)
+    events = list(read_pages(str(tmp_path), rejections := Rejections()))
+    assert [base64.b64decode(event["body_base64"]) for _, event in events] == [page, page]
+    assert rejections.count == 2

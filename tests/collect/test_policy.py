@@ -1,3 +1,4 @@
+import gzip
 import random
 import re
 from collections import deque
@@ -9,8 +10,10 @@ from processors.crawl.frontier import Crawl
 from processors.crawl.pace import Pace, retry_after
 from processors.crawl.robots import parse_robots
 from processors.crawl.scope import Scope
+from processors.crawl.sitemaps import is_sitemap, read_sitemap
 from processors.state.table import Tables
 from processors.urls import matches, resolver
+from topics.errors import Refused
 from topics.internal.crawls import CrawlRequest, Done, Found, Target
 from topics.validation.page_ids import normalize_url
 
@@ -68,6 +71,7 @@ def test_patterns_match_as_their_regular_expressions_do():
         ("User-agent: *\nDisallow: /%7ea%2a", "/~a*", False),
         ("User-agent: *\nDisallow:", "/a", True),
         ("Disallow: /", "/a", True),
+        ("User-agent: molva\nCrawl-delay: 1\nUser-agent: b\nDisallow: /a", "/a", False),
         ("User-agent: *\nDisallow: /\n\nUser-agent: MOLVA/1.0\nDisallow:", "/a", True),
         ("User-agent: molva\nUser-agent: b\nDisallow: /b\nUser-agent: molva\nDisallow: /a", "/b", False),
         ("User-agent: molva\nDisallow: /b\nUser-agent: molvabot\nDisallow: /", "/a", True),
@@ -138,3 +142,28 @@ def test_any_order_of_answers_reaches_what_a_plain_search_does(seed):
         out += crawl.advance(NOW)
     assert crawl.status.state == "finished" and len(set(fetched)) == len(fetched)
     assert [depths[url] for url in fetched] == sorted(depths.values())[: request.max_pages]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '\n<?xml version="1.0"?><urlset xmlns:i="i"><url><loc> /a?x=1&copy=2 </loc><i:image><i:loc>/i</i:loc>',
+        "<s:urlset xmlns:s='s'><s:url><s:loc><![CDATA[/a?x=1&copy=2]]></s:loc></s:url></s:urlset>",
+        "<rss><channel><link>/</link><item><b>&nbsp;\1</b><link>/a?x=1&amp;copy=2</link></item></channel></rss>",
+        '<feed><link href="/"/><entry><link rel="edit" href="/e"/><link href="/a?x=1&amp;copy=2"/></entry></feed>',
+        "http://a.test/a?x=1&copy=2\n",
+    ],
+)
+def test_every_kind_of_sitemap_gives_its_urls(text):
+    for body in (text.encode(), gzip.compress(text.encode())):
+        assert is_sitemap(body)
+        assert read_sitemap(body, "http://a.test/") == [Target("http://a.test/a?x=1&copy=2", "link")]
+
+
+def test_a_page_is_no_sitemap_and_a_dtd_or_a_bomb_is_refused():
+    assert not is_sitemap(b"<html><body><feed >")
+    bomb = gzip.compress(b"<urlset>" + bytes(51 * 2**20), 1)
+    for body, reason in ((b'<!DOCTYPE a [<!ENTITY e "x">]><urlset>&e;', "has_dtd"), (bomb, "too_large")):
+        with pytest.raises(Refused) as refusal:
+            read_sitemap(body, "http://a.test/")
+        assert refusal.value.reason == reason

@@ -170,3 +170,29 @@ def test_a_watched_folder_is_followed_and_a_broken_file_changes_nothing(local, t
         assert at_work() == ["shop"]
     file.unlink()
     assert at_work() == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ('<ul><li class="opinion">{}</li></ul></li>', "Do come again soon."),
+        ('</li><li class="opinion owner-reply">{}</li>', "Do come again soon."),
+        ('<div class="answer">{}</div></li>', "Do come again soon."),
+        ('<ol class="children"><li class="opinion bypostauthor">{}</li></ol></li>', "Do come again soon."),
+        ('<ol class="children"><li class="opinion">{}</li></ol></li>', None),
+    ],
+)
+def test_a_learnt_wrapper_takes_no_reply_for_a_review_or_its_text(tmp_path, capsys, answer, reply):
+    assert learn(tmp_path, page(reviews(1)), reviews(1)[:3]) == 0
+    assert "name no company" in capsys.readouterr().err
+    entry = '<header><b class="who">The shop says:</b></header><div class="words"><p>Do come again soon.</p></div>'
+    html = page(reviews(2)).replace("<a>Reply</a></li>", answer.format(entry), 1)
+    wrapper = read_wrapper(parse_wrapper((tmp_path / "w.toml").read_bytes()))
+    found = extract(Page(url="https://shop.test/", html=html), wrapper).reviews
+    assert [review.text for review in found] == [review["text"] for review in reviews(2)]
+    assert [review.reply for review in found] == [reply, None, None, None, None]
+
+
+def test_learning_does_not_warn_once_the_examples_name_the_object(tmp_path, capsys):
+    assert learn(tmp_path, page(reviews(1)), [review | {"object": "Iron pan"} for review in reviews(1)]) == 0
+    assert "warning" not in capsys.readouterr().err

@@ -5,11 +5,13 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 
 import duckdb
+import pyarrow
 import pytest
 
 from sinks.archive import files, sink
 from sinks.archive.sink import STATE, ArchiveSink
 from sinks.sink import open_store
+from streams.archive import catch_up
 from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS
 from topics.errors import MolvaError
 from topics.internal.links import Link
@@ -45,7 +47,7 @@ def test_duckdb_reads_typed_columns_and_the_date(tmp_path):
     archive.commit()
     archive.flush()
     archive.close()
-    columns = "text, rating, epoch(published_at), object->>'name', reasons, typeof(date)"
+    columns = "text, rating, epoch(published_at), object.name, reasons, typeof(date)"
     published = datetime(2024, 5, 1, 10, tzinfo=UTC).timestamp()
     assert select(tmp_path, "reviews", columns) == [("Çay", 4.0, published, "Köşe", ["x"], "DATE")]
     assert select(tmp_path, "pages", "id, title") == [(url, "茶")]
@@ -122,3 +124,17 @@ def test_files_stay_until_the_topics_hold_nearly_all_of_their_records(tmp_path):
         archive.drop_old_files()
         archive.flush()
     assert len(select(tmp_path, "reviews", "id")) == 95
+
+
+def test_an_archive_with_the_columns_of_another_release_is_written_again_unasked(live, tmp_path, monkeypatch):
+    live.publish("reviews", [{"id": "r", "text": "Good tea", "object": {"name": "Köşe"}, "size": 2}])
+    live.settle()
+    with monkeypatch.context() as earlier:
+        schema = files.LAYOUTS["reviews"].schema
+        as_json = schema.set(schema.get_field_index("object"), pyarrow.field("object", pyarrow.string()))
+        earlier.setattr(files.LAYOUTS["reviews"], "schema", as_json)
+        earlier.setattr(ArchiveSink, "layout", 1)
+        catch_up(live.settings, tmp_path / "archive")
+    assert select(tmp_path / "archive", "reviews", "typeof(object)") == [("VARCHAR",)]
+    catch_up(live.settings, tmp_path / "archive")
+    assert select(tmp_path / "archive", "reviews", "object.name, attributes['size']") == [("Köşe", "2")]

@@ -33,7 +33,7 @@ def test_help_imports_nothing_heavy():
     ("arguments", "cause"),
     [
         ("validate reviews missing.csv", "missing.csv: No such file"),
-        ("validate reviews .", "Is a directory"),
+        ("validate reviews .", "a folder with no Parquet files"),
         ("validate reviews r.csv --map text", "FIELD=COLUMN"),
         ("validate reviews r.csv --encoding klingon", "names no encoding"),
         ("validate objects r.csv", "--map name=COLUMN"),

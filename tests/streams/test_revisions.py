@@ -66,7 +66,7 @@ def test_conclusions_about_the_sample_change_only_with_a_revision(local):
     }
     found = [[row[name] for name in names] for kinds, names in fields.items() for row in local.items(f"/v1/{kinds}")]
     assert (Extract.revision, Records.revision, Match.revision, f"{digest(pack(found)):016x}") == (
-        1,
+        2,
         1,
         1,
         "233f10702739ffa0",

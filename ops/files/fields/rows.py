@@ -1,127 +1,170 @@
 """From a file's cells or keys to a row with Molva's names and spellings."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import orjson
 import xxhash
 
 from ops.files.fields import values
-from ops.files.fields.columns import Columns
+from ops.files.fields.columns import Columns, scale_of
 from ops.files.fields.dates import Dates
-from ops.files.fields.vocabulary import fold
-from topics.errors import MolvaError
+from ops.files.fields.paths import Header, Paths
+from ops.files.fields.survey import Survey
+from ops.files.options import ReadOptions
+from processors.extraction.replies import split_reply
+from topics.errors import Refused
 from topics.validation.fields import invalid
 
 Row = dict[str, Any]
 Converter = Callable[[Any, str], Any]
 
 _NO_VALUE = frozenset({"", "-", "–", "—", "n/a", "na", "nan", "null", "none", "nat", "#n/a", "н/д"})
-_MAX_LAYOUTS = 1000
+_CONVERTERS: dict[str, Converter] = {
+    **dict.fromkeys(("lat", "lon"), values.degrees),
+    **dict.fromkeys(("best", "status"), values.number),
+    **dict.fromkeys(("deleted", "match", "is_open"), values.truth),
+    **dict.fromkeys(("id", "author_id", "id_a", "id_b"), values.identifier),
+    **dict.fromkeys(("pros", "cons"), values.remark),
+    "author": values.as_text,
+    "object": values.nested,
+    "attributes": values.attributes,
+    "phone": values.phones,
+    "category": values.categories,
+    "aliases": values.names,
+    "photos": values.urls,
+    "closed": values.closed,
+    "helpful": values.count,
+    "country": values.country,
+    "kind": values.lower,
+}
+# Files use these names for other things too, so a value of another form is kept as an attribute.
+_LENIENT = frozenset({"closed", "is_open", "helpful"})
+
+
+class UnknownScale(Exception):
+    """A rating is above five, and nothing gives its scale."""
+
+
+@dataclass(slots=True)
+class _Layout:
+    """The field names and conversions for one header, computed once for all its rows."""
+
+    names: list[str]
+    converters: list[tuple[str, Converter]]
+    inner: list[tuple[str, str, str]]  # the names that lie within `object` or `attributes`, and their two parts
+    flat: bool  # no two columns have one name
+    best: float | None
 
 
 class RowMaker:
-    """Builds the rows of one file. `note` is called once for each column that is read under another name."""
+    """Builds the rows of one file."""
 
-    def __init__(
-        self, columns: Columns, dates: Dates, note: Callable[[str], None], source: str | None, make_ids: bool
-    ) -> None:
-        self.columns, self.dates, self._note = columns, dates, note
-        self._source = source if columns.holds_events else None
-        self._make_ids = make_ids and "id" in columns.fields
-        self._layouts: dict[tuple[str, ...], _Layout] = {}
-        self._said: set[str] = set()
-        self._object = Columns("objects") if "object" in columns.fields else None
-        self._converters: dict[str, Converter] = {
-            **dict.fromkeys(("updated_at", "published_at", "fetched_at"), dates.read),
-            **dict.fromkeys(("lat", "lon"), values.degrees),
-            **dict.fromkeys(("best", "status"), values.number),
-            **dict.fromkeys(("deleted", "match"), values.truth),
-            **dict.fromkeys(("id", "author_id", "id_a", "id_b"), values.identifier),
-            **dict.fromkeys(("phone", "url", "category", "object", "attributes"), values.nested),
-            "country": values.country,
-            "kind": values.lower,
-        }
+    def __init__(self, shape: str, options: ReadOptions) -> None:
+        self.columns, self.dates = Columns(shape, options.map or ()), Dates(options.dates)
+        self._options, self._holds_events = options, self.columns.holds_events
+        self._source = options.source if self._holds_events else None
+        self._make_ids = options.make_ids and "id" in self.columns.fields
+        self._object = Columns("objects") if "object" in self.columns.fields else None
+        self._paths, self.survey = Paths(self.columns), Survey(self.columns, self._make_ids)
+        self._layout = lru_cache(maxsize=1000)(self._lay_out)
+        self._last: tuple[Header | None, _Layout] = None, _Layout([], [], [], True, None)
+        self._scale_unknown = options.needs_scale and not options.best and "rating" in self.columns.fields
 
-    def check_header(self, header: tuple[str, ...]) -> None:
-        """Reject the whole table if it lacks a required column, instead of rejecting every row."""
-        present = {fold(name) for name in header}
-        if absent := [column for column in self.columns.mapped if fold(column) not in present]:
-            self._say(f"has no column {absent[0]!r}, which --map names")
-        if lacking := self._lacking(self.columns.assign(header)):
-            raise MolvaError(self.columns.advice(lacking, header))
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the rest of the file may yet show that the rows so far were misread."""
+        return self._scale_unknown or self.survey.in_doubt
 
-    def make(self, header: tuple[str, ...], cells: Iterable[Any]) -> Row:
-        layout = self._layouts.get(header) or self._lay_out(header)
+    def recognised(self, header: Header, cells: Sequence[Any]) -> int:
+        """How many fields a record would fill."""
+        return self.columns.recognised(self._paths.spread(header, cells)[0])
+
+    def check_header(self, header: Header) -> None:
+        """Stop at a table that lacks a column, instead of rejecting every row."""
+        self.survey.check_header(header, self._paths.possible(header))
+
+    def make(self, header: Header, cells: Sequence[Any]) -> Row:
+        header, cells = self._paths.spread(header, cells)
+        if header is not self._last[0]:  # the rows of a table share one
+            self._last = header, self._layout(header)
+        layout = self._last[1]
         if layout.flat:
             row = {name: cell for name, cell in zip(layout.names, cells, strict=False) if cell not in ("", None)}
         else:
             row = _gather(layout.names, cells, self.columns)
-        for field in layout.typed:
+        for field, convert in layout.converters:
             if (value := row.get(field)) is None:
                 continue
-            if type(value) is str and len(value) < 5 and value.strip().lower() in _NO_VALUE and _may_lack(field):
-                del row[field]
-            elif field != "rating":
-                row[field] = self._converters[field.rpartition(".")[2]](value, field)
-            elif type(value) is str:
-                row["rating"], best = values.rating(value)
-                row |= {"best": best} if best else {}
-        for field in layout.inner:
-            outer, _, name = field.partition(".")
+            try:
+                blank = type(value) is str and len(value) < 5 and value.strip().lower() in _NO_VALUE
+                if (blank and _may_lack(field)) or (value := convert(value, field)) is None:
+                    del row[field]
+                else:
+                    row[field] = value
+            except Refused:
+                if field not in _LENIENT:
+                    raise
+                row[f"attributes.{field}"] = row.pop(field)
+        for field, outer, name in layout.inner:
             if field in row and isinstance(row.setdefault(outer, {}), dict):
                 row[outer] = row[outer] | {name: row.pop(field)}
-        return self._complete(row)
+        return self._complete_review(row, layout, self._object) if self._object else self._complete(row)
+
+    def _complete_review(self, row: Row, layout: _Layout, object_columns: Columns) -> Row:
+        if type(rating := row.get("rating")) is tuple:
+            row["rating"], best = rating
+            row |= {"best": best} if best else {}
+        if self._options.object:
+            row.setdefault("object", {"id": self._options.object})
+        if isinstance(mention := row.get("object"), str):
+            row["object"] = {"name": mention}
+        elif isinstance(mention, dict) and "id" not in mention and "name" not in mention:
+            row["object"] = dict(zip(object_columns.assign(list(mention)), mention.values(), strict=True))
+        if type(text := row.get("text")) is str and (":" in text or "：" in text):
+            own, reply = split_reply(text)
+            if reply:
+                row |= {"text": own, "reply": row.get("reply", reply)}
+        self._complete(row)  # a made id does not depend on --best
+        if isinstance(rating := row.get("rating"), int | float) and "best" not in row:
+            if layout.best:
+                row["best"] = layout.best
+            elif rating > 5 and self._options.needs_scale:
+                raise UnknownScale(rating)
+        return row
 
     def _complete(self, row: Row) -> Row:
-        if self._object and "object" in row:
-            row["object"] = self._mention(row["object"], self._object)
+        if "house" in row and type(row.get("address")) is str:
+            row["address"] = values.with_house(row["address"], row.pop("house"))
         if self._make_ids and "id" not in row:
             row["id"] = xxhash.xxh3_64_hexdigest(orjson.dumps(row, option=orjson.OPT_SORT_KEYS))
         if self._source:
             row.setdefault("source", self._source)
-        if not self.columns.holds_events:  # events have a validator of their own
+        if not self._holds_events:  # events have a validator of their own
             for field, *_ in self.columns.needs:
                 if field not in row:
                     raise invalid(field, "is required")
         return row
 
-    def _mention(self, value: Any, columns: Columns) -> Any:
-        if isinstance(value, str):
-            return {"name": value}
-        if isinstance(value, dict) and "id" not in value and "name" not in value:
-            return dict(zip(columns.assign(list(value)), value.values(), strict=True))
-        return value
-
-    def _lay_out(self, header: tuple[str, ...]) -> "_Layout":
+    def _lay_out(self, header: Header) -> _Layout:
         names = self.columns.assign(header)
-        for column, name in zip(header, names, strict=True):
-            if fold(column) != fold(name):
-                self._say(f"reading {column!r} as {name}")
-        if "deleted" not in names and (lacking := self._lacking(names)):
-            self._say(self.columns.advice(lacking, header))
-        if len(self._layouts) >= _MAX_LAYOUTS:
-            self._layouts.clear()
-        known = [name for name in dict.fromkeys(names) if name in self.columns.fields]
-        typed = [name for name in known if name == "rating" or name.rpartition(".")[2] in self._converters]
-        self._layouts[header] = _Layout(names, typed)
-        return self._layouts[header]
+        self.survey.add(header, names)
+        known = (name for name in dict.fromkeys(names) if name in self.columns.fields)
+        converters = [(name, convert) for name in known if (convert := self._converter(name))]
+        best = self._options.best or (scale_of(header[names.index("rating")]) if "rating" in names else None)
+        placed = [*names, *(f"attributes.{name}" for name in _LENIENT.intersection(names))]
+        inner = [(name, *name.partition(".")[::2]) for name in placed if name.startswith(("object.", "attributes."))]
+        return _Layout(names, converters, inner, len(set(names)) == len(names), best)
 
-    def _lacking(self, names: list[str]) -> str | None:
-        return self.columns.lacking([*names, "id"] if self._make_ids else names)
-
-    def _say(self, text: str) -> None:
-        if text not in self._said and len(self._said) < 30:
-            self._said.add(text)
-            self._note(text)
-
-
-class _Layout:
-    """The field names and conversions for one header, computed once for all its rows."""
-
-    def __init__(self, names: list[str], typed: list[str]) -> None:
-        self.names, self.typed, self.flat = names, typed, len(set(names)) == len(names)
-        self.inner = [name for name in names if name.startswith(("object.", "attributes."))]
+    def _converter(self, field: str) -> Converter | None:
+        name = field.rpartition(".")[2]
+        if name.endswith("_at"):
+            return self.dates.read
+        if name == "url":
+            return values.urls if self.columns.is_list(field) else values.nested
+        return values.rating if name == "rating" else _CONVERTERS.get(name)
 
 
 def _may_lack(field: str) -> bool:
@@ -130,10 +173,12 @@ def _may_lack(field: str) -> bool:
 
 
 def _gather(names: Sequence[str], cells: Iterable[Any], columns: Columns) -> Row:
-    """A row in which several columns have one name."""
+    """A row in which several columns have one name. A list field gets a tuple of them, for its converter to split."""
     found: dict[str, list[Any]] = {}
     for name, cell in zip(names, cells, strict=False):
         if cell not in ("", None):
-            spread = isinstance(cell, list) and columns.is_list(name)
-            found.setdefault(name, []).extend(cell if spread else [cell])
+            found.setdefault(name, []).append(cell)
+    for name in found.keys() & columns.fields:
+        if columns.is_list(name) and len(found[name]) > 1:
+            found[name] = [tuple(found[name])]
     return {name: cells[0] if len(cells) == 1 else cells for name, cells in found.items()}

@@ -12,8 +12,12 @@ def fold(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold().replace("ı", "i")))
 
 
+def listed(listing: str) -> list[str]:
+    return [word.strip() for word in listing.split(",") if word]
+
+
 def folded(listing: str) -> list[str]:
-    return [fold(word) for word in listing.split(",") if word]
+    return list(map(fold, listed(listing)))
 
 
 def words(name: str) -> frozenset[str]:

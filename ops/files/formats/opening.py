@@ -62,3 +62,21 @@ def open_input(path: str) -> Iterator[Input]:
             file = stack.enter_context(Path(path).open("rb"))
             opened = Input(file, os.fstat(file.fileno()).st_size if file.seekable() else 0)
         yield opened.unpacked() if opened.head.startswith(b"\x1f\x8b") else opened
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All files under a folder, but for hidden ones."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
+def parts_of(folder: Path) -> list[Path]:
+    """The Parquet files of a table that is a folder. Spark marks what is no part of it with an underscore."""
+    named = ((path, path.relative_to(folder).parts) for path in files_in(folder))
+    kept = (path for path, parts in named if not any(part.startswith("_") and "=" not in part for part in parts))
+    return [path for path in kept if head_of(path).startswith(b"PAR1")]
+
+
+def head_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)

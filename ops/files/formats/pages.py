@@ -3,6 +3,7 @@
 import base64
 import gzip
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -10,13 +11,18 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import quote
 
+from ops.files.formats.opening import files_in, head_of
+from processors.crawl.compression import inflate
 from topics.errors import Refused
 from topics.pages import MAX_PAGE_BYTES
 from topics.validation.fields import iso
 from topics.validation.page_ids import normalize_url
 
-_HTML = re.compile(r"\.(x?html?|shtml)(\.gz)?$", re.IGNORECASE)
+_HTML = re.compile(r"\.(x?html?|shtml)(\.gz|[?@].*)?$", re.IGNORECASE)
 _WARC = re.compile(r"\.warc(\.gz)?$", re.IGNORECASE)
+_HTML_START = re.compile(rb"[\xef\xbb\xbf\s]*<")
+_HTML_TAG = re.compile(rb"<(!doctype\s+html|html|head|body|meta|title|div|p|h1)[\s>]", re.IGNORECASE)
+_OTHER_MARKUP = re.compile(rb"<(svg|rss|feed|rdf:RDF|urlset|sitemapindex|\?php)\s")
 _HOST = re.compile(r"([\w-]+\.)+([^\W\d]{2,}|\d{1,3})(:\d+)?")
 _SAVED_FROM = re.compile(rb"<!--\s*saved from url=\(\d+\)(\S+)")
 _UNKNOWN_HOST = "saved.invalid"
@@ -28,7 +34,18 @@ class Rejections(Protocol):
 
 def is_page_source(path: str) -> bool:
     """Whether the path is a folder, a WARC file or a saved page, rather than a file of rows."""
-    return path != "-" and (Path(path).is_dir() or bool(_WARC.search(path) or _HTML.search(path)))
+    if path != "-" and Path(path).is_dir():
+        return not (Path(path, "_SUCCESS").exists() or next(Path(path).glob("*.parquet"), None))
+    return bool(_WARC.search(path) or _HTML.search(path))
+
+
+def _holds_pages(file: Path) -> bool:
+    """A mirror names a file after its URL, as in `item/123`, so its content must tell. `.orig` is wget's backup."""
+    if _WARC.search(file.name) or _HTML.search(file.name) or file.suffix == ".orig":
+        return file.suffix != ".orig"
+    head = head_of(file)
+    tag = _HTML_START.match(head) and _HTML_TAG.search(head)
+    return bool(tag and not _OTHER_MARKUP.search(head, 0, tag.start()))
 
 
 def is_warc(path: str) -> bool:
@@ -44,7 +61,10 @@ def read_named_pages(path: str, rejections: Rejections) -> Iterator[tuple[str, d
     """Page events, each with the file that it came from. A file that is named itself may have any ending."""
     root = Path(path)
     if root.is_dir():
-        found = sorted(file for file in root.rglob("*") if file.is_file() and is_page_source(str(file)))
+        every = files_in(root)
+        found = list(filter(_holds_pages, every))
+        if len(found) < len(every):
+            print(f"{path}: passing over {len(every) - len(found)} files that are not HTML or WARC", file=sys.stderr)
         files = [(str(file), (root.resolve().name, *file.relative_to(root).parts)) for file in found]
     else:
         files = [(path, ("", root.name))]
@@ -136,12 +156,17 @@ def _event(record: Any) -> dict[str, Any] | None:
         return event | {"status": int(status)}
     if status not in ("200", "203") or not re.search("html|json|^$", content_type, re.IGNORECASE):
         return None
+    coding = (http.get_header("Content-Encoding") or "").strip().lower() if http else ""
+    if coding in ("br", "zstd"):  # warcio unpacks only gzip and deflate
+        http.remove_header("Content-Encoding")
     body = record.content_stream().read(MAX_PAGE_BYTES + 1)
     if len(body) > MAX_PAGE_BYTES:
         raise Refused("too_large", f"{url} has more than {MAX_PAGE_BYTES} bytes")
     record.raw_stream.read(2**16)
     if record.raw_stream.limit > 0 or head.get_header("WARC-Truncated"):
         raise Refused("truncated", f"the record of {url} is cut short")
+    if coding in ("br", "zstd") and not body.lstrip().startswith((b"<", b'{"')):  # browsers' archives unpack it
+        body = inflate(body, coding, MAX_PAGE_BYTES)
     return event | {"body_base64": _encode(body), "content_type": content_type} if body else None
 
 

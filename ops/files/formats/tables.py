@@ -11,7 +11,7 @@ from ops.files.fields.vocabulary import fold, words
 
 Cells = tuple[int, list[str]]
 """A row of a table, with the line on which it starts."""
-Entry = tuple[int, tuple[str, ...], Any]
+Entry = tuple[int, tuple[str, ...], Sequence[Any]]
 """A record of any file: its line, its names and its values."""
 Reject = Callable[[int, str], None]
 

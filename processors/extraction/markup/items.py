@@ -11,6 +11,7 @@ from processors.extraction.markup.loose_json import parse_loosely
 from processors.extraction.values import clean
 
 _MAX_ITEMS = 50_000
+_WANTED = re.compile("eview|Recommendation|ddress|elephone|atitude")  # a review, or a business with some detail
 
 
 @dataclass(eq=False, slots=True)
@@ -22,12 +23,16 @@ class Item:
     role: str = ""  # the name under which its parent holds it
     values: dict[str, list["Item | Callable[[], str]"]] = field(default_factory=dict)
     own_text: Callable[[], str] | None = None
+    node: Element | None = None  # where it stands in the page, unless it is JSON-LD
 
     def add(self, name: str, value: "Item | Callable[[], str]") -> None:
         self.values.setdefault(name, []).append(value)
 
     def item(self, *names: str) -> "Item | None":
         return next((v for name in names for v in self.values.get(name, ()) if isinstance(v, Item)), None)
+
+    def items(self, *names: str) -> "list[Item]":
+        return [value for name in names for value in self.values.get(name, ()) if isinstance(value, Item)]
 
     def text(self, *names: str) -> str | None:
         """The first text under any of the names. An item stands for its name."""
@@ -57,7 +62,7 @@ def local_name(name: str) -> str:
 def json_ld_items(root: Element) -> list[Item]:
     """The items of all blocks, with `@id` references resolved across them."""
     blocks = [node.text or "" for node in root.iter("script") if "ld+json" in node.get("type", "").lower()]
-    if not any("eview" in block or "Recommendation" in block for block in blocks):
+    if not any(map(_WANTED.search, blocks)):
         return []
     items, by_id = list[Item](), dict[str, Item]()
     todo: list[tuple[Any, Item | None, str]] = [(parse_loosely(block), None, "") for block in reversed(blocks)]

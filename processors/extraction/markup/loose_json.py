@@ -1,4 +1,7 @@
-"""JSON as sites write it: in comments and CDATA, with stray commas, raw line breaks and unescaped quotes."""
+"""JSON as sites write it: in comments and CDATA, with stray commas, raw line breaks and unescaped quotes.
+
+json-repair cuts a text short where a raw quote or line break is followed by what could be a key, such as `Cons:`.
+"""
 
 import html
 import re

@@ -7,7 +7,7 @@ from processors.extraction.markup.items import Item, local_name
 from processors.extraction.values import clean
 
 _MARKED = frozenset({"itemprop", "itemscope", "itemtype", "typeof", "property"})
-_ADDRESSES = frozenset({"url", "sameas"})
+_ADDRESSES = frozenset({"url", "sameas", "image", "contenturl"})
 _MAX_REFERENCES = 20
 
 
@@ -22,7 +22,7 @@ def embedded_items(root: Element) -> list[Item]:
         if types is not None or "itemscope" in node.attrib:
             names = names or [local_name(name) for name in node.get("rel", "").split()[:5]]
             item = Item([local_name(name) for name in (types or "").split()], owner, names[0] if names else "")
-            item.own_text, items[node] = partial(_value, node, ""), item
+            item.own_text, item.node, items[node] = partial(_value, node, ""), node, item
         for name in names:
             if owner:
                 owner.add(name, items.get(node) or cache(partial(_value, node, name)))
@@ -50,5 +50,5 @@ def _owner(node: Element, items: dict[Element, Item], owners: dict[Element, Item
 def _value(node: Element, name: str) -> str:
     given = node.get("content") or node.get("datetime") or (node.tag in ("data", "meter") and node.get("value"))
     if not given and (name in _ADDRESSES or node.tag == "link"):
-        given = node.get("href")
+        given = node.get("href") or node.get("src")
     return clean(given) if given else text_of(node) or clean(node.get("alt") or node.get("title") or "")

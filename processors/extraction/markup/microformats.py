@@ -13,7 +13,7 @@ _REVIEWS = etree.XPath("descendant::*[@class][contains(@class, 'hreview') or con
 _TYPES: dict[str, str] = VOCABULARY["microformats"]["types"]
 _NAMES = {css: name for name, given in VOCABULARY["microformats"]["names"].items() for css in given.split()}
 _NESTING = frozenset({"itemreviewed", "author"})
-_DATED = frozenset({"datepublished", "ratingvalue", "bestrating", "latitude", "longitude"})
+_DATED = frozenset({"datepublished", "ratingvalue", "bestrating", "worstrating", "latitude", "longitude"})
 
 
 def microformat_items(root: Element) -> list[Item]:
@@ -29,7 +29,7 @@ def microformat_items(root: Element) -> list[Item]:
             names.append("headline")
         if kind or (owner and _NESTING.intersection(names)):
             inner = Item([kind] if kind else [], owner, "review" if kind == "review" else "")
-            inner.own_text = cache(partial(_value, node, "name"))
+            inner.own_text, inner.node = cache(partial(_value, node, "name")), node
             items.append(inner)
             if kind == "review":
                 reviews.append(inner)
@@ -65,8 +65,8 @@ def _type(node: Element) -> str | None:
 
 
 def _value(node: Element, name: str) -> str:
-    if name == "url":
-        return str(node.get("href") or text_of(node))
+    if name in ("url", "image"):
+        return str(node.get("href") or node.get("src") or text_of(node))
     if name != "reviewbody":
         for part in islice(node.iterdescendants(), 50):
             if "value-title" in classes(part) and part.get("title"):

@@ -11,8 +11,9 @@ from typing import Any
 from msgspec.structs import replace
 from rapidfuzz.fuzz import ratio
 
+from processors.extraction.dates import parse_date
 from processors.extraction.dom import UNSEEN, Element, classes, text_of
-from processors.extraction.values import letters, parse_date, parse_rating
+from processors.extraction.values import letters, parse_rating
 from processors.extraction.vocabulary import words
 from processors.extraction.wrappers.candidates import names_of, selectors_of, tag_of
 from processors.extraction.wrappers.model import Field, ObjectField, ReviewField, Wrapper
@@ -22,7 +23,7 @@ from topics.errors import Refused
 
 Example = dict[str, Any]
 
-_TEXTS: tuple[ReviewField, ...] = ("text", "author", "title", "pros", "cons")
+_TEXTS: tuple[ReviewField, ...] = ("text", "author", "title", "pros", "cons", "reply")
 _RATING_WORDS = re.compile("|".join(words("wrappers", "rating")), re.IGNORECASE)
 _RECORD_WORDS = re.compile("|".join(words("wrappers", "record")), re.IGNORECASE)
 _FULL_WORDS = re.compile("|".join(words("wrappers", "full")), re.IGNORECASE)

@@ -17,7 +17,21 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 Selectors = str | list[str]
 """Of several, the first that finds something is used."""
 
-ReviewField = Literal["id", "author", "author_id", "title", "text", "pros", "cons", "rating", "best", "published_at"]
+ReviewField = Literal[
+    "id",
+    "author",
+    "author_id",
+    "title",
+    "text",
+    "pros",
+    "cons",
+    "rating",
+    "best",
+    "published_at",
+    "reply",
+    "helpful",
+    "photos",
+]
 ObjectField = Literal["name", "kind", "address", "city", "region", "country", "phone", "url", "category", "lat", "lon"]
 
 

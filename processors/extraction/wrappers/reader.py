@@ -1,19 +1,21 @@
 """Running a wrapper on a page or on a JSON answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice, takewhile
 from typing import Any
 
 from lxml import etree
 
 from processors.extraction.dom import squeeze, text_of
+from processors.extraction.replies import is_marked_as_owners, is_marked_as_reply, is_thread, reply_within, without
 from processors.extraction.reviews import MAX_REVIEWS, RawReview
 from processors.extraction.values import clean, parse_rating
-from processors.extraction.wrappers.model import Field, Wrapper, as_field, listed
+from processors.extraction.wrappers.model import Field, ReviewField, Wrapper, as_field, listed
 from processors.extraction.wrappers.selectors import select_html, select_json
-from topics.validation.page_ids import normalize_url
 
-JOINED = frozenset({"text", "pros", "cons"})  # these take every match, as a text has many paragraphs
+JOINED = frozenset({"text", "pros", "cons", "reply"})  # these take every match, as a text has many paragraphs
+_REPLY_LEVELS = 6  # how far above a record its review, or the list of replies, may be
 
 
 class Reader:
@@ -31,23 +33,64 @@ class Reader:
     def raw_reviews(self) -> Iterator[RawReview]:
         described = {name: as_field(field) for name, field in self._wrapper.object.items()}
         of_page = {name: self.value(self._document, field) for name, field in described.items()}
-        for record in self.records:
-            values: dict[str, Any] = {
-                name: self.value(record, as_field(field), joined=name in JOINED)
-                for name, field in self._wrapper.fields.items()
-            }
+        for record, answer in self._with_replies():
+            values = self._fields(record)
+            if answer is not None and not values.get("reply"):
+                values["reply"] = self._field(answer, "text") or text_of(answer)
             subject = {name: self.value(record, field) or of_page[name] for name, field in described.items()}
             yield RawReview(**values, object={name: value for name, value in subject.items() if value})
 
-    def next_page(self, base: str) -> str | None:
+    def next_page(self, resolve: Callable[[str], str | None]) -> str | None:
         if self._wrapper.next is None:
             return None
-        field = as_field(self._wrapper.next)
-        found: Any = next(iter(self._first(self._document, field, None)), None)
-        href = found.get(field.attribute or "href") if etree.iselement(found) else found
-        # An address is not cleaned as text is: "&copy=1" in its query is no entity.
-        address = _transform(href, field) if isinstance(href, str) else None
-        return normalize_url(address, base) if address else None
+        address = next(self._addresses(self._document, as_field(self._wrapper.next), None), None)
+        return resolve(address) if address else None
+
+    def _addresses(self, scope: Any, field: Field, nested: set[Any] | None) -> Iterator[str]:
+        """An address is not cleaned as text is: "&copy=1" in its query is no entity."""
+        for found in self._first(scope, field, nested)[:20]:
+            href = found.get(field.attribute or "href") or found.get("src") if etree.iselement(found) else found
+            if isinstance(href, str) and (address := _transform(href, field)):
+                yield address
+
+    def _field(self, record: Any, name: ReviewField) -> str | None:
+        field = self._wrapper.fields.get(name)
+        return None if field is None else self.value(record, as_field(field), joined=name in JOINED)
+
+    def _fields(self, record: Any) -> dict[str, Any]:
+        values: dict[str, Any] = {name: self._field(record, name) for name in self._wrapper.fields if name != "photos"}
+        if photos := self._wrapper.fields.get("photos"):
+            values["photos"] = list(self._addresses(record, as_field(photos), self._nested))
+        if text := values.get("text"):
+            own = without(text, values.get("reply"))
+            marked = reply_within(record) if self._wrapper.format == "html" else None
+            if marked is not None and text not in (shown := text_of(marked)):
+                # The text's selector may match the reply's paragraphs, or an element around both.
+                inside = self._field(marked, "text")
+                own = without(without(own, shown), inside)
+                values["reply"] = values.get("reply") or (None if is_thread(marked) else inside or shown)
+            values |= {"text": own, "as_marked": {"text": text, **{n: values.get(n) for n in ("rating", "best")}}}
+        return values
+
+    def _with_replies(self) -> list[list[Any]]:
+        """Each record that is a review, with the record after it that is the owner's reply, or None.
+
+        Sites give a reply the template of a review. It has no rating, and is nested in its review or marked by a class.
+        """
+        if self._wrapper.format != "html" or not self.records:
+            return [[record, None] for record in self.records]
+        pairs, shared = list[list[Any]](), {self.records[0], *self.records[0].iterancestors()}
+        all_marked = is_marked_as_reply(self.records[0])  # then the class is the site's word for a review
+        for record in self.records:
+            around = list(takewhile(lambda node: node not in shared, islice(record.iterancestors(), _REPLY_LEVELS)))
+            nested = any(node in self._nested for node in islice(record.iterancestors(), _REPLY_LEVELS))
+            marked = not all_marked and any(map(is_marked_as_reply, (record, *around)))
+            own = [record, *takewhile(lambda node: node not in self._nested and not is_thread(node), around)]
+            if not (pairs and (nested or marked)) or self._field(record, "rating"):
+                pairs.append([record, None])
+            elif pairs[-1][1] is None and (any(map(is_marked_as_owners, own)) or not any(map(is_thread, around))):
+                pairs[-1][1] = record
+        return pairs
 
     def value(self, scope: Any, field: Field, *, joined: bool = False) -> str | None:
         found = self._first(scope, field, None if scope is self._document else self._nested)

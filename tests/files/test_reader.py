@@ -18,18 +18,6 @@ from ops.files.reader import Rejections, read_rows
 from topics.errors import MolvaError
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, shape="objects", rejected=0, **flags):
-        path, rejections = tmp_path / "input", Rejections()
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        rows = [row for _, row in read_rows(str(path), shape, rejections, Namespace(**flags))]
-        assert rejections.count == rejected
-        return rows
-
-    return read
-
-
 def workbook(**sheets):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for title, rows in sheets.items():
@@ -46,7 +34,8 @@ def workbook(**sheets):
     [
         *[("Три сугроба", e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251")],
         ("ООО «ЁЛКА» №5", "cp1251"),
-        ("Кафе", "cp1251"),
+        ("Аптека", "cp1251"),
+        ("ООО РОМАШКА", "cp1251"),
         ("Yedi Martı", "cp1254"),
         ("ÇİĞKÖFTECİ Şükrü", "cp1254"),
         ("Café “Lantern”", "cp1252"),
@@ -64,11 +53,11 @@ def test_an_encoding_that_shows_late_is_found(read):
     assert read(text.encode("cp1251"))[-1]["name"] == "Три сугроба"
 
 
-def test_an_unclear_encoding_asks_for_the_flag(read):
-    data = "id,name\n1,Три сугроба\n".encode("cp855")
-    with pytest.raises(MolvaError, match="--encoding"):
-        read(data)
-    assert read(data, encoding="cp855")[0]["name"] == "Три сугроба"
+def test_a_detected_encoding_is_named_and_the_flag_overrules_it(read, capsys):
+    data = "id,name\n1,Три сугроба\n".encode("koi8-r")
+    read(data)
+    assert "--encoding" in capsys.readouterr().err
+    assert read(data, encoding="koi8-r")[0]["name"] == "Три сугроба"
 
 
 def test_a_damaged_byte_costs_only_its_row(read):
@@ -118,8 +107,9 @@ def test_records_may_be_cut_anywhere_between_blocks(tmp_path, monkeypatch, block
 def test_rejected_rows_are_listed_by_the_line_on_which_they_start(tmp_path, capsys):
     path = tmp_path / "r.csv"
     path.write_text('id,text,rating\n1,"two\nlines",9\n2,"unclosed,4\n3,a,b,c\n4,fine,many\n1.2E+11,x,1\n6,"ok",5\n')
-    assert run(["validate", "reviews", str(path)]) == 1
+    assert run(["validate", "reviews", str(path), "--best", "5"]) == 1
     *listed, summary = capsys.readouterr().err.splitlines()
+    listed.remove(f"{path}: read id, text, rating")
     assert sorted(line.split(":")[1] for line in listed) == ["2", "4", "5", "6", "7"]
     assert f"{path}:2: rating: 9 is off the scale of 0 to 5" in listed
     assert summary == "1 valid, 5 rejected"
@@ -136,11 +126,16 @@ def test_tsv_may_hold_bare_quotes(read):
         *[
             (spelled, "2024-03-04T00:00:00Z")
             for spelled in (
-                "04.03.2024|4.3.24|2024/03/04|4 Mar 2024|March 4th, 2024|4 марта 2024 г.|4 Mart 2024|2024年3月4日"
+                "04.03.2024|4.3.24|2024/03/04|4 Mar 2024|March 4th, 2024|4 марта 2024 г."
+                "|4 Mart 2024|4. März 2024|4 de marzo de 2024|"
+                "2024年3月4日"
                 "|45355|20240304|1709510400|1709510400000|04-Mar-24"
             ).split("|")
         ],
         ("Mon, 04 Mar 2024 15:30:00 +0300", "2024-03-04T12:30:00Z"),
+        ("Reviewed in India on 4 March 2024", "2024-03-04T00:00:00Z"),
+        ("4 MAYIS 2024 09:30 EST", "2024-05-04T14:30:00Z"),
+        ("2024年3月4日 下午3:05", "2024-03-04T15:05:00Z"),
         ("3/14/2024 12:05 AM", "2024-03-14T00:05:00Z"),
         ("2024-03-04 12:30:00 UTC", "2024-03-04T12:30:00Z"),
     ],
@@ -154,7 +149,7 @@ def test_an_ambiguous_date_is_settled_by_a_later_row_or_by_the_flag(read):
     with pytest.raises(MolvaError, match=r"03/04/2024 on line 2 .* --dates dmy"):
         read(text, "reviews")
     assert read(text, "reviews", dates="mdy")[0]["published_at"].startswith("2024-03-04")
-    rows = read(text + "2,x,25/04/2024\n3,x,04/26/2024\n4,x,31/02/2024\n", "reviews", rejected=2)
+    rows = read(text + "2,x,25/04/2024\n3,x,04/26/2024\n4,x,31/02/2024\n5,x,31 Feb 2024\n", "reviews", rejected=3)
     assert [row["published_at"][:10] for row in rows] == ["2024-04-03", "2024-04-25"]
 
 
