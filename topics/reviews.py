@@ -120,7 +120,7 @@ class ReviewDocument(ReviewFields, kw_only=True, tag="review"):
     object_id: str | None = None
     link_decided: bool = False  # a person has chosen its object, or left it with none
     sentiment: float | None = None
-    aspects: list[Aspect] = msgspec.field(default_factory=list)
+    aspects: list[Aspect] | None = msgspec.field(default_factory=list)  # None in a language with no model
     flags: list[str] = msgspec.field(default_factory=list)
 
 

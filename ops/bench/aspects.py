@@ -13,6 +13,7 @@ from typing import Any
 from ops.bench import Options
 from ops.bench.harness.measure import agree
 from ops.files.reader import Rejections, read_rows
+from processors.classifier.features import features_of
 from processors.rules import RuleSet
 from processors.sentiment.opinion import opinion, polarity
 from processors.sentiment.rules import SentimentRules
@@ -43,11 +44,13 @@ def run(options: Options) -> dict[str, Any]:
 def _score(rows: Iterable[dict[str, Any]]) -> dict[str, float]:
     """A term is right if its span is exactly a labelled one. Polarity is judged on the terms that are right."""
     rules, count = RuleSet().get(SentimentRules), Counter[str]()
+    language = rules.language("en")
+    assert language, "the built-in languages have a model"
     for row in rows:
         text, tokens = row["text"], tokenize(row["text"])
         wanted = {(len(fold(text[: a["start"]])), len(fold(text[: a["end"]]))): a["polarity"] for a in row["aspects"]}
         count["labelled"] += len(wanted)
-        for term in opinion(tokens, rules)[1]:
+        for term in opinion(features_of(tokens), language).terms:
             label = wanted.get((tokens.words[START, term.first], tokens.words[END, term.past - 1]))
             count.update(found=1, right=int(label is not None), agreed=int(label == polarity(term.sentiment, rules)))
     shares = {

@@ -3,6 +3,7 @@
 examples:
   molva train match companies.csv pairs.csv --out rules.json
   molva train sentiment reviews.ndjson --out rules.json
+  molva train spam exported.ndjson --out rules.json
 """
 
 from argparse import ArgumentParser

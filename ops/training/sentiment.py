@@ -1,6 +1,7 @@
 """Learn sentiment from rated reviews, and write a rule set.
 
-Above three stars of five counts as praise and below three as a complaint.
+Above three stars of five counts as praise and below three as a complaint. Reviews in English, Russian, Turkish and
+Chinese correct the built-in model. Those in another language add that language, or correct its model in --rules.
 
 examples:
   molva train sentiment reviews.ndjson --out sentiment.rules
@@ -10,42 +11,54 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ops.files.options import add_reading
+from ops.training._texts import add_arguments, encoded, write_section
 
 MIN_OF_EACH = 5
+_ENOUGH_OF_EACH, _LEAST_SHARE = 50, 0.1
+"""A language with fewer, in a small share of the file, is of strays and of texts whose language was misjudged."""
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="REVIEWS", help="NDJSON or CSV, or - for standard input")
-    parser.add_argument("--out", required=True, metavar="FILE", help="the rule set to write")
-    parser.add_argument("--rules", metavar="FILE", help="a rule set to start from, whose other rules are kept")
-    parser.add_argument("--from-scratch", action="store_true", help="learn from these reviews alone")
-    add_reading(parser)
+    add_arguments(parser)
 
 
 def run(args: Namespace) -> int:
-    import base64
-    from pathlib import Path
+    from collections import defaultdict
 
     from ops.batch.records import read_newest, read_rules
     from ops.files.reader import Rejections
-    from processors.rules import RuleSet
-    from processors.sentiment.rules import SentimentRules
-    from processors.sentiment.training import fit
+    from processors.classifier.training import blank
+    from processors.records.analysis import languages_of
+    from processors.sentiment.rules import BUILT_IN, SentimentRules
+    from processors.sentiment.training import fit_sentiment
     from topics.errors import MolvaError
     from topics.reviews import Review
 
     rules, rejections = read_rules(args.rules), Rejections()
-    records = (change.record for change in read_newest(args.file, "reviews", rejections, args))
-    rated = ((review.full_text, review.stars) for review in records if isinstance(review, Review))
-    examples = sorted({(text, stars > 3) for text, stars in rated if text.strip() and stars not in (None, 3)})
-    good = sum(positive for _, positive in examples)
-    counted = f"{good} positive and {len(examples) - good} negative texts"
-    if min(good, len(examples) - good) < MIN_OF_EACH:
-        raise MolvaError(f"{args.file} has {counted}, and training needs at least {MIN_OF_EACH} of each.")
-    prior = None if args.from_scratch else rules.get(SentimentRules).model
-    model = fit([text for text, _ in examples], [positive for _, positive in examples], prior)
-    section = rules.sections.get("sentiment", {}) | {"weights": base64.b64encode(model.pack()).decode()}
-    Path(args.out).write_bytes(RuleSet(rules.sections | {"sentiment": section}).dump())
-    print(f"Learnt from {counted}; wrote {args.out}.", file=sys.stderr)
+    rated: dict[str, set[tuple[str, bool]]] = defaultdict(set)  # by language; the built-in four under no code
+    for change in read_newest(args.file, "reviews", rejections, args):
+        if isinstance(review := change.record, Review) and review.stars not in (None, 3) and review.full_text.strip():
+            code = languages_of(review)[1] or ""
+            rated["" if code in BUILT_IN else code].add((review.full_text, review.stars > 3))
+
+    current, everything = rules.get(SentimentRules), sum(map(len, rated.values()))
+    models, report = {}, []
+    for code, texts in sorted(rated.items(), key=lambda row: (-len(row[1]), row[0])):
+        good = sum(positive for _, positive in texts)
+        least = MIN_OF_EACH if len(texts) >= _LEAST_SHARE * everything else _ENOUGH_OF_EACH
+        counted = f"{good} positive and {len(texts) - good} negative texts in {code or ', '.join(BUILT_IN)}"
+        if min(good, len(texts) - good) < least:
+            report.append(f"Left out {counted}: it takes {least} of each.")
+            continue
+        known = None if args.from_scratch else current.language(code or None)
+        models[code] = encoded(fit_sentiment(sorted(texts), known or current.with_model(code, blank())))
+        report.append(f"Learnt from {counted}.")
+    if not models:
+        raise MolvaError(f"{args.file} has too few rated texts. {' '.join(report[:3])}".strip())
+
+    changes: dict[str, object] = {"weights": models.pop("")} if "" in models else {}
+    if models:
+        changes["languages"] = rules.sections.get("sentiment", {}).get("languages", {}) | models
+    print(*report, sep="\n", file=sys.stderr)
+    write_section(args.out, rules, "sentiment", changes)
     return rejections.status

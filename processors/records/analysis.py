@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 import msgspec
 from msgspec.structs import asdict
 
+from processors.classifier.features import features_of
 from processors.quality.bursts import ROLE, AuthorBursts, posting_of
 from processors.quality.checks import failed_checks
 from processors.quality.rules import QualityRules
 from processors.quality.status import apply_check
 from processors.rules import RuleSet
-from processors.sentiment.opinion import aspects_of, opinion
+from processors.sentiment.opinion import aspects_of, review_opinion
 from processors.sentiment.rules import SentimentRules
 from processors.state.table import Tables
 from processors.text.arrays import Tokens, tokenize
-from processors.text.language import detect_language
+from processors.text.language import detect_language, language_code
 from topics.internal.requests import Request
+from topics.objects import Mention
 from topics.packing import pack
 from topics.reviews import Aspect, Review, ReviewDocument
 
@@ -23,15 +25,34 @@ from topics.reviews import Aspect, Review, ReviewDocument
 class Analysis(msgspec.Struct, array_like=True, gc=False):
     lang: str | None
     sentiment: float | None
-    aspects: list[Aspect]
+    aspects: list[Aspect] | None
     failed: list[tuple[str, str]]  # the name and action of each check that it failed
 
 
 def analyze(review: Review, tokens: Tokens, rules: RuleSet) -> Analysis:
-    lists = rules.get(SentimentRules)
-    sentiment, terms = opinion(tokens, lists)
-    failed: list[tuple[str, str]] = list(failed_checks(review, tokens, rules.get(QualityRules)))
-    return Analysis(review.lang or detect_language(review.full_text), sentiment, aspects_of(terms, lists), failed)
+    (lang, code), lists, features = languages_of(review), rules.get(SentimentRules), features_of(tokens)
+    language = lists.language(code)
+    opinion = review_opinion(review, features, language)
+    aspects = applicable(aspects_of(opinion.terms, lists), review, lists) if language else None
+    failed: list[tuple[str, str]] = list(failed_checks(review, tokens, features, opinion, rules.get(QualityRules)))
+    return Analysis(lang, opinion.sentiment, aspects, failed)
+
+
+def applicable(aspects: list[Aspect], review: Review, rules: SentimentRules) -> list[Aspect]:
+    """Those that apply to what the review says its object is."""
+    if not aspects:
+        return aspects
+    about = review.object or Mention()
+    excluded = rules.categories.excluded(about.kind or (review.kind or "").lower() or None, about.category, about.name)
+    return [aspect for aspect in aspects if aspect.name not in excluded]
+
+
+def languages_of(review: Review) -> tuple[str | None, str | None]:
+    """The `lang` to show, and the code that picks the model. A tag such as `und` or `Deutsch` picks none."""
+    if review.lang and len(code := language_code(review.lang)) == 2:
+        return review.lang, code
+    detected = detect_language(review.full_text)
+    return review.lang or detected, detected
 
 
 def draft_document(review: Review, analysis: Analysis) -> ReviewDocument:

@@ -1,4 +1,4 @@
-"""A text's sentiment, and that of the clause around each term of an aspect."""
+"""A review's sentiment, and that of the clause around each term of an aspect."""
 
 import math
 from typing import Literal, NamedTuple
@@ -7,13 +7,23 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from processors.sentiment.features import weigh
-from processors.sentiment.rules import SentimentRules
-from processors.text.arrays import PAUSE, SENTENCE, Array, Tokens
-from topics.reviews import Aspect
+from processors.classifier.features import Features, features_of
+from processors.sentiment.cues import TURN, Matches, Vector, read_cues
+from processors.sentiment.rules import Language, SentimentRules
+from processors.text.arrays import PAUSE, SENTENCE, WEIGHT, Array, tokenize
+from processors.text.lexicon import find_in
+from topics.reviews import Aspect, ReviewFields
 
-_CLAUSE, _SENTENCE = 1.0, 0.6
-"""The weights of a term's clause and sentence. A clause such as "the service," says too little alone."""
+_LEARNT, _FEATURES, _CUED, _CUES, _LENGTH = range(5)
+"""The columns of a text's running sums by word: learnt weights and their number, cues' odds and their number, words."""
+
+_CLAUSE, _SENTENCE, _REACH = 1.0, 0.6, 30
+"""The weights of a term's clause and sentence, and the most words to each side. "The service," says too little."""
+_DOUBT, _LEAST = 3.0, 0.1
+"""With no cue, learnt log-odds of this size count half, and small ones the least share. They mostly tell the topic."""
+_LEANS, _PLAIN = -0.5, -0.3
+_HEADING, _UNDER_HEADING = 1.5, 0.3
+"""The log-odds of anything under `pros`, and the share that its own words add if they agree."""
 
 
 class Term(NamedTuple):
@@ -23,21 +33,51 @@ class Term(NamedTuple):
     sentiment: float
 
 
-def opinion(tokens: Tokens, rules: SentimentRules) -> tuple[float | None, list[Term]]:
-    """Sentiment runs from -1 to 1. A text with no word has none."""
-    if not tokens.words.shape[1]:
-        return None, []
-    model, lexicon = rules.model, rules.lexicon
-    score, sums = weigh(tokens.chars, tokens.words, model.weights)
-    matches, terms = lexicon.find(tokens), []
-    if len(matches):
-        around = _scores_around(matches, tokens.words, sums).tolist()
-        terms = [
-            Term(lexicon.labels[label], first, past, math.tanh(near * model.scale / 2))
-            for (first, past, label), near in zip(matches.tolist(), around, strict=True)
-            if label
-        ]
-    return round(math.tanh((score * model.scale + model.bias) / 2), 3), terms
+class Opinion(NamedTuple):
+    sentiment: float | None  # from -1 to 1; None with no word or emoji, or with no model
+    lean: float  # the log-odds of praise, before doubt draws them to 0
+    terms: list[Term]
+
+    @property
+    def grievance(self) -> int:
+        """0 for a text that is no complaint, 1 for one that leans that way, and 2 for a plain one."""
+        return 0 if self.lean > _LEANS else 1 if (self.sentiment or 0) > _PLAIN else 2
+
+
+def review_opinion(review: ReviewFields, whole: Features, language: Language | None) -> Opinion:
+    """`whole` is of the review's full text."""
+    if not language:
+        return Opinion(None, 0, [])
+    if not (review.pros or review.cons):
+        return opinion(whole, language)
+    body = "\n".join(filter(None, (review.title, review.text)))
+    parts = [
+        opinion(features_of(tokenize(body)), language),
+        _under_heading(features_of(tokenize(review.pros or "")), language, 1),
+        _under_heading(features_of(tokenize(review.cons or "")), language, -1),
+    ]
+    said = [2 * math.atanh(part.sentiment * 0.999) for part in parts if part.sentiment is not None]
+    terms = [term for part in parts for term in part.terms]
+    return Opinion(_sentiment(sum(said)) if said else None, sum(part.lean for part in parts), terms)
+
+
+def opinion(text: Features, language: Language) -> Opinion:
+    (tokens, slots, ends), (model, cues, aspects, _, emoji, listed) = text, language
+    score, lean, found = _read(
+        tokens.chars, tokens.words, slots, ends, model.weights, model.scale, cues.trie, aspects.trie, emoji, listed
+    )
+    terms = [
+        Term(aspects.labels[int(label)], int(first), int(past), near) for first, past, label, near in found.tolist()
+    ]
+    return Opinion(_sentiment(score) if len(ends) or score else None, lean, terms)
+
+
+def cued_odds(text: Features, language: Language) -> tuple[float, Vector]:
+    """For training: the log-odds that the cues give, and how much each feature counts."""
+    tokens = text.tokens
+    odds, gains = read_cues(tokens.chars, tokens.words, language.cues.find(tokens), language.emoji)
+    length = tokens.words[WEIGHT].sum() / 2
+    return odds.sum() / math.sqrt(length + 1), np.repeat(gains, np.diff(text.ends, prepend=0))
 
 
 def aspects_of(terms: list[Term], rules: SentimentRules) -> list[Aspect]:
@@ -52,20 +92,101 @@ def polarity(sentiment: float, rules: SentimentRules) -> Literal["positive", "ne
     return "neutral" if abs(sentiment) <= rules.neutral else "positive" if sentiment > 0 else "negative"
 
 
+def _sentiment(log_odds: float) -> float:
+    return round(math.tanh(log_odds / 2), 3) + 0.0  # never -0.0
+
+
+def _under_heading(text: Features, language: Language, side: int) -> Opinion:
+    """What stands under pros (1) or cons (-1) takes that side, unless it says that there are none."""
+    own = opinion(text, language)
+    if own.sentiment is None:
+        return own
+    if _denies(text, language, side):
+        odds = own.lean if side * own.lean < 0 and own.terms else -side * _HEADING
+        return Opinion(_sentiment(odds), odds, own.terms)
+    odds = side * (_HEADING + _UNDER_HEADING * max(side * own.lean, 0))
+    return Opinion(_sentiment(odds), odds, [term._replace(sentiment=side) for term in own.terms])
+
+
+def _denies(text: Features, language: Language, side: int) -> bool:
+    """Whether the first clause is like "none so far", or like "no problems" under cons."""
+    tokens = text.tokens
+    size = 1 + int(np.argmax(np.r_[tokens.words[PAUSE, 1:], 1] > 0))
+    if sum(past - first for first, past, _ in language.none.find(tokens).tolist() if first < size) >= size:
+        return True
+    odds, gains = read_cues(tokens.chars, tokens.words, language.cues.find(tokens), language.emoji)
+    return bool(len(gains) and not gains[0] and side * odds[:size].sum() < 0)
+
+
 @njit(cache=True)
-def _scores_around(matches: NDArray[np.int64], words: Array, sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    pauses = words[PAUSE].copy()
-    for n in range(len(matches)):
-        if not matches[n, 2]:
-            pauses[matches[n, 0]] = SENTENCE
-    scores = np.zeros(len(matches))
-    for n in range(len(matches)):
-        first, past = matches[n, 0], matches[n, 1]
-        own = sums[0, past] - sums[0, first]  # "manager" is mostly found in complaints, but is not one
+def _read(
+    chars: Array,
+    words: Array,
+    slots: Array,
+    ends: Array,
+    weights: NDArray[np.int8],
+    scale: float,
+    cue_trie: NDArray[np.int32],
+    aspect_trie: NDArray[np.int32],
+    emoji: NDArray[np.int8],
+    doubted: bool,
+) -> tuple[float, float, Vector]:
+    """The text's log-odds with and without doubt, and a row per term. It is one kernel since calls cost much."""
+    cues = find_in(chars, words, cue_trie)
+    odds, gains = read_cues(chars, words, cues, emoji)
+    if not len(ends):
+        return odds[0], odds[0], np.zeros((0, 4))
+    sums = _running_sums(words, slots, ends, weights, scale, odds, gains)
+    lean, terms = _span(sums[0], sums[-1], 0.0), find_in(chars, words, aspect_trie)
+    score = _doubted(lean) if doubted and not sums[-1, _CUES] else lean
+    return score, lean, _around(words, sums, cues, terms, doubted)
+
+
+@njit(cache=True)
+def _running_sums(
+    words: Array, slots: Array, ends: Array, weights: NDArray[np.int8], scale: float, odds: Vector, gains: Vector
+) -> Vector:
+    sums = np.zeros((len(ends) + 1, 5))
+    for word in range(len(ends)):
+        learnt = 0
+        for at in range(ends[word - 1] if word else 0, ends[word]):
+            learnt += weights[slots[at]]
+        sums[word + 1, _LEARNT] = sums[word, _LEARNT] + learnt * scale * gains[word]
+        sums[word + 1, _FEATURES] = ends[word]
+        sums[word + 1, _CUED] = sums[word, _CUED] + odds[word]
+        sums[word + 1, _CUES] = sums[word, _CUES] + (odds[word] != 0)
+        sums[word + 1, _LENGTH] = sums[word, _LENGTH] + words[WEIGHT, word] / 2
+    return sums
+
+
+@njit(cache=True)
+def _around(words: Array, sums: Vector, cues: Matches, terms: Matches, doubted: bool) -> Vector:
+    """The matches of terms, with the sentiment around each as a fourth column."""
+    pauses, found = words[PAUSE].copy(), np.empty((len(terms), 4))
+    for n in range(len(cues)):
+        if cues[n, 2] == TURN:
+            pauses[cues[n, 0]] = SENTENCE
+    for n in range(len(terms)):
+        first, past, odds = terms[n, 0], terms[n, 1], 0.0
+        found[n, 0], found[n, 1], found[n, 2] = first, past, terms[n, 2]
+        own = sums[past, _LEARNT] - sums[first, _LEARNT]  # "manager" is mostly found in complaints, but is not one
         for pause, say in ((1, _CLAUSE), (SENTENCE, _SENTENCE)):
-            while first > max(0, matches[n, 0] - 30) and pauses[first] < pause:
+            while first > max(0, terms[n, 0] - _REACH) and pauses[first] < pause:
                 first -= 1
-            while past < min(len(pauses), matches[n, 1] + 30) and pauses[past] < pause:
+            while past < min(len(pauses), terms[n, 1] + _REACH) and pauses[past] < pause:
                 past += 1
-            scores[n] += say * (sums[0, past] - sums[0, first] - own) / (sums[1, past] - sums[1, first]) ** 0.5
-    return scores
+            odds += say * _span(sums[first], sums[past], own)
+        found[n, 3] = math.tanh((_doubted(odds) if doubted and sums[past, _CUES] == sums[first, _CUES] else odds) / 2)
+    return found
+
+
+@njit(cache=True)
+def _span(start: Vector, end: Vector, less: float) -> float:
+    learnt = (end[_LEARNT] - start[_LEARNT] - less) / math.sqrt(end[_FEATURES] - start[_FEATURES])
+    odds: float = learnt + (end[_CUED] - start[_CUED]) / math.sqrt(end[_LENGTH] - start[_LENGTH] + 1)
+    return odds
+
+
+@njit(cache=True)
+def _doubted(log_odds: float) -> float:
+    return log_odds * max(_LEAST, log_odds**4 / (log_odds**4 + _DOUBT**4))

@@ -28,7 +28,11 @@ class Tokens(NamedTuple):
 def tokenize(text: str) -> Tokens:
     folded = fold(text)
     chars = np.frombuffer(folded.encode("utf-32-le", "replace"), np.uint32)
-    return Tokens(folded, chars, _split(chars, _CLASSES))
+    return Tokens(folded, chars, split(chars))
+
+
+def split(chars: Array) -> Array:
+    return _split(chars, _CLASSES)
 
 
 def _classes() -> NDArray[np.uint8]:

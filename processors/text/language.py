@@ -30,6 +30,7 @@ _SCRIPTS = {
     "other": (3, [0xCE, 0xCF, *range(0xD4, 0xD8), 0xE0, 0xE1, *range(0xEA, 0xEE)]),
 }
 _SCRIPT_OF = bytes(next((n for n, (_, leads) in enumerate(_SCRIPTS.values(), 1) if c in leads), 0) for c in range(256))
+_WEIGHTS = [(n, weight, name) for n, (name, (weight, _)) in enumerate(_SCRIPTS.items(), 1)]
 
 _TABLES = tomllib.loads((files("processors.text") / "languages.toml").read_text("utf-8"))
 _UNLIKELY = dict.fromkeys(_TABLES.pop("unlikely").split(), 0.05)
@@ -68,6 +69,9 @@ def detect_language(text: str) -> str | None:
             return language.code
         else:
             odds[language.code] = _PRIOR * _WORD_ODDS**frequent
+    *rivals, best = [1.0, *sorted(odds.values())]
+    if best * _FLOOR > max(rivals, default=best):  # the model could not outweigh it
+        return max(odds, key=odds.__getitem__)
     return _likeliest(b" ".join(words).decode(), odds)
 
 
@@ -81,7 +85,9 @@ def _script(sample: str, data: bytes) -> str | None:
     scripts = data.translate(_SCRIPT_OF)
     if sample.isascii():
         return "latin" if 1 in scripts else None
-    count, script = max((weight * scripts.count(n), name) for n, (name, (weight, _)) in enumerate(_SCRIPTS.items(), 1))
+    count, script = max(
+        [(weight * scripts.count(n), name) for n, weight, name in _WEIGHTS if n in scripts] or [(0, "")]
+    )
     # Other languages borrow a kana now and then, for a name or a face.
     if 0xE3 in data and 40 * len(_KANA.findall(sample)) > count:
         return "ja"

@@ -69,5 +69,5 @@ def test_conclusions_about_the_sample_change_only_with_a_revision(local):
         2,
         1,
         1,
-        "233f10702739ffa0",
+        "dc822b5fe4e4edad",
     )

@@ -49,6 +49,7 @@ NEAR_MISSES = [
     "Typewriter repertoire",
     "Всплеск чувств, взгляд",
     "Szczebrzeszyn, chrząszcz brzmi w trzcinie",
+    "赞赞赞赞赞赞赞赞赞赞",
     "哈哈哈，这家店真的很好吃",
     "這家餐廳的服務非常親切",
     "Model XJ900 SKU KX-TG6811 works",

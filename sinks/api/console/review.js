@@ -24,7 +24,7 @@ export async function review(id) {
       card("Findings", facts({
         language: found.lang,
         sentiment: decimal(found.sentiment),
-        aspects: found.aspects.map((aspect) => [badge(`${aspect.name}: ${aspect.polarity}`, aspect.polarity), " "]),
+        aspects: (found.aspects ?? []).map((aspect) => [badge(`${aspect.name}: ${aspect.polarity}`, aspect.polarity), " "]),
         "found at": found.url && outside(found.url),
         version: found.updated_at,
       })),

@@ -1,10 +1,13 @@
 """The hashed features of a text: word n-grams, punctuation after words, and character n-grams."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from processors.text.arrays import END, HASH, PAUSE, START, WEIGHT, Array
+from processors.text.arrays import END, HASH, PAUSE, START, WEIGHT, Array, Tokens
+from processors.text.plain import plain
 
 SLOTS = 2**20
 
@@ -12,9 +15,19 @@ _SHORTEST, _LONGEST = 3, 5
 _LOW = 2**31 - 1
 
 
+class Features(NamedTuple):
+    tokens: Tokens  # in plain spelling
+    slots: Array  # the hash of each feature
+    ends: Array  # for each word, the offset in `slots` at which its features end
+
+
+def features_of(tokens: Tokens) -> Features:
+    tokens = plain(tokens)
+    return Features(tokens, *_hash(tokens.chars, tokens.words))
+
+
 @njit(cache=True)
-def features(chars: Array, words: Array) -> tuple[Array, Array]:
-    """The hash slot of each feature, and for each word the offset at which its features end."""
+def _hash(chars: Array, words: Array) -> tuple[Array, Array]:
     slots = np.empty(3 * len(chars) + 5 * words.shape[1], np.uint32)
     ends, count = np.empty(words.shape[1], np.uint32), 0
     for word in range(words.shape[1]):
@@ -43,15 +56,11 @@ def features(chars: Array, words: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True)
-def weigh(chars: Array, words: Array, weights: NDArray[np.int8]) -> tuple[float, NDArray[np.float64]]:
-    """The text's score, and prefix sums of weights and feature counts by word, from which any span can be scored."""
-    slots, ends = features(chars, words)
-    sums, total, at = np.zeros((2, len(ends) + 1)), 0, 0
-    for word in range(len(ends)):
-        while at < ends[word]:
-            total, at = total + weights[slots[at]], at + 1
-        sums[0, word + 1], sums[1, word + 1] = total, at
-    return total / max(at, 1) ** 0.5, sums
+def total(slots: Array, weights: NDArray[np.int8]) -> int:
+    found = 0
+    for slot in slots:
+        found += weights[slot]
+    return found
 
 
 @njit(cache=True, inline="always")

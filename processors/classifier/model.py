@@ -1,5 +1,6 @@
 """A linear model over hashed features, and its packed form."""
 
+import math
 import struct
 import zlib
 from functools import cache
@@ -9,18 +10,31 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from processors.sentiment.features import SLOTS
+from processors.classifier.features import SLOTS, total
+from processors.text.arrays import Array
 
 _HEADER = struct.Struct("<ff")
 _STEP = 0.09375
 
 
+class Reading(NamedTuple):
+    """A text as a model takes it."""
+
+    slots: Array
+    gain: float  # how much the learnt weights count
+    known: float  # the log-odds that come from elsewhere than the model
+
+
 class Model(NamedTuple):
-    """The log-odds that a text is positive: bias + scale × the sum of its weights / √(its number of features)."""
+    """The log-odds that a text is in the class: bias + scale × the sum of its weights / √(its number of features)."""
 
     weights: NDArray[np.int8]
     scale: float
     bias: float
+
+    def log_odds(self, text: Reading) -> float:
+        slots, gain, known = text
+        return self.bias + known + gain * self.scale * total(slots, self.weights) / math.sqrt(len(slots) or 1)
 
     def pack(self) -> bytes:
         return _HEADER.pack(self.scale, self.bias) + zlib.compress(self.weights.tobytes(), 9)
@@ -37,10 +51,10 @@ def unpack_model(data: bytes) -> Model:
     except zlib.error:
         weights = b""
     if len(weights) != SLOTS:
-        raise ValueError("not a model that `molva train sentiment` wrote")
+        raise ValueError("not a model that `molva train` wrote")
     return Model(np.frombuffer(weights, np.int8).copy(), *_HEADER.unpack_from(data))
 
 
 @cache
-def built_in() -> Model:
-    return unpack_model((files("processors.sentiment") / "weights.bin").read_bytes())
+def built_in(package: str) -> Model:
+    return unpack_model((files(package) / "weights.bin").read_bytes())
