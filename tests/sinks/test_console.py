@@ -8,6 +8,7 @@ import pytest
 from ops.client import ServiceError, quote
 from ops.sample import load_sample
 from sinks.api.keys import make_key, write_keys
+from tests.support import votes
 from tests.support.systems import LocalSystem
 
 OFFLINE = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
@@ -142,6 +143,15 @@ def test_a_moderator_publishes_a_held_review_and_withdraws_the_decision(page, sa
     assert "a fair comparison" in visit(page, sample, "reviews/tastes:24")
     follow(page, "button:text('Withdraw')")
     assert sample.find("reviews", "tastes:24")["status"] == "pending"
+
+
+def test_a_moderator_hides_a_whole_incident(page, local):
+    local.publish("objects", [votes.ELM])
+    votes.send(local, *votes.history(), *votes.mob(30))
+    assert "30 votes from 2025-06-01" in visit(page, local, "moderation")
+    page.fill("[name=reason]", "a mob")
+    assert "This queue is empty" in follow(page, "button:text('Hide')")
+    assert local.get("/v1/moderation", status="hidden")["total"] == 30
 
 
 def test_an_uncertain_pair_is_decided_and_leaves_the_queue(page, sample):

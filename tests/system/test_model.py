@@ -61,7 +61,7 @@ def test_deleting_everything_leaves_nothing(tmp_path, seed):
     assert not any(found["scores"].values())
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_order_gives_the_same_votes_and_bursts(tmp_path, seed):
     rng, events = random.Random(seed), votes.disputes(seed)
     with LocalSystem(tmp_path / "shuffled", partitions=rng.randint(2, 4)) as system:

@@ -5,6 +5,7 @@ from prometheus_client import REGISTRY
 
 from ops.client import ServiceError
 from streams.jobs.incidents import measure
+from tests.support.systems import LocalSystem
 from tests.support.votes import ELM, FOX, at, history, mob, rating, send, vote
 
 CALM = (21, pytest.approx(4.67, abs=0.01))
@@ -12,12 +13,13 @@ LINK = "Photos at https://photos.test/1"
 
 
 @pytest.fixture
-def bombed(local):
+def bombed(tmp_path):
     """The mob names the company in three ways."""
-    local.publish("objects", [ELM, ELM | {"id": "twin"}, FOX])
     names = [{"id": "elm"}, {"id": "twin"}, {key: ELM[key] for key in ("name", "address", "city")}]
-    send(local, *history(), *(review | {"object": names[n % 3]} for n, review in enumerate(mob(30))))
-    return local
+    with LocalSystem(tmp_path, partitions=1) as system:
+        system.publish("objects", [ELM, ELM | {"id": "twin"}, FOX])
+        send(system, *history(), *(review | {"object": names[n % 3]} for n, review in enumerate(mob(30))))
+        yield system
 
 
 def queue(system, **query):

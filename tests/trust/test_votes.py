@@ -3,15 +3,17 @@
 import pytest
 
 from tests.support.prose import day, prose, state
+from tests.support.systems import LocalSystem
 from tests.support.votes import ELM, FOX, at, rating, send, vote
 
 TEXT, PUBLISHED = prose(1), ("published", None, None)
 
 
 @pytest.fixture
-def town(local):
-    local.publish("objects", [ELM, FOX])
-    return local
+def town(tmp_path):
+    with LocalSystem(tmp_path, partitions=1) as system:
+        system.publish("objects", [ELM, FOX])
+        yield system
 
 
 def test_an_authors_newest_stars_are_the_vote_also_when_clusters_merge_and_part(town):
