@@ -25,7 +25,7 @@ from topics.reviews import Aspect, Review, ReviewDocument
 class Analysis(msgspec.Struct, array_like=True, gc=False):
     lang: str | None
     sentiment: float | None
-    aspects: list[Aspect] | None
+    aspects: list[Aspect] | None  # all that it names, whether or not they apply to its object
     failed: list[tuple[str, str]]  # the name and action of each check that it failed
 
 
@@ -33,18 +33,9 @@ def analyze(review: Review, tokens: Tokens, rules: RuleSet) -> Analysis:
     (lang, code), lists, features = languages_of(review), rules.get(SentimentRules), features_of(tokens)
     language = lists.language(code)
     opinion = review_opinion(review, features, language)
-    aspects = applicable(aspects_of(opinion.terms, lists), review, lists) if language else None
+    aspects = aspects_of(opinion.terms, lists) if language else None
     failed: list[tuple[str, str]] = list(failed_checks(review, tokens, features, opinion, rules.get(QualityRules)))
     return Analysis(lang, opinion.sentiment, aspects, failed)
-
-
-def applicable(aspects: list[Aspect], review: Review, rules: SentimentRules) -> list[Aspect]:
-    """Those that apply to what the review says its object is."""
-    if not aspects:
-        return aspects
-    about = review.object or Mention()
-    excluded = rules.categories.excluded(about.kind or (review.kind or "").lower() or None, about.category, about.name)
-    return [aspect for aspect in aspects if aspect.name not in excluded]
 
 
 def languages_of(review: Review) -> tuple[str | None, str | None]:
@@ -55,9 +46,13 @@ def languages_of(review: Review) -> tuple[str | None, str | None]:
     return review.lang or detected, detected
 
 
-def draft_document(review: Review, analysis: Analysis) -> ReviewDocument:
-    """The review's document, before the stages that compare it with others have had their say."""
-    draft = ReviewDocument(**asdict(review), status="published", sentiment=analysis.sentiment, aspects=analysis.aspects)
+def draft_document(review: Review, analysis: Analysis, rules: RuleSet, sort: Sequence[str] = ()) -> ReviewDocument:
+    """The review's document, before the stages that compare it with others have had their say.
+
+    `sort` is the kind and then the categories of the cluster that it is linked to.
+    """
+    aspects = analysis.aspects and _applicable(analysis.aspects, review, sort, rules.get(SentimentRules))
+    draft = ReviewDocument(**asdict(review), status="published", sentiment=analysis.sentiment, aspects=aspects)
     draft.lang = analysis.lang
     for name, action in analysis.failed:
         apply_check(draft, name, action)
@@ -69,7 +64,7 @@ def analyze_all(reviews: Sequence[Review], rules: RuleSet) -> Iterator[ReviewDoc
     drafts, requests = [], []
     for review in reviews:
         tokens = tokenize(review.full_text)
-        drafts.append(draft_document(review, analyze(review, tokens, rules)))
+        drafts.append(draft_document(review, analyze(review, tokens, rules), rules))
         if posting := posting_of(review, tokens, rules.get(QualityRules).author_burst):
             requests.append(Request("review", review.id, ROLE, 0, 0, pack(posting)))
     bursts = AuthorBursts(Tables()).update(requests)
@@ -77,3 +72,11 @@ def analyze_all(reviews: Sequence[Review], rules: RuleSet) -> Iterator[ReviewDoc
         if action := bursts.get(draft.id):
             apply_check(draft, ROLE, action)
         yield draft
+
+
+def _applicable(aspects: list[Aspect], review: Review, sort: Sequence[str], rules: SentimentRules) -> list[Aspect]:
+    """What its cluster is outranks what the review says of its object."""
+    about = review.object or Mention()
+    kind = sort[0] if sort else about.kind or (review.kind or "").lower() or None
+    excluded = rules.categories.excluded(kind, sort[1:] or about.category, about.name)
+    return [aspect for aspect in aspects if aspect.name not in excluded]

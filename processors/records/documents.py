@@ -10,17 +10,21 @@ from processors.records.analysis import draft_document
 from processors.records.ballots import ballot_of
 from processors.records.linking import linked_head
 from processors.records.state import RecordState
+from processors.rules import RuleSet
 from topics.internal.votes import Ballot, Ruling
 from topics.packing import unpack
 from topics.pages import PageDocument, PageText
 from topics.reviews import DISPUTED_COPY, OBJECT_BURST, PROCESSING, Moderation, Relation, Review, ReviewDocument
 
 
-def review_document(review: Review, version_time: int, state: RecordState) -> tuple[ReviewDocument, Ballot | None]:
+def review_document(
+    review: Review, version_time: int, state: RecordState, rules: RuleSet
+) -> tuple[ReviewDocument, Ballot | None]:
     """The document, and the ballot that it casts. The ballot does not depend on the ruling on it, so the two settle."""
     assert state.analysis, "a review is analysed before any request is sent"
-    document = draft_document(review, state.analysis)
-    document.object_id, document.link_decided = linked_head(review, state)
+    head, sort, decided = linked_head(review, state)
+    document = draft_document(review, state.analysis, rules, sort)
+    document.object_id, document.link_decided = head, decided
     for body in state.bodies(AUTHOR_BURST):
         apply_check(document, AUTHOR_BURST, unpack(body, str))
         break  # while a posting moves between partitions, both may report it

@@ -2,17 +2,21 @@
 
 from processors.matching.linking.mentions import name_of_mention, named_ids
 from processors.records.state import RecordState
-from topics.internal.requests import DecidedLink
+from topics.internal.requests import DecidedLink, Link
 from topics.packing import unpack
 from topics.reviews import Review
 
 
-def linked_head(review: Review, state: RecordState) -> tuple[str | None, bool]:
-    """The head, and whether a person has decided on it. With two heads it is None: a wrong link is worse than none."""
+def linked_head(review: Review, state: RecordState) -> tuple[str | None, tuple[str, ...], bool]:
+    """The head, its cluster's kind and categories, and whether a person has decided on it.
+
+    With two heads there is none: a wrong link is worse than no link.
+    """
     for body in state.bodies("link"):
         if (link := unpack(body, DecidedLink)).mention == name_of_mention(review):
-            return link.head, True
+            return link.head, link.sort, True
     for channel in [f"lookup\0{named}" for named in named_ids(review)] or ["mention"]:
-        if heads := {head for body in state.bodies(channel) for head in unpack(body, list[str])}:
-            return heads.pop() if len(heads) == 1 else None, False
-    return None, False
+        links = [unpack(body, Link) for body in state.bodies(channel)]
+        if heads := {head for found in links for head in found.heads}:
+            return (heads.pop(), links[0].sort, False) if len(heads) == 1 else (None, (), False)
+    return None, (), False

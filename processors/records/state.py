@@ -23,6 +23,7 @@ class RecordState(msgspec.Struct, array_like=True, omit_defaults=True, gc=False)
     unverified: bool = False  # its candidates have changed since they were last sent for verification
     head: str | None = None  # of an object's cluster
     wording: Wording = Wording()  # of a review
+    sort: tuple[str, ...] = ()  # of an object's cluster, the kind and then the categories
 
     @property
     def can_verify(self) -> bool:

@@ -7,7 +7,7 @@ from processors.records.state import UNKNOWN_HEAD, RecordState
 from streams.records.channels import Outbox
 from streams.stage import Context
 from topics.catalogue import CLUSTERS
-from topics.internal.requests import DecidedLink, Membership, PeerRequest, Reply
+from topics.internal.requests import DecidedLink, Link, Membership, PeerRequest, Reply
 from topics.packing import unpack_optional
 
 
@@ -24,31 +24,37 @@ class Memberships:
         if "object" in state.sent and (reply.sender not in state.sent["object"][1] or reply.body is None):
             return None
         membership = unpack_optional(reply.body, Membership) or Membership(None)
-        if membership.head != state.head:
-            state.head, prefix = membership.head, f"{reply.id}\0"
+        if (membership.head, membership.sort) != (state.head, state.sort):
+            state.head, state.sort, prefix = membership.head, membership.sort, f"{reply.id}\0"
             for key, (sender, correlation) in self._lookups.scan(prefix):
                 subject = f"{key.removeprefix(prefix)}\0{reply.id}"
                 lookup = PeerRequest("review", subject, "lookup", sender, correlation, b"")
-                self._context.reply(lookup, [state.head] if state.head else None)
+                self._context.reply(lookup, _link_to(state))
             for key, mention in self._links.scan(prefix) if self._any_links else ():
-                self._tell_link(key.removeprefix(prefix), DecidedLink(mention, state.head) if state.head else None)
+                link = DecidedLink(mention, state.head, state.sort) if state.head else None
+                self._tell_link(key.removeprefix(prefix), link)
         return membership if self._outbox.publish(CLUSTERS, reply.id, state, membership.cluster) else None
 
-    def take_lookup(self, request: PeerRequest, head: str | None) -> None:
+    def take_lookup(self, request: PeerRequest, state: RecordState) -> None:
         """A review subscribes to an object's head, or stops. The object need not exist."""
         review, _, member = request.id.partition("\0")
         self._lookups.put(f"{member}\0{review}", (request.sender, request.correlation) if request.body else None)
-        if request.body and head != UNKNOWN_HEAD:
-            self._context.reply(request, [head] if head else None)
+        if request.body and state.head != UNKNOWN_HEAD:
+            self._context.reply(request, _link_to(state))
 
-    def take_link(self, request: PeerRequest, head: str | None) -> None:
+    def take_link(self, request: PeerRequest, state: RecordState) -> None:
         """A decision links a review to an object, or with an empty id to none. It rests while the object is missing."""
         review, _, member = request.id.removeprefix("link/").partition("\0")
         mention = unpack_optional(request.body, str)
         if member:
             self._links.put(f"{member}\0{review}", mention)
             self._any_links = True
-        self._tell_link(review, DecidedLink(mention, head) if mention and (head or not member) else None)
+        linked = state.head or not member
+        self._tell_link(review, DecidedLink(mention, state.head, state.sort) if mention and linked else None)
 
     def _tell_link(self, review: str, link: DecidedLink | None) -> None:
         self._context.notify("review", review, "link", link)
+
+
+def _link_to(state: RecordState) -> Link | None:
+    return Link((state.head,), state.sort) if state.head else None

@@ -85,7 +85,7 @@ class RecordOwner:
         rows = self._states.get_many([f"object:{member}".encode() for member in members])
         for lookup, row in zip(requests, rows, strict=True):
             take = self._memberships.take_link if lookup.role == "link" else self._memberships.take_lookup
-            take(lookup, _read_state(row).head if row else None)
+            take(lookup, _read_state(row) if row else RecordState())
 
     @contextmanager
     def _editing(self, names: Iterable[Name]) -> Iterator[dict[Name, RecordState]]:
@@ -138,7 +138,7 @@ class RecordOwner:
             return
         review, ballot = None, None
         if change and isinstance(text, Review):
-            review, ballot = review_document(text, change.version.time, state)
+            review, ballot = review_document(text, change.version.time, state, context.rules)
         if ballot:
             partitions = [context.partition_of(ballot.vote.head)]
             outbox.send(kind, key, state, request("vote", ballot, partitions, awaited=ballot.is_awaited))

@@ -109,8 +109,8 @@ class Match(Stage):
 
     def _link(self, requests: Sequence[Request], stale: set[str]) -> None:
         claims, changed = self._mentions.update(requests, stale)
-        for review, correlation, heads in claims:
-            body = pack(heads) if heads else None
+        for review, correlation, link in claims:
+            body = pack(link) if link.heads else None
             self.context.send(
                 INBOX, review, Reply("review", review, "mention", self.context.partition, correlation, body)
             )

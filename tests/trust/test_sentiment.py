@@ -219,3 +219,49 @@ def test_training_on_praise_alone_says_what_is_missing(tmp_path, capfd):
 def test_broken_rules_are_refused(section, problem):
     with pytest.raises(Refused, match=problem):
         RuleSet({"sentiment": section}).checked()
+
+
+def test_a_review_follows_the_category_of_its_cluster_however_it_is_linked(local):
+    place = {"name": "Harbour Mutual", "address": "12 Elm Street", "city": "Portland", "phone": "+1 503 555 0100"}
+    ways = {"id": {"id": "a:1"}, "name": place, "decided": {"name": "That one by the river"}}
+    local.publish("objects", [place | {"source": "a", "id": "1", "country": "US"}])
+    local.publish("reviews", [{"id": way, "text": "Great staff, great room", "object": ways[way]} for way in ways])
+    local.settle()
+    local.request("PUT", "/v1/reviews/decided/link", {"object_id": "a:1"})
+
+    def aspects():
+        local.settle()
+        found = [local.find("objects", "a:1"), *(local.find("reviews", way) for way in ways)]
+        names = [sorted(aspect["name"] for aspect in one["aspects"]) for one in found]
+        assert names == [names[0]] * 4
+        return names[0], sorted(local.search("", filter="praised:room"))
+
+    assert aspects() == (["room", "service"], sorted(ways))
+    other = place | {"source": "b", "id": "2", "country": "US"}  # only another member has the category
+    local.publish("objects", [other | {"category": "bank"}])
+    assert aspects() == (["service"], [])
+    local.publish("objects", [other | {"category": "hotel"}])
+    assert aspects() == (["room", "service"], sorted(ways))
+    local.publish("objects", [{"source": "a", "id": "1", "country": "US", "category": "insurance"} | place])
+    local.delete("objects", "b:2")
+    assert aspects() == (["service"], [])
+
+
+def test_aspects_fit_the_cluster_after_any_history(local):
+    rng, categories = random.Random(1), RULES.get(SentimentRules).categories
+    places = [
+        {"name": name, "address": f"{n} Elm Street", "phone": f"+1 503 555 010{n}", "country": "US"}
+        for n, name in enumerate(["Harbour Mutual", "Quince House"], 1)
+    ]
+    mentions = [*places, *({"id": f"{source}:1"} for source in "abc")]
+    local.publish("reviews", [{"id": n, "text": "Great room", "object": one} for n, one in enumerate(mentions)])
+    for _ in range(25):
+        for source in rng.sample("abc", rng.randint(1, 2)):
+            category = {"category": rng.choice([[], ["bank"], ["hotel"]])}
+            fields = {"deleted": True} if rng.random() < 0.2 else rng.choice(places) | category
+            local.publish("objects", [{"source": source, "id": "1"} | fields])
+        local.settle()
+        for review in local.items("/v1/reviews"):
+            cluster = review["object_id"] and local.find("objects", review["object_id"])
+            roomless = cluster and "room" in categories.excluded("company", cluster["category"], None)
+            assert bool(review["aspects"]) != bool(roomless)

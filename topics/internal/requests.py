@@ -44,11 +44,19 @@ class Lineage(msgspec.Struct, tag="lineage", tag_field="_"):
     deleted: bool = False
 
 
+class Link(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """The reply to a mention or a lookup."""
+
+    heads: tuple[str, ...] = ()  # those that have a claim to the review
+    sort: tuple[str, ...] = ()  # of the one cluster, its kind and then its categories, which choose the aspects
+
+
 class DecidedLink(msgspec.Struct, array_like=True):
     """Where a person has linked a review, as long as it makes the mention that they saw."""
 
     mention: str
     head: str | None = None  # None leaves it unlinked
+    sort: tuple[str, ...] = ()  # as in a Link
 
 
 class Membership(msgspec.Struct, array_like=True):
@@ -56,3 +64,4 @@ class Membership(msgspec.Struct, array_like=True):
 
     head: str | None  # None if the object went to the dead letters, or is deleted and leads to no cluster
     cluster: Cluster | None = None  # for the head alone, whose owner publishes it
+    sort: tuple[str, ...] = ()  # as in a Link

@@ -34,7 +34,7 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
             keep_pace(totals.total())
             reviews = _read("review", chunk)
             for review, is_copy in zip(reviews, copies.add(r.full_text for r in reviews), strict=True):
-                document = draft_document(review, analyze(review, tokenize(review.full_text), rules))
+                document = draft_document(review, analyze(review, tokenize(review.full_text), rules), rules)
                 if is_copy:
                     document.status = "duplicate"
                 if review.object:

@@ -19,6 +19,7 @@ from topics.objects import Cluster, Object
 from topics.packing import digest, pack
 
 _DECIDED = 2.0  # above any score
+_CATEGORIES, _CATEGORY_LENGTH = 8, 60  # each review of a cluster keeps its sort
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Clusters:
         self._pairs = Pairs(tables, self.index)
         self.heads = tables.records("heads", str)
         self._clusters = tables.records("clusters", tuple[int, list[str]])  # a digest, and the members
+        self.sorts = tables.records("sorts", tuple[str, ...])  # by head, the kind and then the categories
         self._sizes = tables.records("sizes", list[tuple[int, int]])  # one row: how many clusters have each size
 
     @property
@@ -68,7 +70,7 @@ class Clusters:
                     made[cluster.id] = cluster
                     heads.update(dict.fromkeys(cluster.members + cluster.former_ids, cluster.id))
         heads |= dict.fromkeys(touched - heads.keys())
-        moved = []
+        moved, (sorts, resorted) = [], self._sort(made)
         for (key, head), before in zip(heads.items(), self.heads.get_many(heads), strict=True):
             if head != before:
                 self.heads.put(key, head)
@@ -76,13 +78,28 @@ class Clusters:
                     made.setdefault(before, None)
                 if before or key not in given:
                     moved.append(key)
+            elif head in resorted:
+                moved.append(key)  # its reviews must hear of that too
         blocks = self.index.open_blocks(self.index.load(moved).values(), pairs_only=False)
         outcome.keys.update(key for key, _ in blocks)
         self._store(made, outcome)
         stored = self.index.load(key for key in (*given, *moved) if not heads.get(key))
         for key in sorted({*given, *moved, *outcome.clusters}):
             head = heads.get(key)
-            outcome.memberships[key] = Membership(head, made.get(key)) if head or key in stored else None
+            membership = Membership(head, made.get(key), sorts[head] if head else ())
+            outcome.memberships[key] = membership if head or key in stored else None
+
+    def _sort(self, made: dict[str, Cluster | None]) -> tuple[dict[str, tuple[str, ...]], set[str]]:
+        """Store the sort of each cluster. Returns them, and the heads whose sort has changed."""
+        sorts = {
+            head: (cluster.kind, *(name[:_CATEGORY_LENGTH] for name in cluster.category[:_CATEGORIES]))
+            for head, cluster in made.items()
+            if cluster
+        }
+        changed = {head for head, old in zip(sorts, self.sorts.get_many(sorts), strict=True) if old != sorts[head]}
+        for head in changed:
+            self.sorts.put(head, sorts[head])
+        return sorts, changed
 
     def _component(self, start: Held) -> tuple[dict[str, Held], Component]:
         """All records that ties and must-links lead to, deleted ones too, and what ties the live ones together."""
@@ -147,6 +164,8 @@ class Clusters:
             if new != old:
                 self._clusters.put(head, new)
                 outcome.clusters[head] = cluster
+                if not cluster:
+                    self.sorts.put(head, None)
                 for row, step in ((old, -1), (new, 1)):
                     if row:
                         sizes[len(row[1])] = sizes.get(len(row[1]), 0) + step

@@ -14,7 +14,7 @@ from processors.matching.linking.candidates import Found, claimed_heads, rank_ca
 from processors.matching.matcher import Matcher
 from processors.state.table import Tables
 from topics.internal.identity import LinkCandidates
-from topics.internal.requests import Request
+from topics.internal.requests import Link, Request
 from topics.objects import Mention
 from topics.packing import digest, pack, unpack
 from topics.reviews import ReviewFields
@@ -53,6 +53,7 @@ class Waiting(msgspec.Struct, array_like=True):
     mention: Mention
     keys: list[int]
     candidates: list[LinkCandidates]
+    sort: tuple[str, ...] = ()  # of the cluster that it is linked to
 
 
 class _Candidates(msgspec.Struct, array_like=True, gc=False):
@@ -61,6 +62,7 @@ class _Candidates(msgspec.Struct, array_like=True, gc=False):
     mention: msgspec.Raw
     keys: msgspec.Raw
     candidates: list[LinkCandidates]
+    sort: tuple[str, ...] = ()
 
 
 class Asking(msgspec.Struct, array_like=True, gc=False):
@@ -75,7 +77,7 @@ class Claim(NamedTuple):
 
     review: str
     correlation: int
-    heads: tuple[str, ...]
+    link: Link
 
 
 class Mentions:
@@ -87,7 +89,7 @@ class Mentions:
         self._by_key = Blocks(tables, "waiting", _INLINE)
         self._asking = tables.records("reviews", Asking)
         self._askers = tables.records("askers", int, logged=False)  # the correlation ids again, by mention and review
-        self._claims: dict[str, tuple[str, ...]] = {}  # of the mentions met lately
+        self._claims: dict[str, Link] = {}  # of the mentions met lately
 
     def under(self, keys: Iterable[int]) -> set[str]:
         keys = list(keys)
@@ -125,8 +127,8 @@ class Mentions:
                 made[name := mention_name(request.body)] = request.body
                 asked[request.id] = Asking(name, request.correlation)
         left = self._register(asked)
-        heads = self._known(made.keys() - stale)
-        names = sorted({*made, *left, *stale} - heads.keys())
+        links = self._known(made.keys() - stale)
+        names = sorted({*made, *left, *stale} - links.keys())
         changed, filed, due = {}, [], [(review, asking) for review, asking in asked.items() if asking]
         for name, old in zip(names, self.waiting.get_many(names), strict=True):
             new = old
@@ -134,21 +136,21 @@ class Mentions:
                 new = None
             elif not old or name in stale:
                 new = self._look_for(old.mention if old else unpack(made[name], Mention))
-            heads[name] = _claims_in(new)
+            links[name] = _claims_in(new)
             self._claims.pop(name, None)
             if new is old or new == old:
                 continue
             self.waiting.put(name, new)
             if not (old and new) or old.keys != new.keys:
                 filed.append((name, old, new))
-            if old and heads[name] != _claims_in(old):
+            if old and links[name] != _claims_in(old):
                 due += (row for row in self._reviews_of(name) if row[0] not in asked)
             if (candidates := new.candidates if new else []) != (old.candidates if old else []):
                 changed[name] = candidates
         self.refile(filed)
-        return [Claim(review, asking.correlation, heads[asking.name]) for review, asking in due], changed
+        return [Claim(review, asking.correlation, links[asking.name]) for review, asking in due], changed
 
-    def _known(self, names: set[str]) -> dict[str, tuple[str, ...]]:
+    def _known(self, names: set[str]) -> dict[str, Link]:
         """The claims to those of the mentions that are stored."""
         if len(self._claims) > _CLAIMS_PER_HELD * self._index.capacity:
             self._claims.clear()
@@ -191,7 +193,9 @@ class Mentions:
                     former = [one for label in sides for one in self._former(matcher, label, keys, rows)]
                     if best := rank_candidates(matcher, item, found, self._items, self._heads, former):
                         candidates.append(best)
-        return Waiting(mention, sorted(all_keys), sorted(candidates, key=lambda best: best.catalog))
+        heads = claimed_heads(candidates)
+        sort = self._clusters.sorts.get(heads[0]) if len(heads) == 1 else None
+        return Waiting(mention, sorted(all_keys), sorted(candidates, key=lambda best: best.catalog), sort or ())
 
     def _found(self, matcher: Matcher[Any], label: str, keys: dict[str, int], rows: _Rows) -> Found:
         cap, members = matcher.settings.block_cap, self._index.blocks.members
@@ -216,5 +220,5 @@ def _catalog_key(catalog: str) -> int:
     return hashed("catalog", catalog)
 
 
-def _claims_in(row: Waiting | _Candidates | None) -> tuple[str, ...]:
-    return tuple(claimed_heads(row.candidates)) if row else ()
+def _claims_in(row: Waiting | _Candidates | None) -> Link:
+    return Link(tuple(claimed_heads(row.candidates)), row.sort) if row else Link()
