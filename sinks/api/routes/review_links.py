@@ -8,6 +8,7 @@ import msgspec
 
 from processors.matching.linking.candidates import claimed_heads
 from processors.matching.linking.mentions import name_of_mention
+from sinks.api.access import caller
 from sinks.api.http.batches import RejectedLines
 from sinks.api.route import ById, Listing, Named, Paging, Problem, Query, Route, first_page
 from sinks.api.service import Receipt, Service
@@ -57,6 +58,7 @@ class DecidedReview(msgspec.Struct):
     mention: str
     note: str | None
     decided_at: str | None
+    key: str | None  # the name of the key that decided
 
 
 def link(service: Service, query: ById) -> LinkReport:
@@ -86,7 +88,9 @@ def decisions(service: Service, query: Paging) -> Listing[DecidedReview]:
     """All decisions on links, by the id of their review."""
     notes = service.sink(IdentitySink).read().notes("link", query.cursor)
     found = (
-        DecidedReview(key, v["object_id"], v["mention"], v.get("note"), note.attributes.get("decided_at"))
+        DecidedReview(
+            key, v["object_id"], v["mention"], v.get("note"), *map(note.attributes.get, ("decided_at", "key"))
+        )
         for key, note in notes
         if (v := note.value)
     )
@@ -135,6 +139,8 @@ async def _decide(service: Service, reviews: Iterable[str], mention: str, choice
     if choice.object_id:
         find_cluster(service, service.sink(DocumentSink).read(), choice.object_id)
     fields = {"value": msgspec.to_builtins(choice) | {"mention": mention}, "decided_at": now()}
+    if caller_key := caller.get():
+        fields["key"] = caller_key.name
     return await _publish(service, ({"id": f"link/{key}", **fields} for key in reviews))
 
 
