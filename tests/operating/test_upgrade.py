@@ -96,6 +96,11 @@ def latest(system, topic):
     return {key: json.loads(value) for key, value in values.items() if value}
 
 
+def statuses(system, review):
+    messages = system.read_topic("documents")
+    return [json.loads(m.value())["status"] for m in messages if m.key() == f"review:{review}".encode()]
+
+
 def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, brokers, release):
     events, seeds = world.history(6), {"sites": ["site1.test"]}
     hide = {"action": "hide", "reason": "rude"}
@@ -115,7 +120,7 @@ def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, 
         run_only(system, "extract", "normalize", "match")  # dedup, imports and assemble are left with unread messages
         world.publish(system, events[2::3])
         stop(system, "serve")
-        before = len([m for m in system.read_topic("documents") if m.key() == b"review:rude"])
+        before = len(statuses(system, "rude"))
 
         system.source = ROOT
         assert system.start("worker-0", module="tests.support.interrupted_upgrade").process.wait(180) == -9
@@ -129,7 +134,7 @@ def test_the_roles_take_over_events_in_flight_and_go_on_after_a_crash(tmp_path, 
         assert system.get("/v1/seeds")["trusted"] == seeds["sites"]
         assert system.dead_letters() == []
 
-        assert len([m for m in system.read_topic("documents") if m.key() == b"review:rude"]) == before
+        assert statuses(system, "rude")[before:] == ["hidden"]  # once more, for the fields that documents have gained
         documents = latest(system, "documents")
         assert {key[7:] for key in documents if key.startswith("review:")} == {*found["reviews"], "rude"}
         assert {key[5:] for key in documents if key.startswith("page:")} == found["pages"].keys()

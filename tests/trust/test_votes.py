@@ -61,7 +61,7 @@ def test_a_short_review_from_two_vendors_counts_once_and_strangers_and_branches_
         {"object": None},
         {"rating": 1},
         {"rating": None},
-        {"text": f"{TEXT} https://pills.test/"},
+        {"text": f"{TEXT} https://pills.test/offer"},
         {"text": f"{TEXT} {prose(2)} {prose(3)}"},
     ],
 )
