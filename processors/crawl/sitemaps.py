@@ -16,7 +16,7 @@ MAX_URLS, MAX_BYTES = 50_000, 50 * 2**20  # the protocol's own limits
 HEAD_BYTES = 4096
 GZIP = b"\x1f\x8b"
 
-_MAX_TAGS = 2_000_000  # 50,000 entries with a few dozen translations each
+_MAX_MARKS = 3_000_000  # tags and ampersands, which is 60 for each of 50,000 entries
 _ROOT = re.compile(rb"<(?:\w{1,20}:)?(urlset|sitemapindex|rss|feed|RDF|html|HTML|body)[\s>]")
 _TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*https?://\S+\s*(\n|\Z)")
 _AMPERSAND = re.compile(rb"&(?:amp;|(?!#\w{1,8};|apos;|quot;|[lg]t;))")
@@ -39,6 +39,8 @@ def read_sitemap(body: bytes, url: str) -> list[Target]:
         found: Iterator[str] = (match[0].decode(errors="replace") for match in re.finditer(rb"https?://\S+", body))
     elif b"<!DOCTYPE" in body[: root.start()]:
         raise Refused("has_dtd", "the sitemap has a DTD, which could define entities of any size")
+    elif body.count(b"<") + body.count(b"&") > _MAX_MARKS:
+        raise Refused("too_large", f"the sitemap has more than {_MAX_MARKS} tags and ampersands")
     else:
         found = _addresses(body[root.start() :])
     urls = filter(None, (normalize_url(address, url) for address in islice(found, MAX_URLS)))
@@ -51,7 +53,7 @@ def _addresses(xml: bytes) -> Iterator[str]:
     pieces[::2] = (_AMPERSAND.sub(b"&#38;", piece) for piece in pieces[::2])
     nodes = etree.iterparse(io.BytesIO(b"".join(pieces)), recover=True, resolve_entities=False, remove_comments=True)
     try:
-        for _, node in islice(nodes, _MAX_TAGS):
+        for _, node in nodes:
             if (parent := node.getparent()) is None:
                 return
             own = _ADDRESS_IN.get(_name(parent.tag)) == _name(node.tag) and node.prefix == parent.prefix

@@ -1,5 +1,6 @@
 """What a file has shown of its columns and ratings so far."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ops.files.fields.columns import Columns, quoted
@@ -50,14 +51,13 @@ class Survey:
                 raise MolvaError(self._columns.advice(self._lacking, list(self._read_as)))
 
     def report(self, note: Callable[[str], None]) -> None:
-        read = [
-            field if column == field else f"{field} from {column[:40]!r}"
-            for column, field in self._read_as.items()
-            if field
-        ]
-        if read:
+        sources = defaultdict(list)
+        for column, field in self._read_as.items():
+            sources[field].append(column)
+        left = [column.removeprefix("attributes.") for column in sources.pop(None, ())]
+        if read := [f"{field}" if found == [field] else f"{field} from {_both(found)}" for field, found in sources.items()]:
             note(f"read {', '.join(read)}")
-        if left := [column.removeprefix("attributes.") for column, field in self._read_as.items() if not field]:
+        if left:
             note(f"left over{', and kept as attributes' if self._columns.holds_events else ''}: {quoted(left, 50)}")
 
     def _stop_for(self, unmatched: list[str], header: Sequence[str]) -> None:
@@ -65,3 +65,7 @@ class Survey:
             raise MolvaError(
                 f"--map names {quoted(unmatched)}, which matches nothing in its columns ({quoted(header)})"
             )
+
+
+def _both(columns: list[str]) -> str:
+    return " and ".join(repr(column[:60]) for column in columns[:5])

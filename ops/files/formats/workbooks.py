@@ -21,7 +21,7 @@ from ops.files.formats.tables import HEADER_WITHIN, Cells, fit
 from topics.errors import MolvaError
 
 MAX_ROWS = 2**20  # Excel's own limit
-MAX_PACKING = 200  # times its packed size, for a part of over 10 MB. Real sheets unpack to about ten times
+MAX_PACKING = 100  # times its packed size, for a part of over 10 MB. Real sheets unpack to about ten times
 MAX_SHEET_BYTES, MAX_PART_BYTES = 4 * 2**30, 2**29  # sheets are streamed, and the other parts held in memory
 
 _STRICT = b"http://purl.oclc.org/ooxml/"
