@@ -1,7 +1,7 @@
 """The one reader of record files."""
 
 import gzip
-import pickle
+import marshal
 import re
 import sys
 import tempfile
@@ -123,20 +123,16 @@ def _progress(path: str, line: int, source: Input | None) -> str:
     return f"{Path(path).name}, line {line:,}" + (f", {share:.0%}" if share else "")
 
 
-def _held_back(rows: Iterator[T], maker: RowMaker) -> Iterator[T]:
+def _held_back(rows: Iterator[tuple[int, Row]], maker: RowMaker) -> Iterator[tuple[int, Row]]:
     """Keep rows on disk for as long as a later one may show that they were misread, so that none is published."""
     with tempfile.TemporaryFile() as spool:
-        batch, batches = list[T](), 0
-        for row in rows:
-            batch.append(row)
-            if not maker.in_doubt:
-                break
-            if len(batch) == _SPOOL_ROWS:
-                pickle.dump(batch, spool)
-                batch, batches = [], batches + 1
+        batches, batch = 0, list(islice(rows, 1))
+        while batch and maker.in_doubt:
+            marshal.dump(marshal.dumps(batch), spool)  # loading from bytes is several times faster than from a file
+            batches, batch = batches + 1, list(islice(rows, 1 if maker.columns.shape == "pages" else _SPOOL_ROWS))
         spool.seek(0)
         for _ in range(batches):
-            yield from pickle.load(spool)
+            yield from marshal.loads(marshal.load(spool))
     yield from batch
     yield from rows
 

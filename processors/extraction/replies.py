@@ -17,7 +17,7 @@ _HEADINGS = tuple(
     for label in sorted(map(str.strip, ",".join(_LABELS.values()).split(",")), key=len, reverse=True)
     for heading in (label[0].replace("i", "İ").upper() + label[1:], capwords(label))
 )
-_ENDINGS = frozenset(heading[-3:] for heading in _HEADINGS)
+_ENDINGS, _CLOSERS = frozenset(heading[-2:] for heading in _HEADINGS), " ]】)"
 _MARKS, _THREADS, _OWNERS, _NOT_MARKS = (words("replies", name) for name in ("marks", "threads", "owners", "not_marks"))
 _WORD = re.compile("[A-Z]?[a-z]+")
 _SHORTEST = 12  # characters outside links; a "Reply" button has fewer
@@ -28,8 +28,10 @@ def split_reply(text: str) -> tuple[str, str | None]:
     """The author's words, and the reply that a scraper pasted after them under a heading."""
     colons, at = text.replace("：", ":"), -1
     while (at := colons.find(":", at + 1)) >= 0:
-        before = text[max(0, at - 40) : at].rstrip(" ]】)")
-        if before[-3:] in _ENDINGS and (heading := next(filter(before.endswith, _HEADINGS), None)):
+        if text[at - 2 : at] not in _ENDINGS and text[at - 1] not in _CLOSERS:
+            continue
+        before = text[max(0, at - 40) : at].rstrip(_CLOSERS)
+        if heading := next(filter(before.endswith, _HEADINGS), None):
             own = text[: text.rindex(heading, 0, at)]
             # Chinese has no capitals, so there a heading is told from a part of a sentence by what comes before it.
             if not (heading[0] > "\u2e7f" and own[-1:].isalpha()):

@@ -163,7 +163,11 @@ def test_every_kind_of_sitemap_gives_its_urls(text):
 def test_a_page_is_no_sitemap_and_a_dtd_or_a_bomb_is_refused():
     assert not is_sitemap(b"<html><body><feed >")
     bomb = gzip.compress(b"<urlset>" + bytes(51 * 2**20), 1)
-    for body, reason in ((b'<!DOCTYPE a [<!ENTITY e "x">]><urlset>&e;', "has_dtd"), (bomb, "too_large"), (b"<rss>" + b"&" * 2**22, "too_large")):
+    for body, reason in (
+        (b'<!DOCTYPE a [<!ENTITY e "x">]><urlset>&e;', "has_dtd"),
+        (bomb, "too_large"),
+        (b"<rss>" + b"&" * 2**22, "too_large"),
+    ):
         with pytest.raises(Refused) as refusal:
             read_sitemap(body, "http://a.test/")
         assert refusal.value.reason == reason

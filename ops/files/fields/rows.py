@@ -28,7 +28,6 @@ _CONVERTERS: dict[str, Converter] = {
     **dict.fromkeys(("deleted", "match", "is_open"), values.truth),
     **dict.fromkeys(("id", "author_id", "id_a", "id_b"), values.identifier),
     **dict.fromkeys(("pros", "cons"), values.remark),
-    "author": values.as_text,
     "object": values.nested,
     "attributes": values.attributes,
     "phone": values.phones,
@@ -92,7 +91,9 @@ class RowMaker:
             self._last = header, self._layout(header)
         layout = self._last[1]
         if layout.flat:
-            row = {name: cell for name, cell in zip(layout.names, cells, strict=False) if cell not in ("", None)}
+            row = {
+                name: cell for name, cell in zip(layout.names, cells, strict=False) if cell != "" and cell is not None
+            }
         else:
             row = _gather(layout.names, cells, self.columns)
         for field, convert in layout.converters:
@@ -109,26 +110,35 @@ class RowMaker:
                     raise
                 row[f"attributes.{field}"] = row.pop(field)
         for field, outer, name in layout.inner:
-            if field in row and isinstance(row.setdefault(outer, {}), dict):
-                row[outer] = row[outer] | {name: row.pop(field)}
+            if field not in row:
+                continue
+            if (within := row.get(outer)) is None:
+                row[outer] = {name: row.pop(field)}
+            elif type(within) is dict:
+                within[name] = row.pop(field)
         return self._complete_review(row, layout, self._object) if self._object else self._complete(row)
 
     def _complete_review(self, row: Row, layout: _Layout, object_columns: Columns) -> Row:
         if type(rating := row.get("rating")) is tuple:
-            row["rating"], best = rating
-            row |= {"best": best} if best else {}
-        if self._options.object:
-            row.setdefault("object", {"id": self._options.object})
-        if isinstance(mention := row.get("object"), str):
+            rating, best = rating
+            row["rating"] = rating
+            if best:
+                row["best"] = best
+        if type(row.get("author")) is int:
+            row["author"] = str(row["author"])
+        if (mention := row.get("object")) is None:
+            if self._options.object:
+                row["object"] = {"id": self._options.object}
+        elif type(mention) is str:
             row["object"] = {"name": mention}
-        elif isinstance(mention, dict) and "id" not in mention and "name" not in mention:
+        elif type(mention) is dict and "name" not in mention and "id" not in mention:
             row["object"] = dict(zip(object_columns.assign(list(mention)), mention.values(), strict=True))
         if type(text := row.get("text")) is str and (":" in text or "：" in text):
             own, reply = split_reply(text)
             if reply:
                 row |= {"text": own, "reply": row.get("reply", reply)}
         self._complete(row)  # a made id does not depend on --best
-        if isinstance(rating := row.get("rating"), int | float) and "best" not in row:
+        if (type(rating) is int or type(rating) is float) and "best" not in row:
             if layout.best:
                 row["best"] = layout.best
             elif rating > 5 and self._options.needs_scale:

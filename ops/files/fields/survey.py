@@ -55,7 +55,9 @@ class Survey:
         for column, field in self._read_as.items():
             sources[field].append(column)
         left = [column.removeprefix("attributes.") for column in sources.pop(None, ())]
-        if read := [f"{field}" if found == [field] else f"{field} from {_both(found)}" for field, found in sources.items()]:
+        if read := [
+            f"{field}" if found == [field] else f"{field} from {_both(found)}" for field, found in sources.items()
+        ]:
             note(f"read {', '.join(read)}")
         if left:
             note(f"left over{', and kept as attributes' if self._columns.holds_events else ''}: {quoted(left, 50)}")

@@ -133,10 +133,6 @@ def country(value: Any, field: str) -> Any:
     return _COUNTRIES.get(fold(value), value) if isinstance(value, str) and value not in _COUNTRIES.values() else value
 
 
-def as_text(value: Any, field: str) -> Any:
-    return str(value) if type(value) is int else value
-
-
 def lower(value: Any, field: str) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
