@@ -1,10 +1,11 @@
 """Keeping a process's size near what it uses.
 
 glibc gives threads up to eight heaps a core, and each keeps the most that it ever held. RocksDB's buffers and the
-batches pass through all of them in turn. With another C library this module does nothing.
+batches pass through all of them in turn. With another C library only collect_seldom() does anything.
 """
 
 import ctypes
+import gc
 import platform
 
 import psutil
@@ -39,3 +40,9 @@ class Trimmer:
         """Without the pages of mapped files, which the system takes back as it needs them."""
         memory = self._process.memory_info()
         return memory.rss - getattr(memory, "shared", 0)
+
+
+def collect_seldom() -> None:
+    """A batch makes many thousands of objects with no cycles among them, and the collector would keep walking them."""
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 100)

@@ -5,7 +5,6 @@ channel of whole batches instead.
 """
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -19,7 +18,7 @@ from typing import Any, NoReturn, Protocol, TypeVar
 import faust
 
 from processors.discovery import modules
-from streams.allocator import share_heaps
+from streams.allocator import collect_seldom, share_heaps
 from streams.monitoring import metrics
 from streams.runtime.consumer import Batch
 from topics.errors import Damaged
@@ -126,9 +125,7 @@ class App(faust.App):
             asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
         await self.start()
         self.flow_control.resume()
-        # A batch makes many thousands of objects with no cycles among them, and the collector would keep walking them.
-        gc.freeze()
-        gc.set_threshold(100_000, 20, 100)
+        collect_seldom()
         # A request or a commit gives up the GIL many times, and each time would wait out 5 ms of another's batch.
         sys.setswitchinterval(0.001)
         results = await asyncio.gather(self.stopping.wait(), *(pump() for pump in self._pumps), return_exceptions=True)

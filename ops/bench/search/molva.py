@@ -16,8 +16,9 @@ from sinks.search.index import generation
 from sinks.search.query.search import search
 from sinks.search.results import Request
 from sinks.search.understanding.conditions import Condition
-from sinks.search.warmup import warm_up
+from sinks.search.warmup import prepare_to_serve
 from sinks.sink import Sink, open_store
+from streams.allocator import collect_seldom
 from topics.catalogue import DOCUMENTS
 from topics.reviews import ReviewDocument
 from topics.settings import Settings
@@ -39,7 +40,8 @@ def feed(sink: Sink, batch: Sequence[ReviewDocument]) -> None:
 def run(work: Path, folder: Path, queries: dict[str, list[Query]], turns: Turns) -> Side:
     settings = settings_for(folder)
     sink = DocumentSink(open_store("documents", settings), settings)
-    warm_up()
+    prepare_to_serve()
+    collect_seldom()
     with measure() as cost:
         for batch in batches(work, cost):
             feed(sink, batch)

@@ -15,11 +15,13 @@ from ops.bench.search.work import Query, Side, Turns, ask, batches, uncounted
 from processors.ratings.stars import star_of
 from sinks.search.extractors import FUNCTIONS, seconds
 from sinks.search.understanding.spelling import ONE_TYPO_FROM
+from streams.allocator import collect_seldom
 
 
 def run(work: Path, folder: Path, queries: dict[str, list[Query]], turns: Turns) -> Side:
     folder.mkdir()
     index = tantivy.Index(review_schema(), str(folder))
+    collect_seldom()
     with measure() as cost:
         writer = index.writer(256_000_000, 1)
         for batch in batches(work, cost):

@@ -45,12 +45,12 @@ class Reader:
 
     def lookups(self, variant: Variant) -> list[Lookup]:
         if (found := self._lookups.get(key := (variant.words, variant.form))) is None:
-            found, spelled = _lookups(*key, self.index.analyzer_ids)
+            found = self._lookups[key] = _lookups(*key, self.index.analyzer_ids)
             # Most terms of a guess, or of many analyzers, do not exist. The vocabulary tells that without a read.
-            if found[1:] or variant.kind != "typed":
-                stems = np.array(spelled, np.int64)
+            if variant.form == "words" and (found[1:] or variant.kind != "typed"):
+                spelled = list(map(is_spelled, variant.words))
+                stems = np.array([stem for lookup in found for stem in compress(lookup.terms, spelled)], np.int64)
                 self._absent.update(stems[~self.index.vocabulary.holds(stems)].tolist())
-            self._lookups[key] = found
         return found
 
     def postings(self, term: int) -> PostingList:
@@ -129,14 +129,13 @@ class Reader:
 
 
 @lru_cache(maxsize=4096)
-def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> tuple[list[Lookup], list[int]]:
-    """Also the stems of the words that a vocabulary would hold."""
+def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> list[Lookup]:
     if form in ("name", "name_start"):
-        return [Lookup((name_term(words[0], start=form == "name_start"),))], []
+        return [Lookup((name_term(words[0], start=form == "name_start"),))]
     finished, last = (words[:-1], (completion_term(words[-1]),)) if form == "start" else (words, ())
-    found, spelled = dict[tuple[int, ...], Lookup](), list(map(is_spelled, finished))
+    found: dict[tuple[int, ...], Lookup] = {}
     for analyzer_id in analyzer_ids or (0,):
         own = [terms_of(word, analyzer_id) for word in finished]
         terms = tuple([one.stem for one in own]) + last
         found.setdefault(terms, Lookup(terms, *own[0][1:]) if len(terms) == len(own) == 1 else Lookup(terms))
-    return list(found.values()), [stem for terms in found for stem in compress(terms, spelled)]
+    return list(found.values())
