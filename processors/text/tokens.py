@@ -1,5 +1,6 @@
 """The search tokenizer, which analyses a batch of texts in kernels. Only chunks not seen before go through Python."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _LETTER, _ACCENT, _JOINER, _SIGN, _ALONE, _HAN, _UPPER, _LOWER, _DIGIT, _ODD = (
 _COMPOUND = NAME << 1  # a chunk that may be other than one word of one part
 _BIGRAM = NAME << 2  # it takes no position, and shares that of its first character, which follows it
 _CODE, _DOT = _LETTER - 1, ord(".")
+_HAS_DIGIT_OR_SIGN = re.compile(rf"[\d{SIGNS}]").search
 _CELLS, _POOL = 1 << 20, 1 << 21
 _HASH, _START, _END, _FLAGS = range(4)  # the columns of the distinct chunks. The flags include the analyzer id
 _TERM, _SPELLING, _OFFSET = range(3)  # those of their entries
@@ -184,8 +186,8 @@ def _entries(words: list[tuple[str, int]], analyzer_id: int) -> dict[tuple[int, 
 
 
 def is_spelled(word: str) -> bool:
-    """Whether a word belongs in a vocabulary: it is all letters, and not Chinese. Only such words have its stem."""
-    return word.isalpha() and not IS_HAN(word)
+    """Whether a word belongs in a vocabulary: it has no digit or sign, and is not Chinese. Only such share its stem."""
+    return (word.isalpha() or (word[0].isalpha() and not _HAS_DIGIT_OR_SIGN(word))) and not IS_HAN(word)
 
 
 def _ranges(starts: Array, counts: Array) -> Array:

@@ -216,6 +216,7 @@ def test_a_pasted_paragraph_and_many_misspelt_words_take_bounded_work(fed, kind)
     tracemalloc.start()
     pasted = fed.ask(" ".join(words[:490]), type=kind, explain="true")
     misspelt = fed.ask(" ".join(word[:3] + word[4:] for word in words[:500]), type=kind)
+    assert fed.ask(f"{words[0]} {'яz' * 1900}", type=kind)["corrections"] == []
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert min(pasted["total"], misspelt["total"]) > 0

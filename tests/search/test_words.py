@@ -74,12 +74,18 @@ def test_compounds_match_within_phrases_and_longer_compounds(fed, q):
         ("es", "Habitaciones limpias", "habitación limpio"),
         ("pt-BR", "Comidas deliciosas", "delicioso"),
         ("el", "Καθαρά δωμάτια", "δωματίου"),
+        ("hi", "कमरों", "कमर"),
     ],
 )
 def test_a_review_is_stemmed_by_its_language(fed, lang, text, q):
     fed.put(review("own", text, lang=lang), review("english", text, lang="en"))
     hits = fed.ask(q, match="all", correct="false")["hits"]
     assert [(hit["id"], "<mark>" in hit["snippet"]) for hit in hits] == [("own", True)]
+
+
+def test_an_unknown_hyphenated_word_falls_back_to_its_parts_and_a_model_number_does_not(fed):
+    fed.put(review("a", "A five star iPhone 15"))
+    assert (fed.ids("5-star"), fed.ids("iphone16")) == (["a"], [])
 
 
 def test_a_country_is_not_taken_for_the_language_that_has_its_code(fed):

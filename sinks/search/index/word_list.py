@@ -5,6 +5,8 @@ from numba import njit
 
 from processors.text.tokens import Array
 
+_LONGEST = 200  # letters of a word that is sought, since comparing takes memory in the square of that
+
 
 def grown(array: Array, size: int) -> Array:
     """The array, or a copy with room for `size` items and more."""
@@ -41,6 +43,8 @@ class WordList:
 
     def near(self, word: str, edits: int, *, start: bool) -> list[tuple[int, int, int]]:
         """The row, distance and length of each word within some edits. With `start`, of its nearest beginning."""
+        if len(word) > _LONGEST:
+            return []
         size = self.size
         return _near(self._letters, self._ends, self._signatures[:size], _units(word), edits, start)
 

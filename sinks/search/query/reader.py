@@ -1,6 +1,5 @@
 """One search's way into one index: from a plan's words to terms and their postings."""
 
-from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -128,7 +127,6 @@ class Reader:
         return 1 + int(np.count_nonzero(documents[1:] != documents[:-1]))
 
 
-@lru_cache(maxsize=4096)
 def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> list[Lookup]:
     if form in ("name", "name_start"):
         return [Lookup((name_term(words[0], start=form == "name_start"),))]

@@ -32,8 +32,8 @@ class Speller(NamedTuple):
     def corrections(self, word: str, *, typos: bool, start: bool = False) -> list[Variant]:
         """Those that take the fewest edits. With `start` the word is taken as the beginning of one in a name."""
         if word[-1] in SIGNS:
-            return self._ranked([Variant((unsigned(word),), "symbol")], 0)
-        if not word.isalpha() or not 3 <= len(word) <= MAX_WORD:
+            return self._ranked([Variant((unsigned(word),), "symbol")], 0) if typos else []
+        if not _correctable(word):
             return []
         most = (len(word) >= ONE_TYPO_FROM) + (len(word) >= TWO_TYPOS_FROM and not start) if typos else 0
         for edits in (1, 2):
@@ -48,7 +48,7 @@ class Speller(NamedTuple):
 
     def transliterations(self, word: str) -> list[Variant]:
         """The same word in another alphabet."""
-        return self._ranked(self._transliterations(word, 0, False), 1) if len(word) >= 3 and word.isalpha() else []
+        return self._ranked(self._transliterations(word, 0, False), 1) if _correctable(word) else []
 
     def other_layout(self, typed: str, *, start: bool) -> list[Variant]:
         """The word that the same keys give on the Russian keyboard, or on the English one."""
@@ -72,9 +72,8 @@ class Speller(NamedTuple):
     def _typos(self, word: str, edits: int, start: bool) -> Iterator[Variant]:
         for other, distance in self.dictionary.near(word, edits, start=start).items():
             if distance == edits:
-                yield Variant(
-                    (other,), "typo", 1 if other[0] == word[0] else _LESS_LIKELY, "start" if start else "words"
-                )
+                weight = 1 if other[0] == word[0] else _LESS_LIKELY
+                yield Variant((other,), "typo", weight, "start" if start else "words")
 
     def _transliterations(self, word: str, edits: int, start: bool) -> list[Variant]:
         """Transcriptions differ most in their vowels, so two edits must leave the consonants as they are."""
@@ -93,10 +92,12 @@ class Speller(NamedTuple):
             distinct.setdefault(one.words if one.form == "start" else tuple(terms_of(w, 0) for w in one.words), one)
         counted = [(count, one) for one in distinct.values() if (count := self.dictionary.count(one, self.fields))]
         counted.sort(key=lambda pair: -pair[0])
-        weighted = [
-            replace(
-                one, weight=one.weight * WEIGHTS[edits] * (_RAREST_SHARE + (1 - _RAREST_SHARE) * count / counted[0][0])
-            )
-            for count, one in counted[:MAX_SUGGESTIONS]
-        ]
+        weighted = []
+        for count, one in counted[:MAX_SUGGESTIONS]:
+            share = _RAREST_SHARE + (1 - _RAREST_SHARE) * count / counted[0][0]
+            weighted.append(replace(one, weight=one.weight * WEIGHTS[edits] * share))
         return sorted(weighted, key=lambda one: -one.weight)
+
+
+def _correctable(word: str) -> bool:
+    return word.isalpha() and 3 <= len(word) <= MAX_WORD
