@@ -12,6 +12,9 @@ def test_search_pages_up_to_the_limit_and_shows_plain_text_in_a_table(local, cap
     assert (len(found), {n % 2 for n in found}, err) == (110, {1}, "120 found\n")
     assert run(["search", "chips", "7", "--format", "table", "--url", local.url]) == 0
     assert capsys.readouterr().out.splitlines()[2].endswith("Fish & chips 7")
+    for flags, told in (([], "240 found\nchipz was read as chips\n"), (["--exact"], "0 found\n")):
+        assert run(["search", "chipz", *flags, "--url", local.url]) == 0
+        assert capsys.readouterr().err == told
     assert run(["search", "--filter", "colour:red", "--url", local.url]) == 2
     assert "colour" in capsys.readouterr().err
 
