@@ -46,6 +46,7 @@ class KafkaSettings(Section, frozen=True):
     replication_factor: Annotated[int, msgspec.Meta(ge=-1)] = -1  # -1 takes the brokers' default
     message_bytes: Annotated[int, msgspec.Meta(ge=500_000, le=100_000_000)] = 16 * 2**20
     client: dict[str, str | int | bool] = {}  # librdkafka's properties, such as those of TLS and SASL
+    token_provider: str = ""  # MODULE:FUNCTION, which gives tokens for SASL/OAUTHBEARER
     topic: dict[str, str | int] = {}  # topic properties that replace Molva's; an empty one is left out
     schema_registry: str = ""  # its URL, for framed messages on input and imported topics
     schema_registry_client: dict[str, str | int | bool] = {}  # its client's properties, such as basic.auth.user.info

@@ -11,6 +11,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, murm
 from confluent_kafka.admin import AdminClient
 
 from topics.errors import MolvaError
+from topics.kafka.tokens import token_source
 from topics.settings import KafkaSettings
 
 C = TypeVar("C")
@@ -26,7 +27,7 @@ def partition_of(key: str, partitions: int) -> int:
 
 def has_identity(kafka: KafkaSettings) -> bool:
     """The clients say who they are, so the cluster may well have ACLs."""
-    return str(kafka.client.get("security.protocol", "plaintext")).lower() != "plaintext"
+    return bool(kafka.token_provider) or str(kafka.client.get("security.protocol", "plaintext")).lower() != "plaintext"
 
 
 def admin(kafka: KafkaSettings, on_error: Callable[[KafkaError], object] | None = None) -> AdminClient:
@@ -112,4 +113,16 @@ def _config(kafka: KafkaSettings, defaults: dict[str, Any], fixed: dict[str, Any
         "socket.nagle.disable": True,
         "enable.metrics.push": False,
     }
-    return common | defaults | kafka.client | fixed
+    config = common | defaults | kafka.client | fixed
+    return _with_tokens(config, kafka.token_provider) if kafka.token_provider else config
+
+
+def _with_tokens(config: dict[str, Any], provider: str) -> dict[str, Any]:
+    """Every kind of client renews its token in a thread of its own, so none has to be polled for that."""
+    config = {"security.protocol": "SASL_SSL", "sasl.mechanism": "OAUTHBEARER"} | config
+    mechanism = config.get("sasl.mechanisms", config["sasl.mechanism"])  # librdkafka has both names
+    if mechanism != "OAUTHBEARER" or not str(config["security.protocol"]).upper().startswith("SASL_"):
+        raise MolvaError("kafka.token_provider needs the mechanism OAUTHBEARER, over SASL_SSL or SASL_PLAINTEXT.")
+    source = token_source(provider, str(config.get("sasl.oauthbearer.config", "")))
+    source.token()  # raises with the cause, which the client's constructor would report as a wrong setting
+    return config | {"oauth_cb": lambda _: source.token()}
