@@ -32,7 +32,8 @@ def read_checkpoint(source: IO[bytes], folder: Path) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     try:
         with tarfile.open(fileobj=source, mode="r|*") as archive:
-            archive.extractall(draft, filter="data")
+            for member in archive:
+                _extract(archive, member, draft)
         if not (draft / _LAST).exists():
             raise tarfile.ReadError("its end is missing")
         check_formats(draft)
@@ -42,3 +43,14 @@ def read_checkpoint(source: IO[bytes], folder: Path) -> None:
         raise MolvaError(f"The checkpoint is damaged: {error}.") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """A checkpoint holds only folders and plain files. tarfile's own filter for that needs Python 3.11.4."""
+    name = Path(member.name)
+    if name.is_absolute() or ".." in name.parts or not (member.isdir() or member.isfile()):
+        raise tarfile.ExtractError(f"{member.name!r} is not a plain file or folder within it")
+    (folder / name if member.isdir() else folder / name.parent).mkdir(parents=True, exist_ok=True)
+    if content := archive.extractfile(member):
+        with (folder / name).open("wb") as file:
+            shutil.copyfileobj(content, file, 2**20)

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import random
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -97,6 +98,26 @@ def test_a_replica_filled_from_a_checkpoint_gives_the_same_answers(tmp_path, loc
         with pytest.raises(MolvaError, match="damaged"):
             read_checkpoint(io.BytesIO(whole[:size]), tmp_path / "third" / "sinks")
         assert not list((tmp_path / "third").glob("*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("../beside", tarfile.REGTYPE),
+        ("{}/beside", tarfile.REGTYPE),
+        ("link", tarfile.SYMTYPE),
+        ("p", tarfile.FIFOTYPE),
+    ],
+)
+def test_a_checkpoint_holds_only_plain_files_within_its_folder(tmp_path, name, kind):
+    member, packed = tarfile.TarInfo(name.format(tmp_path)), io.BytesIO()
+    member.type, member.linkname = kind, ".."
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member)
+        archive.addfile(tarfile.TarInfo("complete"))
+    with pytest.raises(MolvaError, match="not a plain file or folder"):
+        read_checkpoint(io.BytesIO(packed.getvalue()), tmp_path / "sinks")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("command", ["up", "worker", "serve"])

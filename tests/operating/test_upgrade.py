@@ -33,7 +33,8 @@ def release(tmp_path_factory):
         pytest.skip(f"needs a clone that holds {RELEASE}")
     packed, folder = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT), tmp_path_factory.mktemp("release")
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = lambda member, _: member  # Python 3.11.2 has no `filter` argument
+        archive.extractall(folder)
     return folder
 
 
