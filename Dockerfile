@@ -4,6 +4,8 @@ COPY . .
 RUN python -m venv /opt/molva && /opt/molva/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim-bookworm
+# LightGBM, which `molva train` uses, links to the system's OpenMP library.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/molva /opt/molva
 RUN useradd --create-home --uid 10001 molva && install --directory --owner molva /var/lib/molva
 USER molva
