@@ -5,8 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from pathlib import Path
 
 from ops.files.progress import showing_progress
+from ops.kernel_cache import ensure_kernel_cache
 from ops.options import add_commands
 from topics.errors import MolvaError, Refused, Unavailable
 
@@ -34,6 +36,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         print(f"molva {version('molva')}" if args.version else parser.format_help())
         return 0
     try:
+        ensure_kernel_cache(_data_directory(args))
         with nullcontext() if args.command_name in _SELF_REPORTING else showing_progress(f"molva {args.command_name}"):
             status: int = args.run(args) or 0
         sys.stdout.flush()
@@ -51,6 +54,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
         print(f"molva: {error.filename}: {error.strerror}.", file=sys.stderr)
         return 2
     return status
+
+
+def _data_directory(args: argparse.Namespace) -> Path | None:
+    if "storage.data" not in args:
+        return None
+    from ops.settings import load_settings
+    from processors.state.settings import StorageSettings
+
+    return Path(load_settings(args).get(StorageSettings).data)
 
 
 def main() -> None:

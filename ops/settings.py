@@ -4,6 +4,7 @@ import difflib
 import importlib
 import json
 import os
+import re
 import tomllib
 from argparse import Namespace
 from collections import defaultdict
@@ -19,6 +20,8 @@ from topics.settings import Section, Settings
 
 HANDOVER = "MOLVA_SETTINGS"
 """The variable in which `molva up` passes all its settings to its children, as JSON."""
+
+_SERVICE_LINK = re.compile(r"(?:tcp|udp|sctp)://\[?(?P<host>[0-9a-fA-F.:]+?)\]?:(?P<port>\d+)")
 
 
 class UpSettings(Section, frozen=True):
@@ -52,7 +55,7 @@ def load_settings(args: Namespace | None = None, environment: Mapping[str, str] 
         settings = Settings(json.loads(environment[HANDOVER]))
     else:
         settings = Settings(_from_file(given.get("config") or environment.get("MOLVA_CONFIG")))
-        settings = settings.overlay(**_from_environment(environment))
+        settings = settings.overlay(**_from_environment(_without_service_links(environment)))
     flags: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, value in given.items():
         if "." in name and value is not None:
@@ -77,6 +80,20 @@ def _from_file(name: str | None) -> dict[str, Any]:
     if loose := [key for key, value in values.items() if not isinstance(value, dict)]:
         raise MolvaError(f"{path}: {loose[0]} belongs under a section, such as [kafka].")
     return values
+
+
+def _without_service_links(environment: Mapping[str, str]) -> dict[str, str]:
+    """Leave out the addresses that Kubernetes puts into every pod for each Service of its namespace.
+
+    A Service named `molva` gives MOLVA_PORT=tcp://HOST:PORT, and repeats the two parts in MOLVA_SERVICE_HOST and
+    MOLVA_SERVICE_PORT. A variable with another value was set on purpose.
+    """
+    injected = set[tuple[str, str]]()
+    for name, value in environment.items():
+        if name.endswith("_PORT") and (link := _SERVICE_LINK.fullmatch(value)):
+            service = name.removesuffix("PORT") + "SERVICE"
+            injected |= {(name, value), (f"{service}_HOST", link["host"]), (f"{service}_PORT", link["port"])}
+    return {name: value for name, value in environment.items() if (name, value) not in injected}
 
 
 def _from_environment(environment: Mapping[str, str]) -> dict[str, dict[str, Any]]:
