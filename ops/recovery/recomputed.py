@@ -10,7 +10,6 @@ import msgspec
 
 from sinks.api.server import all_routes
 from sinks.api.service import Service
-from sinks.documents.sink import DocumentSink
 from streams.local import LocalGateway, LocalRunner
 from streams.recovery.replay import in_chunks
 from topics.events import Change
@@ -34,7 +33,7 @@ class Recomputed:
         return count
 
     def object_of(self, review_id: str) -> str | None:
-        review = self._service.sink(DocumentSink).read().reviews.get(review_id)
+        review = self._service.documents().reviews.get(review_id)
         return review.object_id if review else None
 
     def get(self, path: str, /, **query: object) -> Any:

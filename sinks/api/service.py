@@ -3,14 +3,19 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Protocol, TypeVar
+from functools import cached_property, partial
+from typing import ParamSpec, Protocol, TypeVar
 
 import msgspec
 
 from sinks.api.access import caller, check_source
 from sinks.api.http.batches import Rejected, RejectedLines
 from sinks.api.monitor import Monitor
+from sinks.backend import Backend
+from sinks.documents.reader import DocumentReader
+from sinks.embedded import EmbeddedBackend
+from sinks.identity.reader import Identity
+from sinks.search.settings import SearchSettings
 from sinks.sink import Sink
 from topics.errors import Refused
 from topics.events import Kind
@@ -20,6 +25,7 @@ from topics.kafka.settling import token_of
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message
 
+P = ParamSpec("P")
 S = TypeVar("S")
 
 
@@ -57,9 +63,28 @@ class Service:
     gateway: Gateway
     sinks: dict[str, Sink]
     monitor: Monitor = field(default_factory=Monitor)
+    remote: Backend | None = None  # it stands in for those sinks that this replica does not run
     deciding: asyncio.Lock = field(
         default_factory=asyncio.Lock
     )  # held from checking a version until Kafka has the decision
+
+    @property
+    def backend(self) -> Backend:
+        return self.remote or EmbeddedBackend(self.sinks)
+
+    @cached_property
+    def search_limits(self) -> SearchSettings:
+        return self.settings.get(SearchSettings)
+
+    def documents(self) -> DocumentReader:
+        return self.backend.documents()
+
+    def identity(self) -> Identity:
+        return self.backend.identity()
+
+    async def read(self, reading: Callable[P, S], *args: P.args, **kwargs: P.kwargs) -> S:
+        """From a coroutine, read a few rows. A thread would cost more than that, unless they come over the network."""
+        return await asyncio.to_thread(reading, *args, **kwargs) if self.remote else reading(*args, **kwargs)
 
     def sink(self, model: type[S]) -> S:
         for sink in self.sinks.values():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sinks.api.access import caller
 from sinks.api.route import Problem
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.reviews import ReviewDocument
 
 
@@ -29,7 +29,7 @@ def visible(reviews: Iterable[ReviewDocument | None]) -> Iterator[ReviewDocument
             yield replace(review, moderation=None, resembles=None) if review.moderation or review.resembles else review
 
 
-def find_review(documents: Documents, review_id: str) -> ReviewDocument:
+def find_review(documents: DocumentReader, review_id: str) -> ReviewDocument:
     """A review that the caller may not see gets the same 404 as one that does not exist."""
     for review in visible([documents.reviews.get(review_id)]):
         return review

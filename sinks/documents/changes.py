@@ -1,13 +1,16 @@
 """The latest change of every document and rating, in the order in which this replica saw them."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
 from processors.state.table import Tables
 from sinks.documents.ratings import Rating
+from topics.objects import Cluster
 from topics.validation.fields import iso
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -28,6 +31,27 @@ class Changed(msgspec.Struct):
     joined: list[str]
     left: list[str]
     rating: Rating | None = None
+
+
+class Since(NamedTuple):
+    """Where a client stands in the feed."""
+
+    position: int
+    progress: str = ""  # beyond that position, for a store with several writers, whose clocks give no one order
+
+    def __str__(self) -> str:
+        return f"{self.position}~{self.progress}" if self.progress else str(self.position)
+
+
+def moved_members(old: Cluster | None, new: Cluster | None) -> dict[str, bool]:
+    """The members that only one of two versions has, and whether each has joined."""
+    before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
+    return {member: member in after for member in sorted(before ^ after)}
+
+
+def change_of(kind: str, key: str, deleted: bool, position: int, moves: Sequence[tuple[str, bool]]) -> Changed:
+    joined, left = (sorted(member for member, joined in moves if joined is way) for way in (True, False))
+    return Changed(kind, key, deleted, position, iso(_EPOCH + timedelta(microseconds=position)), joined, left)
 
 
 class _Entry(msgspec.Struct, array_like=True):
@@ -59,10 +83,9 @@ class ChangeFeed:
         if changed:
             self._latest.put("", position)
 
-    def since(self, kind: str, position: int) -> Iterator[Changed]:
-        for key, entry in self._log.scan(f"{kind}:", f"{kind}:{position:016x}"):
-            own = int(key[-16:], 16)
-            joined, left = (
-                sorted(m for m, j, at in entry.moves if j is way and at > position) for way in (True, False)
-            )
-            yield Changed(kind, entry.id, entry.deleted, own, iso(_EPOCH + timedelta(microseconds=own)), joined, left)
+    def page(self, kind: str, since: Since, limit: int) -> tuple[list[Changed], Since]:
+        found = []
+        for key, entry in islice(self._log.scan(f"{kind}:", f"{kind}:{since.position:016x}"), limit):
+            moves = [(member, joined) for member, joined, at in entry.moves if at > since.position]
+            found.append(change_of(kind, entry.id, entry.deleted, int(key[-16:], 16), moves))
+        return found, Since(found[-1].position if found else since.position)

@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from sinks.documents.ratings import Rating
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.objects import Cluster
 from topics.ratings import AspectCount
 
@@ -14,6 +14,6 @@ class RatedCluster(Cluster, kw_only=True):
     aspects: list[AspectCount] = msgspec.field(default_factory=list)
 
 
-def rated(documents: Documents, cluster: Cluster) -> RatedCluster:
+def rated(documents: DocumentReader, cluster: Cluster) -> RatedCluster:
     ratings = documents.ratings
     return RatedCluster(**asdict(cluster), rating=ratings.of(cluster.id), aspects=ratings.aspects(cluster.id))

@@ -1,11 +1,14 @@
 """Each cluster's rating as the ratings stage published it, and the parts of it that the API shows."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import Protocol
 
 import msgspec
 
 from processors.ratings.stars import average, score
 from processors.state.table import Records, Tables
+from sinks.documents.keyed import Keyed
 from topics.ratings import AspectCount, ClusterRating, Subtotal
 
 
@@ -26,15 +29,15 @@ class _Aspects(msgspec.Struct):
     aspects: list[AspectCount]
 
 
-class Ratings:
-    """One table under three types. The narrow ones skip the subtotals, which are most of a row."""
-
-    def __init__(self, tables: Tables) -> None:
-        self._tables, self.summaries = tables, tables.records("ratings", Rating)
+class Ratings(Protocol):
+    """By the id of a cluster's head."""
 
     @property
-    def full(self) -> Records[ClusterRating]:
-        return self._tables.records("ratings", ClusterRating)
+    def summaries(self) -> Keyed[Rating]: ...
+    @property
+    def full(self) -> Keyed[ClusterRating]: ...
+
+    def aspects(self, head: str) -> list[AspectCount]: ...
 
     def of(self, head: str) -> Rating:
         return self.summaries.get(head) or rating_of([], 0)
@@ -43,6 +46,21 @@ class Ratings:
         found = list(filter(None, self.full.get_many(heads)))
         subtotals = [Subtotal(rating.sum, list(rating.histogram.values())) for rating in found]
         return rating_of(subtotals, sum(rating.reviews for rating in found))
+
+
+class RatingTable(Ratings):
+    """One table under three types. The narrow ones skip the subtotals, which are most of a row."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    @cached_property
+    def summaries(self) -> Records[Rating]:
+        return self._tables.records("ratings", Rating)
+
+    @property
+    def full(self) -> Records[ClusterRating]:
+        return self._tables.records("ratings", ClusterRating)
 
     def aspects(self, head: str) -> list[AspectCount]:
         found = self._tables.records("ratings", _Aspects).get(head)

@@ -1,13 +1,15 @@
 """The tables of the document store: reviews, pages, clusters and ratings by id, and the lists and totals over them."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from processors.state.table import Records, Tables
-from sinks.documents.changes import ChangeFeed
+from sinks.documents.changes import ChangeFeed, moved_members
 from sinks.documents.lists import ReviewLists
-from sinks.documents.ratings import Ratings
+from sinks.documents.ratings import RatingTable
+from sinks.documents.reader import DocumentReader
 from sinks.documents.unlinked import UnlinkedReviews
 from topics.internal.links import PageSignals
 from topics.internal.votes import Incident
@@ -21,7 +23,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-class Documents:
+class Documents(DocumentReader):
     """For the writer or for a reader.
 
     Each `put_` method takes new versions by id, with None for a delete, and returns what the index must take in.
@@ -29,12 +31,18 @@ class Documents:
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self.clusters = tables.records("clusters", Cluster)
         # By member or former id. One that moves has two heads for a while if its new cluster arrives first.
         self._heads = tables.records("heads", list[str])
-        self.ratings = Ratings(tables)
 
-    # Many requests make their own Documents, so the tables that few of them need are opened on demand.
+    # Many requests make their own Documents, so the tables are opened on demand.
+
+    @cached_property
+    def clusters(self) -> Records[Cluster]:
+        return self._tables.records("clusters", Cluster)
+
+    @cached_property
+    def ratings(self) -> RatingTable:
+        return RatingTable(self._tables)
 
     @property
     def reviews(self) -> Records[ReviewDocument]:
@@ -64,15 +72,10 @@ class Documents:
     def changes(self) -> ChangeFeed:
         return ChangeFeed(self._tables)
 
-    def head_of(self, member: str) -> str | None:
-        return heads[0] if (heads := self._heads.get(member)) else None
-
-    def cluster_of(self, member: str) -> Cluster | None:
-        head = self.head_of(member)
-        return self.clusters.get(head) if head else None
+    def heads_of(self, members: Sequence[str]) -> list[str | None]:
+        return [heads[0] if (heads := self._heads.get(member)) else None for member in members]
 
     def totals(self, kind: str) -> dict[str, int]:
-        """Reviews and pages by status. For objects, `clusters` and their `records`."""
         return self._tables.records("totals", dict[str, int]).get(kind) or {}
 
     def put_reviews(self, reviews: Mapping[str, ReviewDocument | None]) -> dict[str, ReviewDocument | None]:
@@ -98,14 +101,11 @@ class Documents:
     def put_clusters(self, clusters: Mapping[str, Cluster | None]) -> dict[str, Cluster | None]:
         changed, notes = _replace(self.clusters, clusters), []
         for head, old, new in changed:
-            before, after = (set(cluster.members if cluster else ()) for cluster in (old, new))
-            moved = {member: member in after for member in sorted(before ^ after)}
-            before.update(old.former_ids if old else ())
-            after.update(new.former_ids if new else ())
+            before, after = ({*one.members, *one.former_ids} if one else set() for one in (old, new))
             for key in before ^ after:
                 others = [other for other in self._heads.get(key) or () if other != head]
                 self._heads.put(key, sorted([*others, head] if key in after else others) or None)
-            notes.append((head, new is None, moved))
+            notes.append((head, new is None, moved_members(old, new)))
         amounts = [(("clusters", sign), ("records", sign * len(c.members))) for c, sign in _signed(changed)]
         self._count("object", [amount for both in amounts for amount in both])
         self.changes.note("object", notes)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from processors.rules import RuleSet
-from sinks.identity.sink import Identity
+from sinks.identity.reader import Identity
 from topics.errors import Refused
 from topics.validation.fields import iso
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from sinks.identity.reader import Identity
 from sinks.identity.rule_sets import Event, now
-from sinks.identity.sink import Identity
 from topics.internal.runs import Run
 from topics.validation.fields import instant
 

@@ -25,6 +25,13 @@ class LinkedPage(PageDocument, kw_only=True):
 
 MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": Cluster}
 
+DELETED, UNLISTED, PARTIAL, LISTED = range(4)
+"""A document's state. Only a listed one counts in BM25's statistics.
+
+An unlisted (unpublished) one is found only on request. A partial copy of a page is found by the words that its original
+lacks.
+"""
+
 RATING_SOURCES = ("rating.reviews", "rating.count", "rating.average", "rating.score")
 """Sources of an object's numbers that come from its rating. They change without the object being indexed again."""
 

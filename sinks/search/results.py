@@ -1,6 +1,7 @@
 """A search's request and its results, whichever index answers it."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,6 +11,8 @@ from sinks.search.understanding.conditions import Condition
 from sinks.search.understanding.plan import Plan
 from topics.packing import digest, pack
 from topics.reviews import ReviewDocument
+
+FACET_VALUES = 100
 
 
 class Request(NamedTuple):
@@ -52,6 +55,12 @@ class FacetValue(msgspec.Struct, omit_defaults=True):
     value: str
     count: int
     name: str | None = None  # of the object, in the facet object_id
+
+
+def merged_values(spellings: Iterable[Counter[str]]) -> list[FacetValue]:
+    """A facet from the counts of each value's spellings, which filters treat as equal. The most common one names it."""
+    values = [FacetValue(min(s, key=lambda value: (-s[value], value)), s.total()) for s in spellings]
+    return sorted(values, key=lambda one: (-one.count, one.value))[:FACET_VALUES]
 
 
 class Mentioned(NamedTuple):

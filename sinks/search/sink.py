@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
@@ -18,17 +17,15 @@ from sinks.documents.ratings import Rating
 from sinks.search.index.budget import MemoryBudget
 from sinks.search.index.generation import Generation, Manifest, postings_table
 from sinks.search.records import MODELS, RATING_SOURCES, Type, keys_of
-from sinks.search.rules import load_rules
+from sinks.search.rules_file import RulesFile
 from sinks.search.settings import SearchSettings
 from sinks.search.snapshot import Snapshot
 from sinks.search.stored import StoredRecords
-from topics.errors import MolvaError
 from topics.ratings import ClusterRating
 from topics.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RULES_SECONDS = 5.0
 BUILD_RECORDS, _BUILD_BYTES, _SWEEP_ROWS = 2000, 2 * 2**20, 2000
 
 
@@ -49,8 +46,7 @@ class SearchSink:
         tables_mb = settings.get(StorageSettings).tables_mb
         self.limits = settings.get(SearchSettings)
         self._budget = MemoryBudget(tables_mb, store.path)
-        self.rules_error: str | None = None
-        (self._wanted, self._synonyms), self._checked = load_rules(self.limits.rules), time.monotonic()
+        self.rules_file = RulesFile(self.limits.rules)
         self._stored, self._tokenizer = StoredRecords(tables), Tokenizer()
         self._ratings = self._stored.documents.ratings.summaries
         self._states = tables.records("state", _State)
@@ -67,7 +63,8 @@ class SearchSink:
                 view: Tables = self.store.view(scans=False)
                 (serving, indexes), *building = self._committed
                 table, next_name = postings_table(view, serving.number), building[0][0].rules.name if building else None
-                self._latest = Snapshot(serving.rules, self._synonyms, indexes, table, StoredRecords(view), next_name)
+                synonyms = self.rules_file.synonyms
+                self._latest = Snapshot(serving.rules, synonyms, indexes, table, StoredRecords(view), next_name)
             return self._latest
 
     def update(self, kind: Type, changed: Mapping[str, object | None]) -> None:
@@ -118,7 +115,7 @@ class SearchSink:
             generation.rate(*_rating_values(zip(heads, self._ratings.get_many(heads), strict=True)))
 
     def _load(self) -> None:
-        self._state = state = self._states.get("") or _State([Manifest(0, self._wanted)])
+        self._state = state = self._states.get("") or _State([Manifest(0, self.rules_file.rules)])
         for manifest in state.generations:
             state.garbage += [(manifest.number, number.to_bytes(4), b"") for number in manifest.unfinished]
         self._generations = [Generation(self._tables, manifest, self._budget) for manifest in state.generations]
@@ -132,26 +129,20 @@ class SearchSink:
 
     def _follow_rules(self) -> bool:
         """Read the index rules again, and start a new generation if they differ from those of the newest."""
-        if self.limits.rules and time.monotonic() - self._checked >= RULES_SECONDS:
-            self._checked = time.monotonic()
-            try:
-                (self._wanted, synonyms), self.rules_error = load_rules(self.limits.rules), None
-                with self._publishing:
-                    self._synonyms, self._latest = synonyms, None
-            except MolvaError as error:
-                if str(error) != self.rules_error:
-                    log.error("%s The index keeps the rules that it has.", error)
-                self.rules_error = str(error)
-        if self._generations[-1].rules.name == self._wanted.name:
+        if self.rules_file.reread():
+            with self._publishing:
+                self._latest = None  # it has the old synonyms
+        wanted = self.rules_file.rules
+        if self._generations[-1].rules.name == wanted.name:
             return False
         state, (serving, *abandoned) = self._state, self._generations
         state.garbage += [(generation.number, b"", b"") for generation in abandoned]
         self._generations, state.unbuilt = [serving], {}
-        if serving.rules.name != self._wanted.name:
-            log.info("Building index generation %s.", self._wanted.name)
+        if serving.rules.name != wanted.name:
+            log.info("Building index generation %s.", wanted.name)
             state.last_generation += 1
             state.unbuilt = dict.fromkeys(MODELS)
-            manifest = Manifest(state.last_generation, self._wanted)
+            manifest = Manifest(state.last_generation, wanted)
             self._generations.append(Generation(self._tables, manifest, self._budget))
         return True
 

@@ -7,15 +7,14 @@ import numpy as np
 
 from processors.state.table import Tables
 from processors.text.tokens import Tokenizer
+from sinks.search.cursors import Place
 from sinks.search.errors import Deadline
 from sinks.search.index.budget import MemoryBudget
-from sinks.search.index.doc_values import LISTED
 from sinks.search.index.generation import Generation, Manifest, postings_table
-from sinks.search.query.cursors import Place
 from sinks.search.query.pruning import PruningScorer
 from sinks.search.query.reader import Reader
 from sinks.search.query.search import search
-from sinks.search.records import LinkedPage, keys_of
+from sinks.search.records import LISTED, LinkedPage, keys_of
 from sinks.search.results import Request
 from sinks.search.rules import load_rules
 from sinks.search.snapshot import Snapshot

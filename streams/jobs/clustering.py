@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from sinks.api.service import Service
 from sinks.api.services.runs import settled_identity, start_run
 from sinks.identity.settings import ClusteringSettings
-from sinks.identity.sink import IdentitySink
 from streams.app import App
 from streams.gateway import KafkaGateway
 from topics.errors import Unavailable
@@ -37,7 +36,7 @@ async def start_runs_for_growth(service: Service, before: Mapping[str, int]) -> 
     the sizes to pass as `before` next time.
     """
     least = service.settings.get(ClusteringSettings).first_run_records
-    sizes = dict(service.sink(IdentitySink).read().catalog_sizes())
+    sizes = await service.read(lambda: dict(service.identity().catalog_sizes()))
     for catalog, size in sizes.items():
         if size >= least and size - before.get(catalog, 0) <= size * _QUIET and catalog != "car":
             reached = least << ((size // least).bit_length() - 1)
@@ -47,7 +46,9 @@ async def start_runs_for_growth(service: Service, before: Mapping[str, int]) -> 
 
 async def _start_once(service: Service, request: RunRequest, key: str) -> None:
     name = f"run/{key}"
-    if not (service.sink(IdentitySink).read().note(name) or (await settled_identity(service)).note(name)):
+    if await service.read(service.identity().note, name):
+        return
+    if not await service.read((await settled_identity(service)).note, name):
         await start_run(service, request, key)
 
 

@@ -1,11 +1,13 @@
 """Reporting how many incidents wait for a moderator."""
 
+from contextlib import suppress
+
 from prometheus_client import Gauge
 
 from sinks.api.service import Service
 from sinks.documents.lists import queue_name
-from sinks.documents.sink import DocumentSink
 from streams.app import App
+from topics.errors import Unavailable
 from topics.reviews import OBJECT_BURST
 
 ROLE = "serve"
@@ -15,10 +17,11 @@ WAITING = Gauge("molva_incidents_waiting", "Bursts of votes that wait for a mode
 
 def install(app: App, service: Service, *_: object) -> None:
     async def measure_incidents() -> None:
-        measure(service)
+        with suppress(Unavailable):
+            await service.read(measure, service)
 
     app.timer(10.0)(measure_incidents)
 
 
 def measure(service: Service) -> None:
-    WAITING.set(service.sink(DocumentSink).read().lists.size(queue_name("pending", "reason", OBJECT_BURST)))
+    WAITING.set(service.documents().lists.size(queue_name("pending", "reason", OBJECT_BURST)))

@@ -7,7 +7,6 @@ import tracemalloc
 import pytest
 from rapidfuzz.distance import OSA
 
-from sinks.search import sink
 from sinks.search.index import generation, vocabulary
 from sinks.search.index.word_list import WordList
 from tests.search.fed import FedSystem, cluster, review
@@ -147,7 +146,7 @@ def test_synonyms_find_each_other_at_a_lower_weight(town):
 
 
 def test_the_index_rules_change_synonyms_without_a_new_index(tmp_path, monkeypatch):
-    monkeypatch.setattr(sink, "RULES_SECONDS", 0)
+    monkeypatch.setattr("sinks.search.rules_file.RULES_SECONDS", 0)
     (rules := tmp_path / "rules.toml").write_text("")
     with FedSystem(tmp_path / "data", search={"rules": str(rules)}) as system:
         system.put(review("a", "Barbecue"), review("b", "Soft ice cream"), review("c", "Gelato"), review("d", "Ice"))

@@ -16,7 +16,7 @@ TRIPS = '[review]\ntrip = { from = "attributes.trip", use = ["filter"] }'
 
 @pytest.fixture
 def rules(tmp_path, monkeypatch):
-    monkeypatch.setattr(sink, "RULES_SECONDS", 0)
+    monkeypatch.setattr("sinks.search.rules_file.RULES_SECONDS", 0)
     monkeypatch.setattr(sink, "BUILD_RECORDS", 5)
     (folder := tmp_path / "rules").mkdir()
     return folder

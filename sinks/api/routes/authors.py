@@ -10,7 +10,6 @@ from sinks.api.service import Service
 from sinks.api.services.own_reviews import wait_briefly, wait_for_write
 from sinks.api.settings import ServiceSettings
 from sinks.api.visibility import visible
-from sinks.documents.sink import DocumentSink
 from topics.reviews import ReviewDocument
 
 
@@ -34,7 +33,7 @@ async def own_reviews(service: Service, query: ByAuthor) -> Listing[ReviewDocume
 
 
 def _listing(service: Service, query: ByAuthor) -> Listing[ReviewDocument]:
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     written = map(documents.reviews.get, documents.lists.written_by(query.id, query.cursor))
     return first_page(visible(written), query.limit)
 

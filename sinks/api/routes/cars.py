@@ -7,8 +7,6 @@ from sinks.api.service import Service
 from sinks.api.services.lookup import find_cluster
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
-from sinks.documents.sink import DocumentSink
-from sinks.identity.sink import IdentitySink
 
 
 class CarModel(msgspec.Struct):
@@ -18,7 +16,7 @@ class CarModel(msgspec.Struct):
 
 def car_model(service: Service, query: ById) -> CarModel:
     """All generations of a car's make and model, and their rating together."""
-    documents, identity = service.sink(DocumentSink).read(), service.sink(IdentitySink).read()
+    documents, identity = service.documents(), service.identity()
     head = identity.record(find_cluster(service, documents, query.id).id)
     if not head or head.kind != "car":
         raise Problem(404, f"The object {query.id!r} is not a car.")

@@ -1,6 +1,5 @@
 """What changed, for a client that keeps a copy."""
 
-from itertools import islice
 from typing import Literal
 
 import msgspec
@@ -8,13 +7,12 @@ import msgspec
 from sinks.api.route import Limit, Problem, Read, Route
 from sinks.api.service import Service
 from sinks.api.visibility import sees_everything, visible
-from sinks.documents.changes import Changed
-from sinks.documents.sink import DocumentSink
+from sinks.documents.changes import Changed, Since
 from topics.errors import Refused
 from topics.validation.fields import instant, microseconds
 
 
-class Since(Read):
+class ChangesSince(Read):
     type: Literal["review", "page", "object", "rating"]
     since: str = "0"
     limit: Limit = 100
@@ -25,20 +23,21 @@ class ChangeList(msgspec.Struct):
     next: str
 
 
-def changes(service: Service, query: Since) -> ChangeList:
+def changes(service: Service, query: ChangesSince) -> ChangeList:
     """The records or ratings that changed since a time or since an earlier answer's `next`, deletes included.
 
     A review that the key may not see counts as deleted, so that a copy drops it once it is hidden.
     """
-    position, documents = _position(query.since), service.sink(DocumentSink).read()
-    found = list(islice(documents.changes.since(query.type, position), query.limit))
+    position, _, progress = query.since.partition("~")
+    documents = service.documents()
+    found, reached = documents.changes.page(query.type, Since(_position(position), progress), query.limit)
     if query.type == "review" and not sees_everything():
         shown = {review.id for review in visible(documents.reviews.get_many(change.id for change in found))}
         found = [msgspec.structs.replace(change, deleted=change.id not in shown) for change in found]
     elif query.type == "rating":
         for change, rating in zip(found, documents.ratings.summaries.get_many(c.id for c in found), strict=True):
             change.rating = rating
-    return ChangeList(found, str(found[-1].position if found else position))
+    return ChangeList(found, str(reached))
 
 
 def _position(since: str) -> int:

@@ -11,7 +11,6 @@ from sinks.api.service import Service
 from sinks.api.services.runs import settled_identity, start_run
 from sinks.identity.rule_sets import stored_rules
 from sinks.identity.runs import read_runs
-from sinks.identity.sink import IdentitySink
 from topics.internal.runs import Run, RunRequest
 
 
@@ -35,20 +34,20 @@ async def add_run(service: Service, query: Query, body: RunRequest) -> Started:
     if body.catalog and body.country:
         raise Problem(400, "catalog: give it or a country, not both")
     if body.rule_set:
-        stored_rules(await settled_identity(service), body.rule_set)
+        await service.read(stored_rules, await settled_identity(service), body.rule_set)
     key = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(3)}"
     return Started(key, (await start_run(service, body, key)).token)
 
 
 def list_runs(service: Service, query: Latest) -> Runs:
     """The latest clustering runs, without their examples."""
-    runs = read_runs(service.sink(IdentitySink).read())
+    runs = read_runs(service.identity())
     return Runs([replace(run, examples=[]) for run in reversed(runs[-query.limit :])])
 
 
 def one_run(service: Service, query: ById) -> Run:
     """A clustering run, with its largest merges and splits."""
-    for run in read_runs(service.sink(IdentitySink).read()):
+    for run in read_runs(service.identity()):
         if run.id == query.id:
             return run
     raise Problem(404, f"There is no clustering run {query.id!r}.")

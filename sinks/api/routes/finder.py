@@ -11,9 +11,8 @@ from sinks.api.services.searching import Correct, Near, Radius, Value, searched
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating
 from sinks.search.errors import Deadline
-from sinks.search.query import finder
 from sinks.search.results import Request
-from sinks.search.snapshot import Snapshot
+from sinks.search.searcher import Searcher
 from sinks.search.understanding.conditions import condition, point
 from sinks.search.understanding.plan import Correction
 
@@ -27,9 +26,9 @@ class Scope(Read, kw_only=True):
     near: Near = None
     radius_km: Radius = None
 
-    def request(self, snapshot: Snapshot) -> Request:
+    def request(self, searcher: Searcher) -> Request:
         schema, given = (
-            snapshot.rules.schemas["object"],
+            searcher.rules.schemas["object"],
             {"kind": self.kind, "category": self.category, "city": self.city},
         )
         conditions = [condition(schema, name, value, name) for name, value in given.items() if value]
@@ -69,9 +68,9 @@ class Leader(RatedCluster, kw_only=True):
 async def complete(service: Service, query: Typed) -> Completions:
     """Open objects with a name that is being typed: first those that begin so, then the most reviewed."""
 
-    def work(snapshot: Snapshot, deadline: Deadline) -> Completions:
-        request = query.request(snapshot)._replace(text=query.q, correct=query.correct, limit=query.limit)
-        found, ratings = finder.complete(snapshot, request, deadline), snapshot.stored.documents.ratings
+    def work(searcher: Searcher, _: Deadline) -> Completions:
+        request = query.request(searcher)._replace(text=query.q, correct=query.correct, limit=query.limit)
+        found, ratings = searcher.complete(request), searcher.documents.ratings
         rows = zip(found.records, found.distances, strict=True)
         objects = [Completion(c.id, c.name, c.kind, c.address, c.city, ratings.of(c.id), km) for c, km in rows]
         return Completions(objects, found.plan.corrections)
@@ -82,10 +81,10 @@ async def complete(service: Service, query: Typed) -> Completions:
 async def best(service: Service, query: Board) -> Listing[Leader]:
     """Open, rated objects from the highest Bayesian score down. With `near`, distance takes from the score."""
 
-    def work(snapshot: Snapshot, _: Deadline) -> Listing[Leader]:
-        found = finder.top_list(snapshot, query.request(snapshot)._replace(limit=query.limit, cursor=query.cursor))
+    def work(searcher: Searcher, _: Deadline) -> Listing[Leader]:
+        found = searcher.top_list(query.request(searcher)._replace(limit=query.limit, cursor=query.cursor))
         rows = zip(found.records, found.distances, strict=True)
-        leaders = [Leader(**asdict(rated(snapshot.stored.documents, c)), distance_km=km) for c, km in rows]
+        leaders = [Leader(**asdict(rated(searcher.documents, c)), distance_km=km) for c, km in rows]
         return Listing(leaders, found.next)
 
     return await searched(service, "", query.limit, work)

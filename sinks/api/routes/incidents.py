@@ -8,8 +8,7 @@ from sinks.api.route import ById, Listing, Named, Paging, Problem, Route, first_
 from sinks.api.routes.reviews import ReviewList
 from sinks.api.service import Receipt, Service
 from sinks.api.services.moderation import Choice, Version, check_version, deciding, decision_event, withdrawal_event
-from sinks.documents.sink import DocumentSink
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.internal.votes import Incident
 from topics.reviews import ReviewDocument
 
@@ -24,18 +23,18 @@ class IncidentChoice(Choice, kw_only=True):
 
 def incidents(service: Service, query: Paging) -> Listing[Incident]:
     """All incidents, decided or not. The moderators' queue has those that wait."""
-    rows = service.sink(DocumentSink).read().incidents.scan(after=query.cursor)
+    rows = service.documents().incidents.scan(after=query.cursor)
     return first_page((found for _, found in rows), query.limit)
 
 
 def incident(service: Service, query: ById) -> Incident:
     """A burst of votes on one cluster, with the evidence for it."""
-    return _find(service.sink(DocumentSink).read(), query.id)
+    return _find(service.documents(), query.id)
 
 
 def reviews(service: Service, query: ReviewsOf) -> ReviewList:
     """An incident's reviews, oldest first."""
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     found = _find(documents, query.id)
     page = first_page(documents.lists.of_incident(found, query.cursor), query.limit, lambda row: row[0])
     return ReviewList(found.reviews, list(_reviews(documents, page.items)), page.next)
@@ -44,7 +43,7 @@ def reviews(service: Service, query: ReviewsOf) -> ReviewList:
 async def decide(service: Service, query: ById, body: IncidentChoice) -> Receipt:
     """Publish or hide all of an incident's reviews that have no decision. Those that join it later wait again."""
     async with deciding(service, settled=True) as documents:
-        found = _find(documents, query.id)
+        found = await service.read(_find, documents, query.id)
         check_version(body.version, found.version, "The incident has changed, or someone has decided on it,")
         if found.published + found.hidden == found.reviews:
             raise Problem(409, "All of the incident's reviews are decided. Withdraw that decision first.")
@@ -57,9 +56,9 @@ async def withdraw(service: Service, query: Named) -> Receipt:
     async with deciding(service, settled=True) as documents:
         # A merge or an earlier vote gives an incident a new id, and its decisions keep the old one.
         lists, name = documents.lists, f"decided/{query.id}"
-        found = documents.incidents.get(query.id) if lists.size(name) else _find(documents, query.id)
 
         def withdrawals() -> Iterator[object]:
+            found = documents.incidents.get(query.id) if lists.size(name) else _find(documents, query.id)
             rows = chain(lists.members(name), lists.of_incident(found) if found else ())
             decided = {r.id for r in _reviews(documents, rows) if r.moderation and r.moderation.incident}
             yield from map(withdrawal_event, sorted(decided))
@@ -67,13 +66,13 @@ async def withdraw(service: Service, query: Named) -> Receipt:
         return await _publish(service, withdrawals())
 
 
-def _find(documents: Documents, incident_id: str) -> Incident:
+def _find(documents: DocumentReader, incident_id: str) -> Incident:
     if not (found := documents.incidents.get(incident_id)):
         raise Problem(404, f"There is no incident {incident_id!r}.")
     return found
 
 
-def _reviews(documents: Documents, rows: Iterable[tuple[str, str]]) -> Iterator[ReviewDocument]:
+def _reviews(documents: DocumentReader, rows: Iterable[tuple[str, str]]) -> Iterator[ReviewDocument]:
     return filter(None, (documents.reviews.get(key) for _, key in rows))
 
 

@@ -19,8 +19,7 @@ from sinks.api.services.moderation import (
 )
 from sinks.api.visibility import find_review
 from sinks.documents.lists import INCIDENT, queue_name
-from sinks.documents.sink import DocumentSink
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.internal.votes import Incident
 from topics.reviews import ReviewDocument
 
@@ -58,7 +57,7 @@ def queue(service: Service, query: Queue) -> QueuePage:
 
     An incident is one item, except in an author's queue.
     """
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     head = query.object and (documents.head_of(query.object) or query.object)
     given = {"author": query.author, "object": head, "reason": query.reason}
     parts = [(field, value) for field, value in given.items() if value]
@@ -77,7 +76,7 @@ def queue(service: Service, query: Queue) -> QueuePage:
 async def decide(service: Service, query: ById, body: ReviewChoice) -> Receipt:
     """Publish or hide a review, with a reason. The decision outranks every check, and outlasts a recrawl."""
     async with deciding(service, settled=body.version is not None) as documents:
-        review = _as_seen(documents, query.id, body.version)
+        review = await service.read(_as_seen, documents, query.id, body.version)
         return await service.publish_one("decision", decision_event(review, body))
 
 
@@ -85,17 +84,17 @@ async def withdraw(service: Service, query: Withdrawal) -> Receipt:
     """Withdraw a moderator's decision, and leave the review to the checks again."""
     async with deciding(service, settled=query.version is not None) as documents:
         if query.version is not None:
-            _as_seen(documents, query.id, query.version)
+            await service.read(_as_seen, documents, query.id, query.version)
         return await service.publish_one("decision", withdrawal_event(query.id))
 
 
-def _as_seen(documents: Documents, review_id: str, version: str | None) -> ReviewDocument:
+def _as_seen(documents: DocumentReader, review_id: str, version: str | None) -> ReviewDocument:
     review = find_review(documents, review_id)
     check_version(version, version_of(review), "The review has changed, or someone has decided on it,")
     return review
 
 
-def _items(documents: Documents, rows: Iterable[tuple[str, str]]) -> Iterator[tuple[str, QueueItem]]:
+def _items(documents: DocumentReader, rows: Iterable[tuple[str, str]]) -> Iterator[tuple[str, QueueItem]]:
     """An incident and its reviews come on two topics, so for a moment it may have none, and is left out."""
     for cursor, key in rows:
         incident = documents.incidents.get(key.removeprefix(INCIDENT)) if key.startswith(INCIDENT) else None

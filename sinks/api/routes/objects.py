@@ -10,7 +10,6 @@ from sinks.api.service import Service
 from sinks.api.services.lookup import find_cluster, missing
 from sinks.documents.rated import RatedCluster, rated
 from sinks.documents.ratings import Rating, rating_of
-from sinks.documents.sink import DocumentSink
 
 _MOST_IDS, _IDS_ON_THE_LOOP = 1000, 20
 
@@ -42,9 +41,13 @@ class Breakdown(msgspec.Struct):
 
 async def one_object(service: Service, query: ById) -> RatedCluster:
     """The cluster that a record belongs to, with its rating. A deleted id answers 410."""
-    documents = service.sink(DocumentSink).read()
-    if query.id not in (cluster := find_cluster(service, documents, query.id)).members:
-        raise missing(service, query.id)
+    return await service.read(_rated_cluster, service, query.id)
+
+
+def _rated_cluster(service: Service, member: str) -> RatedCluster:
+    documents = service.documents()
+    if member not in (cluster := find_cluster(service, documents, member)).members:
+        raise missing(service, member)
     return rated(documents, cluster)
 
 
@@ -52,20 +55,20 @@ async def ratings(service: Service, query: Ids) -> RatingsById:
     """The ratings of up to 1,000 objects; null for an unknown id."""
     if len(ids := query.ids.split(",")) > _MOST_IDS:
         raise Problem(400, f"ids: has {len(ids)} ids and the limit is {_MOST_IDS}", parameter="ids")
-    return (
-        _look_up(service, query) if len(ids) <= _IDS_ON_THE_LOOP else await asyncio.to_thread(_look_up, service, query)
-    )
+    if len(ids) <= _IDS_ON_THE_LOOP:
+        return await service.read(_look_up, service, ids)
+    return await asyncio.to_thread(_look_up, service, ids)
 
 
-def _look_up(service: Service, query: Ids) -> RatingsById:
-    documents = service.sink(DocumentSink).read(scans=False)
-    heads = {key: documents.head_of(key) for key in query.ids.split(",")}
-    return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads.items()})
+def _look_up(service: Service, ids: list[str]) -> RatingsById:
+    documents = service.backend.documents(scans=False)
+    heads = zip(ids, documents.heads_of(ids), strict=True)
+    return RatingsById({key: documents.ratings.of(head) if head else None for key, head in heads})
 
 
 def breakdown(service: Service, query: ById) -> Breakdown:
     """A cluster's rating by source and by month of publication, for the id of any member."""
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     head = find_cluster(service, documents, query.id).id
     found = documents.ratings.full.get(head)
     sources, months = (found.sources, found.months) if found else ({}, {})

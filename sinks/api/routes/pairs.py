@@ -10,9 +10,7 @@ from sinks.api.route import Listing, Paging, Problem, Query, Read, Route, first_
 from sinks.api.service import Receipt, Service
 from sinks.api.services.lookup import missing
 from sinks.api.visibility import sees_everything
-from sinks.documents.sink import DocumentSink
 from sinks.identity.rule_sets import active_rules, now
-from sinks.identity.sink import IdentitySink
 from topics.decisions import PublicId
 from topics.internal.identity import pair_name, pair_of
 from topics.objects import Object
@@ -57,11 +55,11 @@ class Uncertain(msgspec.Struct):
 def explain_pair(service: Service, query: Asked) -> Explanation:
     """Why two records are in one cluster or are not, field by field, under the active rule set."""
     _check_distinct(query.a, query.b)
-    identity = service.sink(IdentitySink).read()
+    identity = service.identity()
     a, b = identity.member(query.a), identity.member(query.b)
     if not (a and b):
         raise missing(service, query.b if a else query.a)
-    cluster = service.sink(DocumentSink).read().cluster_of(query.a)
+    cluster = service.documents().cluster_of(query.a)
     members = map(identity.member, cluster.members if cluster and query.b in cluster.members else [])
     return explain(a, b, list(filter(None, members)), identity.decision, Matchers(active_rules(identity)))
 
@@ -71,7 +69,7 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
 
     Two clusters are listed once, by their best pair, and not at all once any pair between them is decided.
     """
-    identity, documents = service.sink(IdentitySink).read(), service.sink(DocumentSink).read()
+    identity, documents = service.identity(), service.documents()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
     matchers = Matchers(active_rules(identity))
     for cursor, pair, uncertain in identity.uncertain_pairs(query.cursor):
@@ -91,7 +89,7 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
 
 def decisions(service: Service, query: Paging) -> Listing[Decided]:
     """All must-links and cannot-links. Only a moderator gets their notes."""
-    page = first_page(service.sink(IdentitySink).read().notes("pair", query.cursor), query.limit, lambda row: row[0])
+    page = first_page(service.identity().notes("pair", query.cursor), query.limit, lambda row: row[0])
     items = [
         Decided(*pair_of(name), note.value["same"], note.value.get("note"), note.attributes.get("decided_at"))
         for name, note in page.items
@@ -104,8 +102,7 @@ def decisions(service: Service, query: Paging) -> Listing[Decided]:
 async def decide(service: Service, query: Target, body: PairDecision) -> Receipt:
     """Say that two records are one, or are not. It holds whenever both exist, so it may come before they do."""
     _check_distinct(query.a, query.b)
-    identity = service.sink(IdentitySink).read()
-    a, b = identity.record(query.a), identity.record(query.b)
+    a, b = [await service.read(service.identity().record, key) for key in (query.a, query.b)]
     if body.same and a and b and catalog_of(a) != catalog_of(b):
         raise Problem(409, f"{catalog_of(a)} and {catalog_of(b)} are matched apart; correct the country or kind first.")
     event = {"id": f"pair/{pair_name(query.a, query.b)}", "value": msgspec.to_builtins(body), "decided_at": now()}

@@ -16,7 +16,6 @@ from sinks.api.route import Problem, Query, Route
 from sinks.api.service import Service
 from sinks.api.services.own_reviews import post_token, wait_briefly, wait_for_posts
 from sinks.api.settings import ServiceSettings
-from sinks.documents.sink import DocumentSink
 from topics.errors import MolvaError, Refused
 from topics.events import POSTED, parse_json
 from topics.reviews import ReviewFields
@@ -72,7 +71,7 @@ async def _own_review(
     await wait_briefly(service.gateway)
     if must_exist:  # a new post is taken even while the workers are down
         await wait_for_posts(service.gateway, service.settings.get(ServiceSettings).after_seconds)
-    old = service.sink(DocumentSink).read().reviews.get(key)
+    old = await service.read(service.documents().reviews.get, key)
     if old is None and must_exist:
         raise Problem(404, f"There is no review {key!r}.")
     if old and old.source not in (None, mapping.source):  # as `shop:eu` and `5` spell the same as `shop` and `eu:5`

@@ -3,8 +3,6 @@
 from sinks.api.route import ById, Listing, Paging, Route, first_page
 from sinks.api.service import Service
 from sinks.api.services.lookup import find_cluster
-from sinks.documents.sink import DocumentSink
-from sinks.identity.sink import IdentitySink
 from topics.objects import Object
 
 
@@ -14,14 +12,14 @@ class OfSource(Paging):
 
 def records(service: Service, query: OfSource) -> Listing[Object]:
     """Objects as their sources gave them, in the order of their ids."""
-    found = service.sink(IdentitySink).read().records(f"{query.source}:" if query.source else "", query.cursor)
+    found = service.identity().records(f"{query.source}:" if query.source else "", query.cursor)
     return first_page((record for record in found if query.source in (None, record.source)), query.limit)
 
 
 def members(service: Service, query: ById) -> Listing[Object]:
     """The records of a cluster, its head first."""
-    cluster = find_cluster(service, service.sink(DocumentSink).read(), query.id)
-    return Listing(list(filter(None, map(service.sink(IdentitySink).read().record, cluster.members))), None)
+    cluster = find_cluster(service, service.documents(), query.id)
+    return Listing(list(filter(None, map(service.identity().record, cluster.members))), None)
 
 
 ROUTES = [

@@ -14,9 +14,8 @@ from sinks.api.route import ById, Listing, Named, Paging, Problem, Query, Route,
 from sinks.api.service import Receipt, Service
 from sinks.api.services.lookup import find_cluster
 from sinks.api.visibility import find_review
-from sinks.documents.sink import DocumentSink
+from sinks.identity.reader import Identity
 from sinks.identity.rule_sets import Event, now
-from sinks.identity.sink import Identity, IdentitySink
 from topics.decisions import LinkChoice
 from topics.internal.identity import Candidate, LinkCandidates
 from topics.objects import Mention
@@ -63,13 +62,13 @@ class DecidedReview(msgspec.Struct):
 
 def link(service: Service, query: ById) -> LinkReport:
     """Why a review is linked to its object, or to none: the best clusters of each catalog, with their scores."""
-    review = find_review(service.sink(DocumentSink).read(), query.id)
-    return _report(service.sink(IdentitySink).read(), review)
+    review = find_review(service.documents(), query.id)
+    return _report(service.identity(), review)
 
 
 def unlinked(service: Service, query: Paging) -> Listing[Unlinked]:
     """The published reviews that are linked to no object, grouped by their mention, the largest group first."""
-    documents, identity = service.sink(DocumentSink).read(), service.sink(IdentitySink).read()
+    documents, identity = service.documents(), service.identity()
     page, items = first_page(documents.unlinked.groups(query.cursor), query.limit, lambda row: row[0]), []
     for _, (mention, count) in page.items:
         ids = list(islice(documents.unlinked.reviews(mention), _EXAMPLES))
@@ -86,7 +85,7 @@ def unlinked(service: Service, query: Paging) -> Listing[Unlinked]:
 
 def decisions(service: Service, query: Paging) -> Listing[DecidedReview]:
     """All decisions on links, by the id of their review."""
-    notes = service.sink(IdentitySink).read().notes("link", query.cursor)
+    notes = service.identity().notes("link", query.cursor)
     found = (
         DecidedReview(
             key, v["object_id"], v["mention"], v.get("note"), *map(note.attributes.get, ("decided_at", "key"))
@@ -99,7 +98,7 @@ def decisions(service: Service, query: Paging) -> Listing[DecidedReview]:
 
 async def decide(service: Service, query: Named, body: LinkChoice) -> Receipt:
     """Link a review to an object, or with null to none. It holds until the review names its object otherwise."""
-    review = find_review(service.sink(DocumentSink).read(), query.id)
+    review = await service.read(find_review, service.documents(), query.id)
     return await _decide(service, [review.id], name_of_mention(review), body)
 
 
@@ -110,15 +109,15 @@ async def withdraw(service: Service, query: Named) -> Receipt:
 
 async def decide_group(service: Service, query: OfMention, body: LinkChoice) -> Receipt:
     """Decide alike on every review that is now in a group of unlinked ones."""
-    unlinked_reviews = service.sink(DocumentSink).read().unlinked
-    if not next(unlinked_reviews.reviews(query.mention), None):
+    unlinked_reviews = service.documents().unlinked
+    if not await service.read(any, unlinked_reviews.reviews(query.mention)):
         raise Problem(404, f"No unlinked review makes the mention {query.mention!r}.")
     return await _decide(service, unlinked_reviews.reviews(query.mention), query.mention, body)
 
 
 async def withdraw_group(service: Service, query: OfMention) -> Receipt:
     """Withdraw the decisions on all reviews that make a mention."""
-    notes = service.sink(IdentitySink).read().notes("link")
+    notes = service.identity().notes("link")
     return await _publish(service, (_withdrawal(key) for key, note in notes if note.value["mention"] == query.mention))
 
 
@@ -137,7 +136,7 @@ def _report(identity: Identity, review: ReviewDocument) -> LinkReport:
 
 async def _decide(service: Service, reviews: Iterable[str], mention: str, choice: LinkChoice) -> Receipt:
     if choice.object_id:
-        find_cluster(service, service.sink(DocumentSink).read(), choice.object_id)
+        await service.read(find_cluster, service, service.documents(), choice.object_id)
     fields = {"value": msgspec.to_builtins(choice) | {"mention": mention}, "decided_at": now()}
     if caller_key := caller.get():
         fields["key"] = caller_key.name

@@ -8,8 +8,7 @@ from sinks.api.route import ById, Paging, Route, first_page
 from sinks.api.service import Service
 from sinks.api.services.moderation import version_of
 from sinks.api.visibility import find_review, sees_everything, visible
-from sinks.documents.sink import DocumentSink
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.reviews import Relation, ReviewDocument, Status
 
 _SHOWN = 20
@@ -59,7 +58,7 @@ class ReviewList(msgspec.Struct):
 
 def review(service: Service, query: ById) -> ExplainedReview:
     """A review, with the reasons for its status. A moderator also gets its group of duplicates."""
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     found = find_review(documents, query.id)
     original = next(visible([documents.reviews.get(found.duplicate_of)]), None) if found.duplicate_of else None
     group = _group(documents, found) if sees_everything() else None
@@ -69,18 +68,18 @@ def review(service: Service, query: ById) -> ExplainedReview:
 
 def copies(service: Service, query: CopiesOf) -> ReviewList:
     """The reviews that are duplicates of this one, oldest first."""
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     find_review(documents, query.id)
     return listed(documents, f"copies/{query.id}", query.limit, query.cursor)
 
 
-def listed(documents: Documents, name: str, limit: int, cursor: str | None) -> ReviewList:
+def listed(documents: DocumentReader, name: str, limit: int, cursor: str | None) -> ReviewList:
     page = first_page(documents.lists.members(name, cursor), limit, lambda row: row[0])
     found = documents.reviews.get_many(key for _, key in page.items)
     return ReviewList(documents.lists.size(name), list(visible(found)), page.next)
 
 
-def _group(documents: Documents, review: ReviewDocument) -> Group | None:
+def _group(documents: DocumentReader, review: ReviewDocument) -> Group | None:
     chain = [review]
     while (earlier := chain[-1].duplicate_of) and len(chain) < _CHAIN and (found := documents.reviews.get(earlier)):
         chain.append(found)

@@ -10,7 +10,6 @@ from sinks.api.route import ById, Named, Query, Read, Route
 from sinks.api.service import Service
 from sinks.api.services.runs import settled_identity
 from sinks.identity import rule_sets
-from sinks.identity.sink import IdentitySink
 
 
 class Summary(msgspec.Struct):
@@ -38,7 +37,7 @@ class Accepted(msgspec.Struct):
 
 def list_rule_sets(service: Service, query: Read) -> RuleSets:
     """The stored rule sets, the newest first, and which one is active."""
-    identity = service.sink(IdentitySink).read()
+    identity = service.identity()
     active = rule_sets.active_rules(identity).name
     stored = [
         Summary(name, name == active, sorted(note.value), note.attributes.get("stored_at"))
@@ -51,7 +50,7 @@ def list_rule_sets(service: Service, query: Read) -> RuleSets:
 
 def one_rule_set(service: Service, query: ById) -> Content:
     """What a rule set changes in the defaults. The id is its name, `active` or `default`."""
-    rules = rule_sets.stored_rules(service.sink(IdentitySink).read(), query.id)
+    rules = rule_sets.stored_rules(service.identity(), query.id)
     return Content(rules.name, rules.sections)
 
 
@@ -64,13 +63,13 @@ async def add_rule_set(service: Service, query: Query, body: bytes) -> Accepted:
 async def activate(service: Service, query: Named) -> Accepted:
     """Make a rule set the active one. The stages judge again what they hold, while reads and writes go on."""
     identity = await settled_identity(service)
-    rules = rule_sets.stored_rules(identity, query.id).checked()
-    return await _publish(service, rules, *rule_sets.activation(identity, rules))
+    rules = (await service.read(rule_sets.stored_rules, identity, query.id)).checked()
+    return await _publish(service, rules, *await service.read(rule_sets.activation, identity, rules))
 
 
 async def roll_back(service: Service, query: Query) -> Accepted:
     """Go back to the rule set that was active before this one."""
-    return await _publish(service, *rule_sets.rollback(await settled_identity(service)))
+    return await _publish(service, *await service.read(rule_sets.rollback, await settled_identity(service)))
 
 
 async def _publish(service: Service, rules: RuleSet, *events: rule_sets.Event) -> Accepted:

@@ -13,15 +13,14 @@ from sinks.api.services.searching import Correct, Near, Radius, Value, searched
 from sinks.api.visibility import sees_everything
 from sinks.documents.ratings import Rating
 from sinks.search.errors import Deadline
-from sinks.search.index.inverting import analyzer_ids_of, texts_of
-from sinks.search.query.search import search
 from sinks.search.records import Type
 from sinks.search.results import FacetValue, Found, Reason, Request
 from sinks.search.rules import Schema
-from sinks.search.snapshot import Snapshot
+from sinks.search.searcher import Searcher
 from sinks.search.understanding.conditions import Condition, condition, parse_condition, point
 from sinks.search.understanding.plan import Clause, Correction
 from sinks.search.understanding.snippets import Highlighter, Passage
+from sinks.search.values import analyzer_ids_of, texts_of
 
 MAX_QUERY = 4000
 
@@ -92,8 +91,8 @@ async def find(service: Service, query: Search) -> Hits:
     return await searched(service, query.q, query.limit, partial(_find, query, published_only))
 
 
-def _find(query: Search, published_only: bool, snapshot: Snapshot, deadline: Deadline) -> Hits:
-    schema, documents = snapshot.rules.schemas[query.type], snapshot.stored.documents
+def _find(query: Search, published_only: bool, searcher: Searcher, deadline: Deadline) -> Hits:
+    schema = searcher.rules.schemas[query.type]
     request = Request(
         query.type,
         query.q,
@@ -110,10 +109,10 @@ def _find(query: Search, published_only: bool, snapshot: Snapshot, deadline: Dea
         explain=query.explain,
         published_only=published_only,
     )
-    found = search(snapshot, request, deadline, lambda member: documents.head_of(member) or member)
+    found = searcher.search(request)
     return Hits(
         found.total,
-        list(_hits(snapshot, schema, found, deadline)),
+        list(_hits(searcher, schema, found, deadline)),
         found.plan.corrections,
         found.facets or {},
         found.next,
@@ -132,10 +131,10 @@ def _conditions(schema: Schema, query: Search) -> Iterator[Condition]:
         yield from (condition(schema, "status", status, "status") for status in query.status)
 
 
-def _hits(snapshot: Snapshot, schema: Schema, found: Found, deadline: Deadline) -> Iterator[Hit]:
+def _hits(searcher: Searcher, schema: Schema, found: Found, deadline: Deadline) -> Iterator[Hit]:
     records, clauses, mentioned = found.records, found.plan.clauses, found.mentions or [None] * len(found.records)
     returned = {name: schema.values(name, records) for name in schema.named("return")}
-    quoted = _passages(snapshot.rules.schemas["review"], [one.best for one in mentioned if one], clauses)
+    quoted = _passages(searcher.rules.schemas["review"], [one.best for one in mentioned if one], clauses)
     for n, (record, passage, said) in enumerate(
         zip(records, _passages(schema, records, clauses), mentioned, strict=True)
     ):
@@ -149,7 +148,7 @@ def _hits(snapshot: Snapshot, schema: Schema, found: Found, deadline: Deadline) 
             found.scores[n],
             passage.html,
             {name: values[n] for name, values in returned.items()},
-            snapshot.stored.documents.ratings.of(record.id) if schema.type == "object" else None,
+            searcher.documents.ratings.of(record.id) if schema.type == "object" else None,
             mentions,
             found.distances[n],
             found.reasons[n] if found.reasons else None,

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from processors.state.table import Records
 from sinks.api.route import ById, Listing, Paging, Problem, Route, first_page
 from sinks.api.service import Service
 from sinks.api.visibility import visible
+from sinks.documents.keyed import Keyed
 from sinks.documents.rated import RatedCluster, rated
-from sinks.documents.sink import DocumentSink
 from topics.pages import PageDocument
 from topics.ratings import ClusterRating
 from topics.reviews import ReviewDocument
@@ -19,34 +18,34 @@ T = TypeVar("T")
 
 async def page(service: Service, query: ById) -> PageDocument:
     """A page's title and text, by its URL."""
-    if found := service.sink(DocumentSink).read().pages.get(normalize_url(query.id) or ""):
+    if found := await service.read(service.documents().pages.get, normalize_url(query.id) or ""):
         return found
     raise Problem(404, f"There is no page {query.id!r}.")
 
 
 def reviews(service: Service, query: Paging) -> Listing[ReviewDocument]:
     """All reviews that the key may see, in the order of their ids."""
-    return first_page(visible(_rows(service.sink(DocumentSink).read().reviews, query)), query.limit)
+    return first_page(visible(_rows(service.documents().reviews, query)), query.limit)
 
 
 def pages(service: Service, query: Paging) -> Listing[PageDocument]:
     """All pages, in the order of their URLs."""
-    return first_page(_rows(service.sink(DocumentSink).read().pages, query), query.limit)
+    return first_page(_rows(service.documents().pages, query), query.limit)
 
 
 def objects(service: Service, query: Paging) -> Listing[RatedCluster]:
     """All clusters, in the order of their heads' ids."""
-    documents = service.sink(DocumentSink).read()
+    documents = service.documents()
     found = first_page(_rows(documents.clusters, query), query.limit)
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 
 def ratings(service: Service, query: Paging) -> Listing[ClusterRating]:
     """All ratings as the `ratings` topic has them, in the order of their heads' ids."""
-    return first_page(_rows(service.sink(DocumentSink).read().ratings.full, query), query.limit)
+    return first_page(_rows(service.documents().ratings.full, query), query.limit)
 
 
-def _rows(table: Records[T], query: Paging) -> Iterator[T]:
+def _rows(table: Keyed[T], query: Paging) -> Iterator[T]:
     return (record for _, record in table.scan(after=query.cursor))
 
 

@@ -11,8 +11,7 @@ from sinks.api.access import caller
 from sinks.api.route import Problem
 from sinks.api.service import Service
 from sinks.api.settings import ServiceSettings
-from sinks.documents.sink import DocumentSink
-from sinks.documents.tables import Documents
+from sinks.documents.reader import DocumentReader
 from topics.packing import digest, pack
 from topics.reviews import Moderation, Moderator, Reason, ReviewDocument
 
@@ -37,14 +36,14 @@ def check_version(seen: str | None, present: str, what: str) -> None:
 
 
 @asynccontextmanager
-async def deciding(service: Service, *, settled: bool) -> AsyncIterator[Documents]:
+async def deciding(service: Service, *, settled: bool) -> AsyncIterator[DocumentReader]:
     """The documents to decide on. With `settled`, they show every edit and decision that was accepted before."""
     if not settled:
-        yield service.sink(DocumentSink).read()
+        yield service.documents()
         return
     async with service.deciding:
         await service.gateway.settle(None, service.settings.get(ServiceSettings).after_seconds)
-        yield service.sink(DocumentSink).read()
+        yield service.documents()
 
 
 def decision_event(review: ReviewDocument, choice: Choice, incident: str | None = None) -> dict[str, Any]:

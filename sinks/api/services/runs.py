@@ -3,9 +3,9 @@
 from msgspec.structs import asdict
 
 from sinks.api.service import Receipt, Service
+from sinks.identity.reader import Identity
 from sinks.identity.rule_sets import now
 from sinks.identity.runs import report
-from sinks.identity.sink import Identity, IdentitySink
 from topics.graph import CLUSTERING
 from topics.internal.runs import Run, RunRequest
 
@@ -13,7 +13,7 @@ from topics.internal.runs import Run, RunRequest
 async def settled_identity(service: Service) -> Identity:
     """The identity tables, once they show every earlier decision."""
     await service.gateway.settle(None, 3600)
-    return service.sink(IdentitySink).read()
+    return service.identity()
 
 
 async def start_run(service: Service, request: RunRequest, key: str) -> Receipt:

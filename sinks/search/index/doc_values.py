@@ -10,18 +10,10 @@ from processors.text.terms import keyword
 from processors.text.tokens import Array
 from sinks.search.records import RATING_SOURCES
 from sinks.search.rules import Schema
+from sinks.search.values import ValueSet
 from topics.packing import pack, unpack
 
-DELETED, UNLISTED, PARTIAL, LISTED = range(4)
-"""A document's state. Only a listed one counts in BM25's statistics.
-
-An unlisted (unpublished) one is found only on request. A partial copy of a page is found by the words that its original
-lacks.
-"""
-
 _STORED = 6  # the columns of DocValues that are stored as such
-
-ValueSet = tuple[str, ...]
 
 
 class Ordinals:

@@ -10,18 +10,18 @@ import numpy as np
 from processors.state.table import Table
 from processors.text.tokens import Array
 from sinks.search.index.budget import MemoryBudget
-from sinks.search.index.doc_values import DELETED, LISTED, PARTIAL, DocValues, Ordinals
+from sinks.search.index.doc_values import DocValues, Ordinals
 from sinks.search.index.impacts import WINDOW, bits_of, bounding_norms
 from sinks.search.index.key_table import KeyTable
 from sinks.search.index.lists import PostingList, PostingsCache
 from sinks.search.index.segment import Leaf, Segment
 from sinks.search.index.undo import UndoLog
 from sinks.search.index.vocabulary import Vocabulary
-from sinks.search.records import RATING_SOURCES
+from sinks.search.records import DELETED, LISTED, PARTIAL, RATING_SOURCES
 from sinks.search.rules import Schema
+from sinks.search.understanding.bm25 import B
 from topics.packing import unpack
 
-B = 0.75
 SETTLED_WINDOWS = 512
 _STATES, _SEGMENT, _DELETIONS = b"d", b"s", b"x"
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from processors.state.table import Table
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import DELETED, UNLISTED
 from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList
 from sinks.search.index.postings import FIELD_BITS, Blocks, as_stream, encode, entries_of
 from sinks.search.index.segment import TERM_BITS, Leaf, Segment
+from sinks.search.records import DELETED, UNLISTED
 
 FAN_IN, BACKLOG_FAN_IN = 8, 32
 SLICE_BYTES = 2 * 2**20

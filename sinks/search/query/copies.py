@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import UNLISTED
 from sinks.search.query.scoring import Scorer
+from sinks.search.records import UNLISTED
 from sinks.search.understanding.plan import Clause
 
 _EXACT_COPIES = 4  # in a chain between a page and its listed original

@@ -1,26 +1,11 @@
-"""Search-after cursors. One holds the last hit's sort value and key, so it works on any replica and after any write."""
-
-import base64
-import math
-import struct
-from typing import NamedTuple
+"""The hits that follow a cursor's place."""
 
 import numpy as np
 
 from processors.text.tokens import Array
-from sinks.search.errors import BadParameter
+from sinks.search.cursors import Place
 from sinks.search.index.index import Index
 from sinks.search.query.kernels import best
-
-_FORM = struct.Struct(">dq?II")
-
-
-class Place(NamedTuple):
-    """Hits come by falling value and then by rising key, and closed objects after all others."""
-
-    value: float = math.inf
-    key: int = -1
-    closed: bool = False
 
 
 def top(index: Index, documents: Array, values: Array, after: Place, count: int) -> list[int]:
@@ -34,21 +19,3 @@ def top(index: Index, documents: Array, values: Array, after: Place, count: int)
             own = np.flatnonzero(closed == start.closed)
             found += own[best(values[own], documents[own], keys, start.value, start.key, count - len(found))].tolist()
     return found
-
-
-def write_cursor(place: Place, query: int, generation: str) -> str:
-    return (
-        base64.urlsafe_b64encode(_FORM.pack(*place, query & 0xFFFFFFFF, int(generation[:8], 16))).decode().rstrip("=")
-    )
-
-
-def read_cursor(text: str, query: int, generation: str) -> Place:
-    try:
-        value, key, closed, its_query, its_generation = _FORM.unpack(base64.urlsafe_b64decode(text + "=="))
-    except (ValueError, struct.error):
-        raise BadParameter("cursor", "is not the `next` of an earlier answer") from None
-    if its_generation != int(generation[:8], 16):
-        raise BadParameter("cursor", "is stale, as the index rules have changed: start from the first page")
-    if its_query != query & 0xFFFFFFFF:
-        raise BadParameter("cursor", "belongs to a search with other words, filters or sorting")
-    return Place(value, key, closed)

@@ -8,14 +8,11 @@ from processors.text.terms import keyword
 from processors.text.tokens import Array
 from sinks.search.query.filters import objects_of
 from sinks.search.records import Type
-from sinks.search.results import FacetValue
+from sinks.search.results import FACET_VALUES, FacetValue, merged_values
 from sinks.search.snapshot import Snapshot
-
-FACET_VALUES = 100
 
 
 def facet(snapshot: Snapshot, kind: Type, name: str, documents: Array) -> list[FacetValue]:
-    """Spellings that filters treat as equal are merged under the most common one."""
     index = snapshot.indexes[kind]
     if name not in index.schema.facets:
         documents, index = objects_of(snapshot, documents), snapshot.indexes["object"]
@@ -28,8 +25,7 @@ def facet(snapshot: Snapshot, kind: Type, name: str, documents: Array) -> list[F
     for code in np.flatnonzero(counts).tolist():
         for same, value in {keyword(value): value for value in index.ordinals[row].sets[code]}.items():
             spellings[same][value] += int(counts[code])
-    values = [FacetValue(min(s, key=lambda value: (-s[value], value)), s.total()) for s in spellings.values()]
-    return sorted(values, key=lambda one: (-one.count, one.value))[:FACET_VALUES]
+    return merged_values(spellings.values())
 
 
 def _objects(snapshot: Snapshot, objects: Array) -> list[FacetValue]:

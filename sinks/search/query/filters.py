@@ -1,7 +1,6 @@
 """The documents that meet a search's conditions, and their distances from a point."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial, reduce
 from hashlib import blake2s
@@ -9,15 +8,14 @@ from hashlib import blake2s
 import numpy as np
 
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import LISTED
 from sinks.search.index.impacts import bits_of
 from sinks.search.index.index import Index
-from sinks.search.index.inverting import keyword_term
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.windows import members
-from sinks.search.records import Type
+from sinks.search.records import LISTED, Type
 from sinks.search.snapshot import Snapshot
-from sinks.search.understanding.conditions import Condition
+from sinks.search.understanding.conditions import Condition, grouped
+from sinks.search.values import keyword_term
 
 _EARTH_KM = 6371.0088
 
@@ -27,10 +25,7 @@ class Filter:
 
     def __init__(self, snapshot: Snapshot, kind: Type, conditions: Sequence[Condition]) -> None:
         self._snapshot, self._index = snapshot, snapshot.indexes[kind]
-        # By field, whether negated, and the place of a required condition. A group is met if any of its conditions is.
-        self._groups: dict[tuple[str, bool, int], list[Condition]] = defaultdict(list)
-        for n, one in enumerate(conditions, 1):
-            self._groups[one.field, one.negated, n * one.required].append(one)
+        self._groups = grouped(conditions)
 
     def __bool__(self) -> bool:
         return bool(self._groups)

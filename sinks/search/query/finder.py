@@ -3,11 +3,11 @@
 import numpy as np
 
 from sinks.search.errors import Deadline
-from sinks.search.index.doc_values import LISTED
 from sinks.search.query.filters import Filter
 from sinks.search.query.hits import Hits
 from sinks.search.query.reader import Reader
 from sinks.search.query.scoring import NO_HITS, NO_SCORES, Scorer, among
+from sinks.search.records import LISTED
 from sinks.search.results import Found, Request
 from sinks.search.snapshot import Snapshot
 from sinks.search.understanding.plan import Plan
@@ -18,7 +18,6 @@ from sinks.search.understanding.validation import check_place
 
 
 def complete(snapshot: Snapshot, request: Request, deadline: Deadline) -> Found:
-    """The objects that have every word in one of their names, the last perhaps half typed."""
     check_place(snapshot.rules, request)
     reader = Reader(index := snapshot.indexes["object"], snapshot.postings, LISTED, deadline)
 
@@ -40,7 +39,6 @@ def complete(snapshot: Snapshot, request: Request, deadline: Deadline) -> Found:
 
 
 def top_list(snapshot: Snapshot, request: Request) -> Found:
-    """Rated objects from the highest Bayesian score down. Near a point, distance takes from the score."""
     check_place(snapshot.rules, request)
     index, documents = snapshot.indexes["object"], Filter(snapshot, "object", request.conditions).documents(LISTED)
     hits = Hits(documents, index.rating("rating.score")[documents])

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from processors.text.tokens import Array
-from sinks.search.query.cursors import Place, read_cursor, top, write_cursor
+from sinks.search.cursors import Place, read_cursor, write_cursor
+from sinks.search.query.cursors import top
 from sinks.search.query.filters import kilometres, objects_of
 from sinks.search.results import Found, Request
 from sinks.search.snapshot import Snapshot

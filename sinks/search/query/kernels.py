@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from processors.text.tokens import Array, signed
-from sinks.search.index.doc_values import LISTED
 from sinks.search.index.postings import FIELD_BITS
+from sinks.search.records import LISTED
 
 _FIELD = (1 << FIELD_BITS) - 1
 

@@ -8,10 +8,13 @@ from processors.text.tokens import Array
 from sinks.search.query.scoring import NO_HITS, NO_SCORES, Scorer, merged
 from sinks.search.results import Reason
 from sinks.search.understanding.plan import Clause
-from sinks.search.understanding.ranking import CONFIRMED_WEIGHT, MENTION_WEIGHT, mention_strength, words_needed
-
-MAX_CLAUSES = 32
-"""The first so many telling clauses of a query are sought in reviews. Each is a bit of a mask."""
+from sinks.search.understanding.ranking import (
+    CONFIRMED_WEIGHT,
+    MENTION_WEIGHT,
+    mention_strength,
+    sought_in_reviews,
+    words_needed,
+)
 
 _STEPS = 2**20  # evidence is rounded to these, so that its sum does not depend on the order of the reviews
 
@@ -20,9 +23,7 @@ class Mentions:
     """A review counts if it has the words of the query that its object's own fields lack, or most of a long query's."""
 
     def __init__(self, objects: Scorer, reviews: Scorer, clauses: Sequence[Clause]) -> None:
-        telling = [clause for clause in clauses if clause.telling]
-        required = [clause for clause in telling[MAX_CLAUSES:] if clause.role == "must"]
-        self._clauses = telling = [] if required else telling[:MAX_CLAUSES]
+        self._clauses = telling = sought_in_reviews(clauses)  # each is a bit of a mask
         self._review_keys = reviews.index.doc_values.keys
         found, said, evidence = _search(reviews, telling)
         owners = objects.index.find(reviews.index.doc_values.parents[found])

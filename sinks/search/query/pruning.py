@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from processors.text.tokens import Array
-from sinks.search.index.doc_values import PARTIAL
 from sinks.search.index.impacts import Impacts, bits_of
 from sinks.search.query.copies import repeat_their_originals
 from sinks.search.query.kernels import best
 from sinks.search.query.reader import Reader
-from sinks.search.query.scoring import K1, NO_HITS, NO_SCORES, Part, Scorer
+from sinks.search.query.scoring import NO_HITS, NO_SCORES, Part, Scorer
 from sinks.search.query.windows import bound, count_bits, has_bits, take_promising
+from sinks.search.records import PARTIAL
+from sinks.search.understanding.bm25 import K1
 from sinks.search.understanding.plan import Clause, Fields, Variant
 
 MIN_POSTINGS_BYTES, MIN_BYTES_PER_DOCUMENT = 2**18, 0.25  # with fewer postings, scoring them all is cheaper

@@ -1,35 +1,25 @@
 """One search's way into one index: from a plan's words to terms and their postings."""
 
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from processors.state.table import Table, Tables
-from processors.text.terms import completion_term, name_term, terms_of
 from processors.text.tokens import Array, is_spelled
 from sinks.search.errors import Deadline
-from sinks.search.index.doc_values import LISTED
 from sinks.search.index.impacts import Impacts
 from sinks.search.index.index import Index
 from sinks.search.index.lists import PostingList, PostingsCache
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.kernels import count_runs
 from sinks.search.query.windows import count_bits
+from sinks.search.records import LISTED
+from sinks.search.understanding.lookups import Lookup, lookups_of
 from sinks.search.understanding.plan import Fields, Variant
 
 _KEPT_LISTS = 64  # so that a long query does not hold every list that it reads
 _NOTHING = np.zeros(0, np.int64), np.zeros(0, np.int32)
 _NO_POSTINGS = PostingList(Tables().table(""), (), PostingsCache(0), 0)
-
-
-class Lookup(NamedTuple):
-    """A variant's terms under one analyzer. The rest is for a single word, as in Terms."""
-
-    terms: tuple[int, ...]
-    prefix: int = 0
-    prefix_share: float = 0
-    common: bool = False
 
 
 class Reader:
@@ -44,7 +34,7 @@ class Reader:
 
     def lookups(self, variant: Variant) -> list[Lookup]:
         if (found := self._lookups.get(key := (variant.words, variant.form))) is None:
-            found = self._lookups[key] = _lookups(*key, self.index.analyzer_ids)
+            found = self._lookups[key] = lookups_of(*key, self.index.analyzer_ids)
             # Most terms of a guess, or of many analyzers, do not exist. The vocabulary tells that without a read.
             if variant.form == "words" and (found[1:] or variant.kind != "typed"):
                 spelled = list(map(is_spelled, variant.words))
@@ -125,15 +115,3 @@ class Reader:
         if not len(slots := self.occurrences(terms)[0]) or not len(documents := self._visible(slots, fields)):
             return 0
         return 1 + int(np.count_nonzero(documents[1:] != documents[:-1]))
-
-
-def _lookups(words: tuple[str, ...], form: str, analyzer_ids: tuple[int, ...]) -> list[Lookup]:
-    if form in ("name", "name_start"):
-        return [Lookup((name_term(words[0], start=form == "name_start"),))]
-    finished, last = (words[:-1], (completion_term(words[-1]),)) if form == "start" else (words, ())
-    found: dict[tuple[int, ...], Lookup] = {}
-    for analyzer_id in analyzer_ids or (0,):
-        own = [terms_of(word, analyzer_id) for word in finished]
-        terms = tuple([one.stem for one in own]) + last
-        found.setdefault(terms, Lookup(terms, *own[0][1:]) if len(terms) == len(own) == 1 else Lookup(terms))
-    return list(found.values())

@@ -1,6 +1,5 @@
 """BM25F: a word's counts in all fields are weighted, normalised by length and added before they saturate."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -9,12 +8,12 @@ import numpy as np
 from processors.text.tokens import Array
 from sinks.search.index.postings import FIELD_BITS
 from sinks.search.query.kernels import add_to_scores, unite, weigh
-from sinks.search.query.reader import Lookup, Reader
+from sinks.search.query.reader import Reader
 from sinks.search.results import Reason
+from sinks.search.understanding.bm25 import COMMON_WEIGHT, K1, idf, reason_kind, shares_with_prefix
+from sinks.search.understanding.lookups import Lookup
 from sinks.search.understanding.plan import Clause, Fields, Role, Variant
 
-K1 = 1.2
-COMMON_WEIGHT = 0.1
 _MOST_MERGED = 8  # with more clauses, each merge would copy all the hits so far
 
 NO_HITS, NO_SCORES = np.zeros(0, np.int64), np.zeros(0)
@@ -92,7 +91,7 @@ class Scorer:
         for clause in (clause for clause in clauses if clause.role != "not"):
             best: dict[int, Reason] = {}
             for part in self.parts(clause):
-                for n, reason in self._reasons(part, clause.fields, _kind(part.variant), documents):
+                for n, reason in self._reasons(part, clause.fields, reason_kind(part.variant), documents):
                     best[n] = max(best.get(n, reason), reason, key=lambda one: one.score)
             prefixes = (
                 one for p in self.prefixes(clause) for one in self._reasons(p, clause.fields, "prefix", documents)
@@ -107,7 +106,7 @@ class Scorer:
         A variant's document frequency is summed over the analyzers, so a word does not count as rare just because few
         Turkish texts have it.
         """
-        parts, least, shared = list[Part](), 0, _shares_with_prefix(clause)
+        parts, least, shared = list[Part](), 0, shares_with_prefix(clause)
         common = self.reader.lookups(clause.variants[0])[0].common
         for n, variant in enumerate(clause.variants):
             own = []
@@ -128,7 +127,7 @@ class Scorer:
         """In some languages a share of a word's weight goes to its first letters, which never make a hit."""
         lookups = self.reader.lookups(variant := clause.variants[0])
         for lookup in lookups:
-            if lookup.prefix_share and _shares_with_prefix(clause):
+            if lookup.prefix_share and shares_with_prefix(clause):
                 weight = clause.weight * variant.weight * lookup.prefix_share * (COMMON_WEIGHT if lookup.common else 1)
                 part = self._part(variant, (lookup.prefix,), clause.fields, weight)
                 part.doc_freq += sum(self._doc_freq(other, clause.fields) for other in lookups if other is not lookup)
@@ -184,21 +183,7 @@ class Scorer:
             yield n, Reason(part.variant.text, kind, score, part.weight, self._idf(part.doc_freq), part.doc_freq, own)
 
     def _idf(self, doc_freq: int) -> float:
-        doc_freq = min(doc_freq, self.index.listed)
-        return math.log(1 + (self.index.listed - doc_freq + 0.5) / (doc_freq + 0.5))
-
-
-def _shares_with_prefix(clause: Clause) -> bool:
-    """Not beside a half-typed word, which would then score as much as the finished one."""
-    return len(clause.variants) == 1 or all(variant.form != "start" for variant in clause.variants)
-
-
-def _kind(variant: Variant) -> str:
-    if variant.kind != "typed":
-        return variant.kind
-    return {"start": "unfinished", "name": "name", "name_start": "name"}.get(
-        variant.form, "phrase" if variant.words[1:] else "word"
-    )
+        return idf(doc_freq, self.index.listed)
 
 
 def among(documents: Array, ordered: Array) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 
 from processors.text.tokens import Array
 from sinks.search.errors import Deadline
-from sinks.search.index.doc_values import LISTED, PARTIAL, UNLISTED
 from sinks.search.query.copies import repeat_their_originals
 from sinks.search.query.facets import facet
 from sinks.search.query.filters import Filter
@@ -17,26 +16,20 @@ from sinks.search.query.pruning import PruningScorer, worth_pruning
 from sinks.search.query.reader import Reader
 from sinks.search.query.scoring import NO_HITS, NO_SCORES, Scorer, among
 from sinks.search.query.windows import contenders, count_bits
+from sinks.search.records import LISTED, PARTIAL
 from sinks.search.results import Found, Mentioned, Reason, Request
 from sinks.search.snapshot import Snapshot
 from sinks.search.understanding.conditions import Condition
 from sinks.search.understanding.plan import Plan
 from sinks.search.understanding.planner import Planner
+from sinks.search.understanding.question import read_question
 from sinks.search.understanding.ranking import closed_factor, closeness, rating_factor
-from sinks.search.understanding.syntax import parse
 from sinks.search.understanding.validation import checked_sort
 
 
 def search(snapshot: Snapshot, request: Request, deadline: Deadline, head_of: Callable[[str], str] = str) -> Found:
-    """`head_of` gives the cluster of an object's id, so that a filter may name any member."""
     index = snapshot.indexes[request.type]
-    pieces, conditions = parse(request.text, index.schema, request.match_all)
-    wordless = not conditions and bool(request.text.strip())
-    conditions += request.conditions
-    conditions = [c._replace(value=head_of(c.value)) if c.field == "object_id" else c for c in conditions]
-    any_status = request.any_status or any(one.field == "status" and not one.negated for one in conditions)
-    least = UNLISTED if any_status and not request.published_only else PARTIAL if request.type == "page" else LISTED
-
+    pieces, conditions, wordless, least = read_question(index.schema, request, head_of)
     reader, objects = Reader(index, snapshot.postings, least, deadline), request.type == "object"
     reviews = Reader(snapshot.indexes["review"], snapshot.postings, LISTED, deadline) if objects else None
     planner = Planner(reader, snapshot.synonyms, request.correct, names=objects, mentions=reviews)

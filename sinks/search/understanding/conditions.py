@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -21,6 +22,14 @@ class Condition(NamedTuple):
     low: float = -math.inf  # both ends are included
     high: float = math.inf
     required: bool = False
+
+
+def grouped(conditions: Sequence[Condition]) -> dict[tuple[str, bool, int], list[Condition]]:
+    """By field, whether negated, and the place of a required condition. A group is met if any of its conditions is."""
+    groups: dict[tuple[str, bool, int], list[Condition]] = {}
+    for n, one in enumerate(conditions, 1):
+        groups.setdefault((one.field, one.negated, n * one.required), []).append(one)
+    return groups
 
 
 def parse_condition(schema: Schema, text: str) -> Condition:

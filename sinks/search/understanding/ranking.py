@@ -1,15 +1,20 @@
 """What distance, ratings and reviews do to an object's rank."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from processors.ratings.stars import PRIOR_STARS
 from processors.text.tokens import Array
+from sinks.search.understanding.plan import Clause
 
 MENTION_WEIGHT, CONFIRMED_WEIGHT = 0.8, 0.15
 """The most that reviews add for a word, times its idf: if the object's own fields lack it, and if they have it.
 
 A word in a name scores about 1.3 to 1.9 times its idf.
 """
+
+_MENTION_CLAUSES = 32
 
 
 def closeness(kilometres: Array) -> Array:
@@ -33,6 +38,12 @@ def local_score(scores: Array, kilometres: Array) -> Array:
     """For a top list near a point: a Bayesian score, less half a star at 5 km and a star at 15."""
     local: Array = scores - np.log2(1 + kilometres / 5) / 2
     return local
+
+
+def sought_in_reviews(clauses: Sequence[Clause]) -> list[Clause]:
+    """The first telling clauses of a query, or none if a later one is required."""
+    telling = [clause for clause in clauses if clause.telling]
+    return [] if any(clause.role == "must" for clause in telling[_MENTION_CLAUSES:]) else telling[:_MENTION_CLAUSES]
 
 
 def words_needed(words: int) -> int:
