@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +11,7 @@ from processors.state.settings import StorageSettings
 from streams.monitoring.loss_watch import LossWatch
 from streams.monitoring.monitor import KafkaMonitor
 from streams.runtime.sink_loop import SinkLoop
+from streams.sink_view import SinkView
 from topics.catalogue import INPUTS, REVIEWS
 from topics.errors import Unavailable
 from topics.graph import SINKS, Job
@@ -25,15 +26,20 @@ _INPUTS = {topic.name for topic in INPUTS.values()}
 
 
 class KafkaGateway:
-    def __init__(self, settings: Settings, topic_ids: dict[str, str]) -> None:
+    def __init__(
+        self, settings: Settings, topic_ids: dict[str, str], progress: Progress, remote: Mapping[str, SinkView]
+    ) -> None:
+        """`remote` are the sinks that the workers run. It makes a poll loop for each of the others."""
         kafka = settings.get(KafkaSettings)
         self._publisher = Publisher(kafka)
-        self.progress = Progress(kafka, timeout=3)
-        self.loops = {node.name: SinkLoop(node, settings, topic_ids, self._publisher) for node in SINKS}
+        self.progress = progress
+        own = (node for node in SINKS if node.name not in remote)
+        self.loops = {node.name: SinkLoop(node, settings, topic_ids, self._publisher) for node in own}
+        self.sinks: dict[str, SinkView] = {**self.loops, **remote}
         marks = Path(settings.get(StorageSettings).data) / "log-ends.json"
         self._watch = LossWatch(kafka, self.progress, marks, topic_ids)
-        self.monitor = KafkaMonitor(kafka, self.loops, self._publisher, self.progress, self._watch)
-        self._settler = Settler(self.progress, lambda name: self.loops[name].positions)
+        self.monitor = KafkaMonitor(kafka, self.sinks, self._publisher, self.progress, self._watch)
+        self._settler = Settler(self.progress, lambda name, ends: self.sinks[name].shown(ends))
         self._watch.on_truncation.append(self._settler.forget)
         self._upgrading = bool(retired_topics(kafka))
         self._senders = ThreadPoolExecutor(16, "send")  # writes that wait for Kafka must not take the readers' threads
@@ -78,7 +84,9 @@ class KafkaGateway:
                 await self.settle(None, 1)
             except TimeoutError:
                 raise Unavailable(f"Upgrading from format 1: waiting for {self._settler.waiting_for}.") from None
-        if behind := [name for name, loop in self.loops.items() if not loop.caught_up]:
+        if problem := next((sink.problem for sink in self.sinks.values() if sink.group and sink.problem), None):
+            raise Unavailable(problem)
+        if behind := [name for name, sink in self.sinks.items() if not sink.caught_up]:
             raise Unavailable(f"Still catching up: {', '.join(behind)}.")
         if writes:
             await self.progress.ends([REVIEWS])

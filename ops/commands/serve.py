@@ -27,6 +27,7 @@ def run(args: Namespace) -> None:
     from ops.local.claims import listen, lock_directory
     from ops.local.supervisor import wait_for_go
     from ops.logs import start_logging
+    from ops.opensearch import check_opensearch
     from ops.recovery.replica import start_from
     from ops.recovery.stores import refuse_empty_cluster
     from ops.settings import load_settings
@@ -40,6 +41,7 @@ def run(args: Namespace) -> None:
     settings = load_settings(args)
     service, data = settings.get(ServiceSettings), Path(settings.get(StorageSettings).data)
     Gate(settings)  # refuses an unsafe address before anything starts
+    check_opensearch(settings)
     with lock_directory(data, "serve"):
         start_logging("serve", settings)
         load_sinks()

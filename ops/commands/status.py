@@ -45,12 +45,12 @@ def run(args: Namespace) -> int:
 
 def _orphans(step: dict[str, Any], kafka: dict[str, Any]) -> list[int]:
     owned = {partition for owner in step["owners"] for partition in owner["partitions"]}
-    needed = {"stage": kafka["partitions"], "job": 1}.get(step["role"], 0)
+    needed = kafka["partitions"] if step["role"] == "stage" or step["group"] else int(step["role"] == "job")
     return [p for p in range(needed) if p not in owned]
 
 
 def _owners(step: dict[str, Any], kafka: dict[str, Any]) -> str:
-    if step["role"] == "sink":
+    if step["role"] == "sink" and not step["group"]:
         return "this replica"
     if not kafka["connected"]:
         return "unknown"

@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     action.add_argument("--format", choices=("table", "json", "sh"), default="table", help="sh: for Kafka's own tools")
     action.add_argument("--create", action="store_true", help="create the missing topics, and check the others")
     action.add_argument("--delete", metavar="PREFIX", help="delete a prefix's topics, and all data in them, for good")
+    action.add_argument("--delete-indexes", action="store_true", help="delete the OpenSearch indexes alone")
     parser.add_argument("--principal", default="User:molva", help="for whom the ACLs are (default: %(default)s)")
     add_cluster(parser)
     add_partitions(parser)
@@ -28,18 +29,30 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ops.kafka import find_kafka
+    from ops.opensearch import check_opensearch, delete_indexes
     from ops.settings import load_settings
+    from sinks.opensearch.settings import OpenSearchSettings
+    from topics.errors import MolvaError
     from topics.graph import all_topics
     from topics.kafka.acls import needed_acls
-    from topics.kafka.provision import delete_topics, ensure_topics, topic_config
+    from topics.kafka.provision import delete_topics, ensure_topics, existing_topics, topic_config
     from topics.settings import KafkaSettings
 
     kafka = load_settings(args).get(KafkaSettings)
     if args.create:
         print(f"All {len(ensure_topics(kafka))} topics under {kafka.prefix} exist.")
+    elif args.delete_indexes:
+        if not (settings := find_kafka(args)).get(OpenSearchSettings).url:
+            raise MolvaError("No cluster is given: set opensearch.url.")
+        print(
+            f"{delete_indexes(settings, existing_topics(settings.get(KafkaSettings)))} OpenSearch indexes are deleted."
+        )
     elif args.delete:
-        doomed = find_kafka(args).overlay(kafka={"prefix": args.delete}).get(KafkaSettings)
+        check_opensearch(settings := find_kafka(args).overlay(kafka={"prefix": args.delete}))
+        topic_ids = existing_topics(doomed := settings.get(KafkaSettings))
         print(f"{delete_topics(doomed)} topics under {doomed.prefix} are deleted.")
+        if indexes := delete_indexes(settings, topic_ids):
+            print(f"So are their {indexes} OpenSearch indexes.")
     else:
         size = {"partitions": kafka.partitions, "replication_factor": kafka.replication_factor}
         topics = [{"name": kafka.name(t.name), **size, "config": topic_config(t, kafka)} for t in all_topics()]

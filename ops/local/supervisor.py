@@ -39,6 +39,7 @@ class Child:
     log_file: Path | None = None
     folder: Path | None = None  # its working directory
     niceness: int = 0  # above its parent's
+    user: str | None = None  # if not its parent's
     process: "subprocess.Popen[bytes] | None" = None
     started: float = 0
     quick_deaths: int = 0
@@ -50,6 +51,7 @@ class Child:
                 self.command,
                 env=os.environ | self.environment,
                 cwd=self.folder,
+                user=self.user,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

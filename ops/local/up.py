@@ -17,6 +17,7 @@ from ops.client import Client
 from ops.local.claims import listen, lock_directory
 from ops.local.supervisor import GO_FILE, Child, Supervisor
 from ops.logs import start_logging
+from ops.opensearch import check_opensearch
 from ops.recovery.stores import refuse_empty_cluster, refuse_without_broker
 from ops.settings import HANDOVER, UpSettings
 from processors.state.settings import StorageSettings
@@ -36,6 +37,7 @@ def up(settings: Settings, when_ready: Callable[[Client], None] | None = None, *
     """Run until SIGTERM or SIGINT, or with `then_stop` until `when_ready` returns."""
     data, service = Path(settings.get(StorageSettings).data).resolve(), settings.get(ServiceSettings)
     Gate(settings)  # refuses an unsafe address before anything starts
+    check_opensearch(settings)
     with lock_directory(data, "up"):
         start_logging("up", settings)
         handlers = {number: signal.signal(number, _interrupt) for number in _STOPS}

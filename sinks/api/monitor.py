@@ -17,7 +17,7 @@ class Member(msgspec.Struct):
 
 
 class Step(msgspec.Struct):
-    """A stage, a long job, or one of this replica's sinks."""
+    """A stage, a long job, or a sink."""
 
     name: str
     role: Literal["stage", "sink", "job"]
@@ -26,6 +26,7 @@ class Step(msgspec.Struct):
     rescanning: bool = False
     owners: list[Member] = msgspec.field(default_factory=list)
     problem: str | None = None  # why it makes no progress
+    group: str | None = None  # the consumer group of a sink that the workers run, which feeds OpenSearch
 
 
 class Filed(NamedTuple):

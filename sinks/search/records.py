@@ -3,8 +3,10 @@
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from processors.text.terms import term_id, term_ids
+from topics.internal.links import PageSignals
 from topics.objects import Cluster
 from topics.pages import PageDocument
 from topics.reviews import ReviewDocument
@@ -21,6 +23,12 @@ class LinkedPage(PageDocument, kw_only=True):
     @property
     def status(self) -> str:
         return "duplicate" if self.duplicate_of else "published"
+
+
+def linked_page(page: PageDocument, signals: PageSignals | None) -> LinkedPage:
+    rank, anchors = (signals.rank, signals.anchors) if signals else (0.0, [])
+    fields: dict[str, Any] = asdict(page) | {"rank": rank, "anchors": anchors}
+    return LinkedPage(**fields)
 
 
 MODELS: dict[Type, Any] = {"review": ReviewDocument, "page": LinkedPage, "object": Cluster}

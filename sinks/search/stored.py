@@ -3,14 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from msgspec.structs import asdict
-
 from processors.state.table import Records, Tables
 from processors.text.tokens import Array
 from sinks.documents.tables import Documents
-from sinks.search.records import LinkedPage, Type, keys_of
-from topics.internal.links import PageSignals
-from topics.pages import PageDocument
+from sinks.search.records import Type, keys_of, linked_page
 
 
 class StoredRecords:
@@ -34,7 +30,7 @@ class StoredRecords:
         """Documents as the index rules read them: a page comes with its rank and anchor texts."""
         if kind != "page":
             return list(documents)
-        return list(map(_linked, documents, self.documents.signals.get_many(page.id for page in documents)))
+        return list(map(linked_page, documents, self.documents.signals.get_many(page.id for page in documents)))
 
     def register(self, kind: Type, changed: Mapping[str, object | None]) -> Array:
         """Note the ids of documents and forget those of deleted ones. Returns the keys of all."""
@@ -46,9 +42,3 @@ class StoredRecords:
     def _table(self, kind: Type) -> Records[Any]:
         documents = self.documents
         return documents.reviews if kind == "review" else documents.pages if kind == "page" else documents.clusters
-
-
-def _linked(page: PageDocument, signals: PageSignals | None) -> LinkedPage:
-    rank, anchors = (signals.rank, signals.anchors) if signals else (0.0, [])
-    fields: dict[str, Any] = asdict(page) | {"rank": rank, "anchors": anchors}
-    return LinkedPage(**fields)

@@ -11,4 +11,5 @@ ROLE = "serve"
 
 
 def install(app: App, service: Service, gateway: KafkaGateway) -> None:
-    asyncio.get_running_loop().run_in_executor(None, prepare_to_serve)
+    if not service.remote:
+        asyncio.get_running_loop().run_in_executor(None, prepare_to_serve)

@@ -73,8 +73,13 @@ def tidy(data: Path) -> None:
         with suppress(Unavailable):  # its own writer meets the same failure, and deals with it
             store.flush()
     # A partition that moved to another worker left a store that no delete reaches, and that is too old to be of use.
-    # So did a long job, a checkpoint that a crash cut short, and a move to another cluster.
-    patterns = ("stages/*", "sinks/.checkpoint-*", f"{REPLACED}/*/stages/*", *(f"sinks/{j.name}" for j in JOBS))
+    # So did a long job, a checkpoint that a crash cut short, and a move to another cluster or to OpenSearch.
+    patterns = (
+        "stages/*",
+        "sinks/.checkpoint-*",
+        f"{REPLACED}/*/stages/*",
+        *(f"sinks/{n.name}" for n in (*JOBS, *SINKS)),
+    )
     for folder in {path for pattern in patterns for path in data.glob(pattern)} - {store.path for store in stores}:
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > TOMBSTONE_MS / 1000:

@@ -7,6 +7,7 @@ asks. It reads the settings and then a request from each line, and ends with its
 import asyncio
 import sys
 import time
+from collections.abc import Callable
 
 import msgspec
 from confluent_kafka import KafkaException
@@ -16,14 +17,14 @@ from topics.kafka import clients
 from topics.settings import KafkaSettings
 
 Members = dict[str, list[tuple[str, str, list[int]]]]
-"""By stage, the name, host and partitions of each member."""
+"""By group, the name, host and partitions of each member."""
 
 _FRESH_SECONDS, _IDLE_SECONDS, _TIMEOUT = 1, 60, 15
 
 
 class Membership:
-    def __init__(self, kafka: KafkaSettings, stages: list[str]) -> None:
-        self._kafka, self._stages = kafka, stages
+    def __init__(self, kafka: KafkaSettings, groups: Callable[[], list[str]]) -> None:
+        self._kafka, self._groups = kafka, groups
         self._helper: asyncio.subprocess.Process | None = None
         self._idle: asyncio.TimerHandle | None = None
         self._turn, self._last = asyncio.Lock(), (-float("inf"), Members())
@@ -42,7 +43,7 @@ class Membership:
             return self._last[1]
 
     async def _ask(self) -> bytes:
-        request = msgspec.json.encode(self._stages) + b"\n"
+        request = msgspec.json.encode(self._groups()) + b"\n"
         if not self._helper:
             pipe = asyncio.subprocess.PIPE
             self._helper = await asyncio.create_subprocess_exec(

@@ -18,7 +18,7 @@ from streams.monitoring.loss_watch import LossWatch
 from streams.monitoring.members import Membership
 from streams.recovery.replay import letter_messages
 from streams.runtime.reader import Reader, TopicPartitionId
-from streams.runtime.sink_loop import SinkLoop
+from streams.sink_view import SinkView
 from topics.catalogue import DEAD_LETTERS, INPUTS
 from topics.dead_letters import DeadLetter
 from topics.errors import Refused, Unavailable
@@ -68,20 +68,20 @@ class KafkaMonitor(Monitor):
     def __init__(
         self,
         kafka: KafkaSettings,
-        loops: Mapping[str, SinkLoop],
+        sinks: Mapping[str, SinkView],
         publisher: Publisher,
         progress: Progress,
         watch: LossWatch,
     ) -> None:
         self._watch = watch
-        self._kafka, self._loops, self._publisher = kafka, loops, publisher
-        self._progress, self._membership = progress, Membership(kafka, [node.name for node in (*STAGES, *JOBS)])
+        self._kafka, self._sinks, self._publisher = kafka, sinks, publisher
+        self._progress, self._membership = progress, Membership(kafka, self._groups)
         # A settler of its own, or a reader with `after` would first wait out a walk that began too early for it.
-        self._settler = Settler(self._progress, lambda name: loops[name].positions, pause=0.04)
+        self._settler = Settler(self._progress, lambda name, ends: sinks[name].shown(ends), pause=0.04)
         watch.on_truncation.append(self._settler.forget)
         self._backlogs: dict[str, Backlog] = defaultdict(Backlog)
         self._steps = {node.name: Step(node.name, "stage" if node in STAGES else "sink") for node in (*STAGES, *SINKS)}
-        self._as_of = min(loop.stored_at for loop in loops.values())
+        self._as_of = min(sink.stored_at for sink in sinks.values())
         self._walk: asyncio.Task[None] | None = None
         self._timed, self._ends = 0.0, Offsets()
         self._reading = threading.Lock()
@@ -92,7 +92,7 @@ class KafkaMonitor(Monitor):
 
     async def steps(self) -> list[Step]:
         owners: dict[str, list[Member]] = {}
-        problems = {name: loop.problem for name, loop in self._loops.items()}
+        problems, groups = dict[str, str](), {name: sink.group for name, sink in self._sinks.items()}
         if await self.measure():
             if self._walk:
                 await asyncio.wait([self._walk], timeout=0.3)
@@ -100,11 +100,21 @@ class KafkaMonitor(Monitor):
                 found = await self._membership.members()
                 owners = {name: [Member(*member) for member in members] for name, members in found.items()}
             with suppress(Unavailable):
-                problems |= await asyncio.to_thread(read_problems, self._kafka)
+                problems = await asyncio.to_thread(read_problems, self._kafka)
+        for name, sink in self._sinks.items():  # a notice may be left from when the workers ran a sink
+            problems[name] = sink.problem or (problems.get(name, "") if sink.group else "")
         return [
-            replace(step, owners=owners.get(name, []), problem=problems.get(name) or step.problem)
+            replace(
+                step,
+                owners=owners.get(groups.get(name) or name, []),
+                problem=problems.get(name) or step.problem,
+                group=groups.get(name) and self._kafka.name(groups[name] or ""),
+            )
             for name, step in self._steps.items()
         ]
+
+    def _groups(self) -> list[str]:
+        return [*(node.name for node in (*STAGES, *JOBS)), *filter(None, (sink.group for sink in self._sinks.values()))]
 
     async def jobs(self) -> list[Step]:
         steps = await super().jobs()
@@ -141,7 +151,7 @@ class KafkaMonitor(Monitor):
         return self.connected
 
     def _note(self, began: float, ends: Offsets, stages: Sequence[tuple[Offsets, set[str]]]) -> None:
-        sinks = [(self._loops[node.name].positions, set[str]()) for node in SINKS]
+        sinks = [(self._sinks[node.name].committed, set[str]()) for node in SINKS]
         for node, (positions, notes) in zip((*STAGES, *SINKS), (*stages, *sinks), strict=True):
             step = self._steps[node.name]
             step.lag, seconds = self._backlogs[node.name].measure(began, within(ends, node.reads), positions)

@@ -4,11 +4,12 @@ A stored offset cannot show that: once the log has grown again, the offset is va
 reader also stores a fingerprint of the last message that it read, and looks for that message before it resumes.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from streams.runtime.reader import Reader, TopicPartitionId
 from topics.kafka.notices import Loss
+from topics.kafka.publisher import Offsets
 from topics.topic import Form, Message, Topic
 
 _COMPACTED_LOOKBACK = 200  # offsets; compaction leaves long gaps, which would be slow to search
@@ -34,6 +35,13 @@ class Truncation(NamedTuple):
     resume: int  # where the reader goes on
     fingerprint: Fingerprint  # of what comes before that
     loss: Loss
+
+
+class Resumption(NamedTuple):
+    positions: Offsets
+    fingerprints: dict[TopicPartitionId, Fingerprint]
+    losses: list[Loss]
+    epochs: Mapping[TopicPartitionId, int]  # of the leaders under which the logs were checked
 
 
 def fingerprints_after(
@@ -76,6 +84,27 @@ def find_truncation(
     return Truncation(
         resume, Fingerprint(kept.offset, kept.epoch, read.timestamp) if kept and read else Fingerprint(), loss
     )
+
+
+def resume_points(
+    reader: Reader,
+    topics: Sequence[Topic[Any]],
+    tps: Collection[TopicPartitionId],
+    positions: Offsets,
+    fingerprints: dict[TopicPartitionId, Fingerprint],
+) -> Resumption:
+    """Where a sink goes on in some partitions: at its stored offsets, or at the cut in a truncated log."""
+    by_name = {topic.name: topic for topic in topics}
+    resumed = Resumption({}, dict(fingerprints), [], reader.leader_epochs(list(by_name)))
+    spans = reader.spans(by_name, committed=True)
+    for tp in tps:
+        span, position = spans[tp], positions.get(tp, 0)
+        read = fingerprints.get(tp) if position else resumed.fingerprints.setdefault(tp, Fingerprint())
+        if truncation := find_truncation(reader, by_name[tp[0]], tp[1], span, position, read):
+            position, resumed.fingerprints[tp] = truncation.resume, truncation.fingerprint
+            resumed.losses.append(truncation.loss)
+        resumed.positions[tp] = max(position, span.start)
+    return resumed
 
 
 def _may_be_compacted_away(reader: Reader, topic: Topic[Any], partition: int, later: range) -> bool:

@@ -7,7 +7,7 @@ from contextlib import closing
 from processors.state.settings import StorageSettings
 from sinks.sink import make_sink, open_store, sink_type
 from streams.monitoring import metrics
-from streams.recovery.truncation import Fingerprint, find_truncation, fingerprints_after
+from streams.recovery.truncation import Fingerprint, fingerprints_after, resume_points
 from streams.runtime import changelog
 from streams.runtime.consumer import IDLE_SECONDS, Batch, BatchConsumer, PositionInDoubt
 from streams.runtime.error_limit import ErrorLimit, TooManyErrors
@@ -33,6 +33,8 @@ _RETRY_SECONDS = 10
 
 class SinkLoop:
     """One thread polls and runs; others may read `positions`, `caught_up` and `problem`."""
+
+    group = None
 
     def __init__(self, node: Node, settings: Settings, topic_ids: dict[str, str], publisher: Publisher) -> None:
         self.node, self._publisher = node, publisher
@@ -68,6 +70,13 @@ class SinkLoop:
     def caught_up(self) -> bool:
         """Whether the sink has read all that Kafka held when this process started."""
         return reached(self.positions, self._backlog)
+
+    @property
+    def committed(self) -> Offsets:
+        return self.positions
+
+    async def shown(self, ends: Offsets) -> Offsets:
+        return self.positions
 
     def poll(self) -> Batch | None:
         if damage := self.sink.store.damage:  # a query may have met it
@@ -114,19 +123,15 @@ class SinkLoop:
 
     def _resume(self, reader: Reader) -> None:
         """Seek to the stored offsets, or to the cut in a truncated log. The rows stay, as they may be the last copy."""
-        names = [topic.name for topic in self.node.reads]
-        epochs, spans = reader.leader_epochs(names), reader.spans(names, committed=True)
-        positions, fingerprints, losses = Offsets(), dict(self._fingerprints), []
-        for topic in self.node.reads:
-            for partition in range(self._kafka.partitions):
-                span, position = spans[tp := (topic.name, partition)], self.positions.get(tp, 0)
-                read = fingerprints.get(tp) if position else fingerprints.setdefault(tp, Fingerprint())
-                if truncation := find_truncation(reader, topic, partition, span, position, read):
-                    position, fingerprints[tp] = truncation.resume, truncation.fingerprint
-                    losses.append(truncation.loss)
-                    self._backlog = self._backlog | {tp: min(span.stop, self._backlog[tp])}
-                positions[tp] = max(position, span.start)
+        positions, fingerprints, losses, epochs = resume_points(
+            reader, self.node.reads, self._backlog, self.positions, self._fingerprints
+        )
         if losses:
+            spans, cut = (
+                reader.spans((loss.topic for loss in losses), committed=True),
+                [(x.topic, x.partition) for x in losses],
+            )
+            self._backlog = self._backlog | {tp: min(spans[tp].stop, self._backlog[tp]) for tp in cut}
             report_losses(self._kafka, losses)
             self.sink.commit(self._checkpoint(positions, fingerprints))
         self.positions, self._fingerprints, self._resume_at = positions, fingerprints, None

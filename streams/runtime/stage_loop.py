@@ -5,7 +5,6 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
@@ -97,11 +96,7 @@ class StageLoop:
 
     def _join(self) -> None:
         kafka, worker = self._kafka, self._settings.get(WorkerSettings)
-        # The range assignor gives one member the same partition of every topic.
-        membership: dict[str, Any] = {"partition.assignment.strategy": "range", "group.protocol": "classic"}
-        if worker.member:
-            membership["group.instance.id"] = worker.member
-        consumer = clients.consumer(kafka, self.node.name, membership)
+        consumer = clients.consumer(kafka, self.node.name, clients.range_membership(worker.member))
         affordable = self._settings.get(StorageSettings).batch_bytes // self.node.weight
         # Partitions are computed one after another, so each may have a whole batch waiting.
         batch_bytes, shares = min(worker.batch_bytes, affordable), min(kafka.partitions, _MOST_BATCHES)

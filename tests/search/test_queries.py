@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from sinks.api.routes import search as route
+from sinks import embedded
 from tests.search.fed import FedSystem, cluster, review
 from topics.internal.links import PageSignals
 from topics.pages import PageDocument
@@ -182,7 +182,7 @@ def test_a_search_that_runs_out_of_time_says_so(tmp_path):
 
 
 def test_short_searches_go_on_while_long_ones_queue(shop, monkeypatch):
-    began, released, search = threading.Event(), threading.Event(), route.search
+    began, released, search = threading.Event(), threading.Event(), embedded.search
 
     def slow(snapshot, request, *rest):
         if len(request.text) > 1000:
@@ -190,7 +190,7 @@ def test_short_searches_go_on_while_long_ones_queue(shop, monkeypatch):
             released.wait(120)
         return search(snapshot, request, *rest)
 
-    monkeypatch.setattr(route, "search", slow)
+    monkeypatch.setattr(embedded, "search", slow)
     heavy = [threading.Thread(target=shop.ask, args=("soup " * 300,)) for _ in range(8)]
     for thread in heavy:
         thread.start()

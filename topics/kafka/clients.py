@@ -67,6 +67,12 @@ def consumer(kafka: KafkaSettings, group: str, required: dict[str, Any] | None =
     return _make(Consumer, _config(kafka, defaults, fixed | (required or {})))
 
 
+def range_membership(member: str) -> dict[str, Any]:
+    """The properties by which a consumer gets the same partition of every topic, under its lasting name if any."""
+    membership = {"partition.assignment.strategy": "range", "group.protocol": "classic"}
+    return membership | ({"group.instance.id": member} if member else {})
+
+
 def group_observer(kafka: KafkaSettings, group: str) -> Consumer:
     """For reading a group's offsets without joining it, and without waiting for open transactions.
 

@@ -14,7 +14,7 @@ from confluent_kafka import KafkaException, TopicPartition
 
 from topics.catalogue import DEAD_LETTERS, INPUTS, changelog
 from topics.errors import Unavailable
-from topics.graph import STAGES, all_topics
+from topics.graph import SINKS, STAGES, all_topics
 from topics.kafka import clients
 from topics.settings import KafkaSettings
 from topics.validation.fields import iso
@@ -23,6 +23,9 @@ log = logging.getLogger(__name__)
 
 _LOSSES, _PROBLEMS = "losses", "problems"
 _LONGEST = 900  # characters; Kafka allows 4,096 bytes
+
+_NOTICE_TOPICS = {node.name: changelog(node.name).name for node in STAGES} | {n.name: n.reads[0].name for n in SINKS}
+"""For each stage, and each sink that workers may run, a topic whose partitions carry its notices."""
 
 
 class Loss(msgspec.Struct):
@@ -78,12 +81,12 @@ def accept_losses(kafka: KafkaSettings, losses: Iterable[Loss]) -> None:
 
 def report_problem(kafka: KafkaSettings, stage: str, partitions: Iterable[int], problem: str) -> None:
     """Say why some partitions of a stage cannot go on. An empty text says that they can."""
-    _post(kafka, _PROBLEMS, {(changelog(stage).name, partition): problem[:_LONGEST] for partition in partitions})
+    _post(kafka, _PROBLEMS, {(_NOTICE_TOPICS[stage], partition): problem[:_LONGEST] for partition in partitions})
 
 
 def read_problems(kafka: KafkaSettings) -> dict[str, str]:
     """By stage, a reason for which it cannot go on."""
-    stages = {changelog(stage.name).name: stage.name for stage in STAGES}
+    stages = {topic: name for name, topic in _NOTICE_TOPICS.items()}
     return {stages[topic]: text for (topic, _), text in _read(kafka, _PROBLEMS, stages).items()}
 
 

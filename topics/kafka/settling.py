@@ -50,12 +50,14 @@ class Settler:
     def __init__(
         self,
         progress: Progress,
-        sink_positions: Callable[[str], Offsets],
+        shown: Callable[[str, Offsets], Awaitable[Offsets]] | None = None,
         pause: float = 0.005,
-        sinks: Collection[Node] = SINKS,
     ) -> None:
-        """`pause` is the first of the growing waits between two questions to Kafka."""
-        self._progress, self._sink_positions, self._pause, self._sinks = progress, sink_positions, pause, sinks
+        """`shown` says how far reads show a sink, given how far is wanted. Without it, a walk ends before the sinks.
+
+        `pause` is the first of the growing waits between two questions to Kafka.
+        """
+        self._progress, self._shown, self._pause = progress, shown, pause
         self._settled: Offsets = {}
         self._done: dict[str, Offsets] = {}  # by stage, how far it has been seen to get with no rescan under way
         self._walk: asyncio.Task[None] | None = None
@@ -112,7 +114,7 @@ class Settler:
             ends = await self._ends({*upstream, *(topic for sink in SINKS for topic in sink.reads)})
             if reached(passed, within(ends, upstream)):
                 break
-        for sink in self._sinks:
+        for sink in SINKS:
             self.waiting_for = sink.name
             await self._until(partial(self._sink_reached, sink, ends))
         self._settled = inputs
@@ -160,7 +162,8 @@ class Settler:
         return True
 
     async def _sink_reached(self, sink: Node, ends: Offsets) -> bool:
-        return await self._has_read(sink, self._sink_positions(sink.name), within(ends, sink.reads))
+        ends = within(ends, sink.reads)
+        return not self._shown or await self._has_read(sink, await self._shown(sink.name, ends), ends)
 
     async def _has_read(self, node: Node, positions: Offsets, ends: Offsets) -> bool:
         """A position beyond the end of its log is from before a truncation, and the reader has yet to go back."""

@@ -15,9 +15,8 @@ from sinks.search.query.windows import members
 from sinks.search.records import LISTED, Type
 from sinks.search.snapshot import Snapshot
 from sinks.search.understanding.conditions import Condition, grouped
+from sinks.search.understanding.ranking import kilometres_between
 from sinks.search.values import keyword_term
-
-_EARTH_KM = 6371.0088
 
 
 class Filter:
@@ -116,9 +115,4 @@ def objects_of(snapshot: Snapshot, reviews: Array | slice) -> Array:
 
 
 def kilometres(index: Index, documents: Array, origin: tuple[float, float]) -> Array:
-    """The great-circle distance, rounded to the metre. NaN for a document with no coordinates."""
-    lat, lon = (np.radians(index.column(name)[documents]) for name in ("lat", "lon"))
-    from_lat, from_lon = map(math.radians, origin)
-    half = np.sin((lat - from_lat) / 2) ** 2 + np.cos(lat) * math.cos(from_lat) * np.sin((lon - from_lon) / 2) ** 2
-    distances: Array = np.round(2 * _EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1))), 3)
-    return distances
+    return kilometres_between(origin, index.column("lat")[documents], index.column("lon")[documents])

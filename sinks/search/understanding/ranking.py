@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from processors.ratings.stars import PRIOR_STARS
 from processors.text.tokens import Array
@@ -15,6 +16,15 @@ A word in a name scores about 1.3 to 1.9 times its idf.
 """
 
 _MENTION_CLAUSES = 32
+_EARTH_KM = 6371.0088
+
+
+def kilometres_between(origin: tuple[float, float], lats: ArrayLike, lons: ArrayLike) -> Array:
+    """The great-circle distance, rounded to the metre. NaN where there are no coordinates."""
+    lat, lon, (from_lat, from_lon) = np.radians(lats), np.radians(lons), np.radians(origin)
+    half = np.sin((lat - from_lat) / 2) ** 2 + np.cos(lat) * np.cos(from_lat) * np.sin((lon - from_lon) / 2) ** 2
+    distances: Array = np.round(2 * _EARTH_KM * np.arcsin(np.sqrt(np.clip(half, 0, 1))), 3)
+    return distances
 
 
 def closeness(kilometres: Array) -> Array:

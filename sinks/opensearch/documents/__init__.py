@@ -1,0 +1,1 @@
+"""Reviews, pages, clusters, ratings and incidents in OpenSearch."""
