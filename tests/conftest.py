@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.kafka import kafka_address
@@ -9,6 +11,14 @@ def brokers(tmp_path_factory):
     """The address of a real broker that the whole run shares."""
     with kafka_address(tmp_path_factory.mktemp("kafka")) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    """The address of a real node."""
+    if not (url := os.environ.get("TEST_OPENSEARCH_URL")):
+        pytest.skip("needs OpenSearch: set TEST_OPENSEARCH_URL, or run `python -m ops.local.opensearch make test`")
+    return url
 
 
 @pytest.fixture
@@ -29,3 +39,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "brokers" in item.fixturenames:
             item.add_marker(pytest.mark.kafka)
+        if "opensearch" in item.fixturenames:
+            item.add_marker(pytest.mark.opensearch)

@@ -157,3 +157,42 @@ groups:
         annotations:
           summary: A wrapper finds no reviews on the pages that it is given.
           runbook: docs/runbook.md#molvawrapperdry
+      - alert: MolvaOpenSearchUnreachable
+        expr: min by (instance) (molva_opensearch_up) == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: OpenSearch does not answer a replica, or refuses it, so reads fail.
+          runbook: docs/runbook.md#molvaopensearchunreachable
+      - alert: MolvaOpenSearchWritesFailing
+        expr: sum by (instance) (increase(molva_opensearch_items_total{outcome="failed"}[2m])) > 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: A sink's writes to OpenSearch keep failing, so answers grow old.
+          runbook: docs/runbook.md#molvaopensearchwritesfailing
+      - alert: MolvaOpenSearchOverloaded
+        expr: |
+          sum(rate(molva_opensearch_items_total{outcome="retried"}[5m]))
+          / sum(rate(molva_opensearch_items_total[5m])) > 0.1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: OpenSearch is too busy for over a tenth of the writes.
+          runbook: docs/runbook.md#molvaopensearchoverloaded
+      - alert: MolvaOpenSearchPurgeOverdue
+        expr: max by (stage) (molva_opensearch_purge_age_seconds / molva_opensearch_purge_period_seconds) > 1.5
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: A purge is overdue, so erased texts may stay on OpenSearch's disks for longer than promised.
+          runbook: docs/runbook.md#molvaopensearchpurgeoverdue
+      - alert: MolvaOpenSearchBuildStuck
+        expr: |
+          max by (stage) (molva_opensearch_build_remaining) > 0
+          and min by (stage) (deriv(molva_opensearch_build_remaining[10m])) >= 0
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: A new generation of indexes is not catching up.
+          runbook: docs/runbook.md#molvaopensearchbuildstuck

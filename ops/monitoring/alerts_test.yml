@@ -290,3 +290,76 @@ tests:
             exp_annotations:
               summary: A burst of votes waits for a moderator.
               runbook: docs/runbook.md#molvaincidentwaiting
+  - interval: 1m
+    input_series:
+      - series: molva_opensearch_up{instance="a",stage="documents"}
+        values: 1x30 0x30
+      - series: molva_opensearch_up{instance="a",stage="identity"}
+        values: 1x60
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaOpenSearchUnreachable }
+      - eval_time: 60m
+        alertname: MolvaOpenSearchUnreachable
+        exp_alerts:
+          - exp_labels: { instance: a, severity: page }
+            exp_annotations:
+              summary: OpenSearch does not answer a replica, or refuses it, so reads fail.
+              runbook: docs/runbook.md#molvaopensearchunreachable
+  - interval: 1m
+    input_series:
+      - series: molva_opensearch_items_total{instance="a",outcome="failed"}
+        values: 0x20 500x9 1000+500x30
+    alert_rule_test:
+      - { eval_time: 22m, alertname: MolvaOpenSearchWritesFailing }
+      - { eval_time: 30m, alertname: MolvaOpenSearchWritesFailing }
+      - eval_time: 60m
+        alertname: MolvaOpenSearchWritesFailing
+        exp_alerts:
+          - exp_labels: { instance: a, severity: page }
+            exp_annotations:
+              summary: A sink's writes to OpenSearch keep failing, so answers grow old.
+              runbook: docs/runbook.md#molvaopensearchwritesfailing
+  - interval: 1m
+    input_series:
+      - series: molva_opensearch_items_total{instance="a",outcome="applied"}
+        values: 0+1000x60
+      - series: molva_opensearch_items_total{instance="a",outcome="retried"}
+        values: 0+20x30 1000+400x30
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaOpenSearchOverloaded }
+      - eval_time: 60m
+        alertname: MolvaOpenSearchOverloaded
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: OpenSearch is too busy for over a tenth of the writes.
+              runbook: docs/runbook.md#molvaopensearchoverloaded
+  - interval: 1m
+    input_series:
+      - series: molva_opensearch_purge_age_seconds{instance="a",stage="documents"}
+        values: 127500+60x60
+      - series: molva_opensearch_purge_period_seconds{instance="a",stage="documents"}
+        values: 86400x60
+    alert_rule_test:
+      - { eval_time: 30m, alertname: MolvaOpenSearchPurgeOverdue }
+      - eval_time: 60m
+        alertname: MolvaOpenSearchPurgeOverdue
+        exp_alerts:
+          - exp_labels: { stage: documents, severity: ticket }
+            exp_annotations:
+              summary: A purge is overdue, so erased texts may stay on OpenSearch's disks for longer than promised.
+              runbook: docs/runbook.md#molvaopensearchpurgeoverdue
+  - interval: 1m
+    input_series:
+      - series: molva_opensearch_build_remaining{instance="a",stage="documents"}
+        values: 0x4 90000-1000x25 65000+10x30
+    alert_rule_test:
+      - { eval_time: 22m, alertname: MolvaOpenSearchBuildStuck }
+      - { eval_time: 30m, alertname: MolvaOpenSearchBuildStuck }
+      - eval_time: 60m
+        alertname: MolvaOpenSearchBuildStuck
+        exp_alerts:
+          - exp_labels: { stage: documents, severity: ticket }
+            exp_annotations:
+              summary: A new generation of indexes is not catching up.
+              runbook: docs/runbook.md#molvaopensearchbuildstuck

@@ -10,8 +10,10 @@ import orjson
 from prometheus_client import Counter, Histogram
 
 from sinks.opensearch.client import Connection, Json, Rejected
+from topics.errors import Unavailable
 
 ITEMS = Counter("molva_opensearch_items", "Items of bulk requests, by how they ended.", ["outcome"])
+_APPLIED, _OUTDATED, _RETRIED, _FAILED = map(ITEMS.labels, ("applied", "outdated", "retried", "failed"))
 BULK_SECONDS = Histogram("molva_opensearch_bulk_seconds", "Time of one bulk request.")
 
 REQUEST_BYTES, IN_FLIGHT = 4 * 2**20, 2
@@ -54,7 +56,14 @@ class BulkWriter:
 
     def send(self, items: Sequence[bytes]) -> list[bool]:
         """For each item, whether it was applied; if not, its condition failed. Raises Unavailable for all else."""
-        return [applied for request in _requests(items) for applied in self._send(request)]
+        applied: list[bool] = []
+        try:
+            for request in _requests(items):
+                applied += self._send(request)
+        except Unavailable:
+            _FAILED.inc(len(items) - len(applied))
+            raise
+        return applied
 
     def close(self) -> None:
         self._senders.shutdown(wait=False, cancel_futures=True)
@@ -69,14 +78,13 @@ class BulkWriter:
                 elif answer["status"] in (429, 503) and pause:
                     busy[n] = answer
                 else:
-                    ITEMS.labels("failed").inc(len(left))
                     raise self._connection.rejection(answer["status"], answer["error"])
-            ITEMS.labels("retried").inc(len(busy))
+            _RETRIED.inc(len(busy))
             if not (left := list(busy)):
                 break
             time.sleep(pause or 0)
-        ITEMS.labels("applied").inc(sum(applied))
-        ITEMS.labels("outdated").inc(len(items) - sum(applied))
+        _APPLIED.inc(sum(applied))
+        _OUTDATED.inc(len(items) - sum(applied))
         return applied
 
     def _request(self, items: Sequence[bytes]) -> list[Json]:

@@ -31,6 +31,9 @@ BUILDING = Gauge(
 PURGE_AGE = Gauge(
     "molva_opensearch_purge_age_seconds", "Time since the last whole purge.", ["stage"], multiprocess_mode="mostrecent"
 )
+PURGE_PERIOD = Gauge(
+    "molva_opensearch_purge_period_seconds", "How often a purge is due.", ["stage"], multiprocess_mode="mostrecent"
+)
 
 _CLOSE_SECONDS = 30  # a new generation serves once it is less than this behind
 _NOTED_SECONDS = 3600  # how often the manifest learns that a generation keeps up
@@ -52,6 +55,7 @@ class SinkFollower:
         self.stored_at = time.time()
         self._manifest, self._goals, self._advancing = Manifest(), dict[str, _Goal](), asyncio.Lock()
         self._serving: Generation | None = None
+        PURGE_PERIOD.labels(node.name).set(generations.connection.settings.purge_seconds)
 
     @property
     def indexes(self) -> Indexes:

@@ -1,12 +1,10 @@
 """`molva demo`, as a user runs it."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
 import urllib.parse
-from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -15,8 +13,8 @@ import pytest
 from ops.cli import run
 from ops.local.claims import free_port, listen
 from ops.sample import REQUESTS
-from tests.support.kafka import eventually, eventually_answers
-from tests.support.prometheus import dashboard_queries, prometheus
+from tests.support.kafka import eventually
+from tests.support.prometheus import check_dashboards_and_alerts, prometheus
 from tests.support.systems import ROOT, Api
 
 
@@ -48,23 +46,13 @@ def test_the_demo_answers(demo, capsys):
 @pytest.mark.kafka
 @pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")
 def test_every_dashboard_query_returns_data_and_every_alert_reads_real_metrics(demo, tmp_path):
-    api, empty = demo.api, dashboard_queries()
+    api = demo.api
     wrapper = {"url": "http://wrapped.test/*", "review": "li", "fields": {"text": "p"}}
     api.request("PUT", "/v1/wrappers/wrapped", wrapper)
     api.publish("pages", [{"url": "http://wrapped.test/1", "html": "<ul><li><p>Fine quinces</p></li></ul>"}])
     api.search("quinces")
     with prometheus(tmp_path, api.url.removeprefix("http://")) as server:
-
-        def all_answer():
-            empty.difference_update([q for q in empty if server.get("/api/v1/query", query=q)["data"]["result"]])
-            return not empty
-
-        with suppress(AssertionError):
-            eventually_answers(all_answer, 90)
-        assert not empty
-        (group,) = server.get("/api/v1/rules")["data"]["groups"]
-        read = {name for rule in group["rules"] for name in re.findall(r"molva_\w+", rule["query"])}
-        assert read <= set(server.get("/api/v1/label/__name__/values")["data"])
+        check_dashboards_and_alerts(server)
 
 
 @pytest.mark.kafka
