@@ -1,7 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/molva && /opt/molva/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/molva && /opt/molva/bin/pip install --no-cache-dir --constraint constraints.txt '.[opensearch]'
 
 FROM python:3.11-slim-bookworm
 # LightGBM, which `molva train` uses, links to the system's OpenMP library.

@@ -1,4 +1,5 @@
 # Kafka, two workers, the query service, Prometheus and Grafana on one machine. Every port is published on loopback only.
+# To serve from OpenSearch: docker compose --env-file ops/compose-opensearch.env up --build
 name: molva
 
 x-molva: &molva
@@ -7,11 +8,13 @@ x-molva: &molva
   stop_grace_period: 30s
   depends_on:
     kafka: { condition: service_healthy }
+    opensearch: { condition: service_healthy, required: false }
 
 x-settings: &settings
   MOLVA_KAFKA_BROKERS: kafka:19092
   MOLVA_KAFKA_PARTITIONS: "4"
   MOLVA_SERVICE_HOST: 0.0.0.0
+  MOLVA_OPENSEARCH_URL: ${SERVE_FROM_OPENSEARCH:-}
 
 x-patience: &patience
   interval: 10s
@@ -51,6 +54,21 @@ services:
     healthcheck:
       <<: *patience
       test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+
+  opensearch:
+    image: opensearchproject/opensearch:3.5.0
+    profiles: [opensearch]
+    restart: unless-stopped
+    ports: ["127.0.0.1:9200:9200"]
+    volumes: [opensearch:/usr/share/opensearch/data]
+    environment:
+      discovery.type: single-node
+      OPENSEARCH_JAVA_OPTS: -Xms1g -Xmx1g
+      DISABLE_SECURITY_PLUGIN: "true" # whoever reaches its port can read and change every document
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+    healthcheck:
+      <<: *patience
+      test: [CMD, curl, --silent, --fail, "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=5s"]
 
   worker-1:
     <<: *worker
@@ -104,6 +122,7 @@ services:
 
 volumes:
   kafka:
+  opensearch:
   worker-1:
   worker-2:
   serve:
