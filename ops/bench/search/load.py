@@ -43,7 +43,7 @@ _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 def run(work: Path, folder: Path, size: int, queries: list[Query], quick: bool) -> dict[str, float]:
     isolated(_store_ratings, work, folder)
     heads, stop = [f"o{n}" for n in range(objects_for(size))], threading.Event()
-    searches, ratings = list(map(_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
+    searches, ratings = list(map(search_path, queries)), [f"/v1/ratings?ids={head}" for head in heads]
     with running(folder) as system, ThreadPoolExecutor(1) as pool:
         post(system, "objects", [ndjson({"id": head, "name": f"Place {head}"}) for head in heads])
         post(system, "reviews", [_event(next(batches(work, Cost()))[0])])  # the worker loads its kernels
@@ -91,7 +91,7 @@ def _event(review: ReviewDocument) -> bytes:
     return ndjson(event)
 
 
-def _path(query: Query) -> str:
+def search_path(query: Query) -> str:
     given = {"q": query.text, "source": query.source, "object": query.object_id}
     given["rating"] = f"{query.least_rating}.." if query.least_rating else None
     return "/v1/search?" + urlencode({name: value for name, value in given.items() if value})
