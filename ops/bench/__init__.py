@@ -13,3 +13,4 @@ class Options:
     files: list[str] = field(default_factory=list)  # the user's own input, in place of the generated one
     peer: bool = True
     partitions: int = 2  # per topic, where a benchmark runs the whole system
+    opensearch: bool = False  # whether the fault benchmark serves from OpenSearch

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ops.cli import run
+from ops.local.opensearch import installed_home
 
 
 @pytest.mark.kafka
@@ -37,3 +38,19 @@ def test_the_pipeline_takes_a_users_files_and_counts_the_broker(tmp_path, capsys
     cpu = {name: seconds for name, seconds in figures.items() if name.startswith("cpu_s_")}
     assert cpu["cpu_s_kafka"] > 0 and figures["events_per_cpu_s"] == pytest.approx(3 / sum(cpu.values()), rel=0.01)
     assert 0 < figures["disk_mb_kafka"] < figures["disk_mb"]
+
+
+@pytest.mark.kafka
+@pytest.mark.opensearch
+@pytest.mark.skipif(not installed_home(), reason="needs OpenSearch: set OPENSEARCH_HOME")
+def test_the_sink_writes_what_the_loader_does_and_two_sinks_share_the_reviews(capsys):
+    assert run(["bench", "opensearch", "--quick"]) == 0
+    figures = json.loads(capsys.readouterr().out)
+    shares = figures["sink_0_reviews"], figures["sink_1_reviews"]
+    assert sum(shares) == figures["size"] and min(shares) > 0.4 * figures["size"]
+    assert figures["compared_documents"] > figures["compared_reviews"] > 0
+
+
+def test_only_the_fault_benchmark_takes_the_opensearch_flag(capsys):
+    assert run(["bench", "search", "--opensearch"]) == 2
+    assert "--opensearch is for `molva bench faults`" in capsys.readouterr().err

@@ -7,7 +7,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 from ops.bench import Options
@@ -19,7 +19,10 @@ from ops.recovery.verify import verify
 from streams.runtime.reader import Reader
 from topics.catalogue import DEAD_LETTERS
 
-FAULTS: dict[str, tuple[Callable[[Rig, Child], None], str]] = {
+Faults = dict[str, tuple[Callable[[Any, Child], None], str]]
+"""By name, the rig's method that strikes and the role of its victim."""
+
+FAULTS: Faults = {
     "kill_worker": (Rig.kill, "worker"),
     "kill_replica": (Rig.kill, "replica"),
     "kill_broker": (Rig.kill, "broker"),
@@ -35,24 +38,41 @@ FAULTS: dict[str, tuple[Callable[[Rig, Child], None], str]] = {
 if sys.platform == "linux":  # elsewhere the limits of a running process cannot be changed
     FAULTS |= {"full_disk_worker": (Rig.fill_disk, "worker"), "full_disk_replica": (Rig.fill_disk, "replica")}
 
+_REPLACED_WITH_OPENSEARCH = ("pause_worker", "wipe_replica", "damage_replica", "full_disk_replica")
+"""There a worker is paused in mid-bulk, and the nodes hold what a replica would."""
+
 SIZE, QUICK_SIZE = 30, len(FAULTS)
 
 
-def schedule(rng: random.Random) -> Iterator[str]:
-    """Each kind comes once before any comes again."""
-    while True:
-        yield from rng.sample(list(FAULTS), len(FAULTS))
+def schedule(rng: random.Random, *groups: Faults) -> Iterator[str]:
+    """Each kind comes once before any comes again, a group at a time."""
+    for group in cycle(groups):
+        yield from rng.sample(list(group), len(group))
 
 
 def run(options: Options) -> dict[str, object]:
+    per_round = 5 if options.quick else 20
+    if not options.opensearch:
+        rig = Rig(options.scratch, options.partitions, options.seed)
+        return _run(options, rig, Load(rig, options.seed, per_round), FAULTS)
+    from ops.bench.faults.opensearch import OPENSEARCH_FAULTS, OpenSearchRig  # its client is an optional extra
+    from ops.local.opensearch import local_cluster
+
+    others = {name: fault for name, fault in FAULTS.items() if name not in _REPLACED_WITH_OPENSEARCH}
+    with local_cluster(2, heap_mb=512) as cluster:
+        own = OpenSearchRig(options.scratch, options.partitions, options.seed, cluster)
+        own.delete_for_good = (load := Load(own, options.seed, per_round)).delete_for_good
+        return _run(options, own, load, OPENSEARCH_FAULTS, others) | own.counts
+
+
+def _run(options: Options, rig: Rig, load: Load, *groups: Faults) -> dict[str, object]:
     rng, began, recoveries = random.Random(options.seed), time.monotonic(), defaultdict(list)
-    rig = Rig(options.scratch, partitions=options.partitions, seed=options.seed)
-    load = Load(rig, options.seed, reviews_per_round=5 if options.quick else 20)
+    faults = {name: fault for group in groups for name, fault in group.items()}
     try:
         rig.start()
         load.start()
-        for number, name in enumerate(islice(schedule(rng), options.size), 1):
-            strike, role = FAULTS[name]
+        for number, name in enumerate(islice(schedule(rng, *groups), options.size), 1):
+            strike, role = faults[name]
             victim = rng.choice(rig.roles[role])
             time.sleep(0.5 + rng.random())
             strike(rig, victim)
@@ -81,7 +101,7 @@ def run(options: Options) -> dict[str, object]:
         "unplanned_exits": rig.unplanned_exits,
         "recovery_median_s": statistics.median(times),
         "recovery_max_s": times[-1],
-        **{f"recovery_max_s_{name}": max(recoveries[name]) for name in FAULTS if name in recoveries},
+        **{f"recovery_max_s_{name}": max(recoveries[name]) for name in faults if name in recoveries},
         "wall_s": time.monotonic() - began,
     }
 
@@ -98,20 +118,23 @@ def _audit(rig: Rig, load: Load, options: Options) -> dict[str, list[Any]]:
         + [(kinds, row["id"]) for kinds in ("reviews", "pages") for row in served[kinds]]
     )
     versions = {review["id"]: review["updated_at"] for review in served["reviews"]}
+    newest = {(kinds, key): event for kinds, events in load.newest.items() for key, event in events.items()}
     lost: list[Any] = [
-        (kinds, key)
-        for kinds, events in load.newest.items()
-        for key, event in events.items()
-        if ((kinds, key) in held) == ("deleted" in event) or (key in versions and versions[key] != event["updated_at"])
+        record
+        for record, event in newest.items()
+        if "deleted" not in event
+        and (record not in held or versions.get(record[1], event["updated_at"]) != event["updated_at"])
     ]
     letters = _dead_letters(rig)
     reports = [verify(rig.settings, replica, options.scratch, 80) for replica in rig.replicas]
     return {
         "lost": lost + sorted(load.bad_events - letters.keys()),
         "doubled": [key for counted in (held, letters) for key, times in counted.items() if times > 1],
+        "revived": [record for record, event in newest.items() if "deleted" in event and record in held],
         "false_alarms": rig.false_alarms,
         "replica_differences": [kinds for kinds in served if served[kinds] != exports[1][kinds]],
         "verify_differences": [difference for report in reports for difference in report.differences.items()],
+        **rig.findings(),
     }
 
 

@@ -3,6 +3,7 @@
 import random
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
@@ -36,7 +37,7 @@ class Load(threading.Thread):
         self.finish, self.abandon = threading.Event(), threading.Event()
         self.newest: dict[str, dict[str, dict[str, Any]]] = {"reviews": {}, "objects": {}, "pages": {}}
         self.bad_events: set[bytes] = set()
-        self.counts = Counter[str]()
+        self.counts, self._gone = Counter[str](), set[str]()
 
     def run(self) -> None:
         for number in count():
@@ -45,6 +46,12 @@ class Load(threading.Thread):
             if self.finish.wait(0.5):
                 self.counts["rounds"] = number + 1
                 return
+
+    def delete_for_good(self, keys: Sequence[str]) -> None:
+        """Delete reviews and never write them again, so that no later write can cover up their revival."""
+        with self._writing:
+            self._gone.update(own := [key for key in keys if key in self.newest["reviews"]])
+            self._post("reviews", [{"id": key, "deleted": True} for key in own])
 
     def _round(self, number: int) -> None:
         self._post("reviews", [self._review() for _ in range(self._reviews)])
@@ -73,9 +80,8 @@ class Load(threading.Thread):
 
     def _review(self) -> dict[str, Any]:
         rng, fate = self._rng, self._rng.random()
-        if fate < 0.3 and self._made:
-            key = f"r{rng.randrange(self._made)}"
-        else:
+        key = f"r{rng.randrange(self._made)}" if fate < 0.3 and self._made else None
+        if not key or key in self._gone:
             key, self._made = f"r{self._made}", self._made + 1
         if fate < 0.08:
             return {"id": key, "deleted": True}

@@ -8,8 +8,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -53,14 +53,16 @@ class Rig:
         self.writing = threading.Lock()  # the load holds it for each round
         self._probes, self._last_seen = 0, "nothing"
 
-    def _child(self, name: str, command: str) -> Child:
+    def settings_of(self, name: str) -> Settings:
         port = self._ports[name]
-        own = self.settings.overlay(
+        return self.settings.overlay(
             storage={"data": name},
             worker={"member": name, "metrics_port": port},
             service={"port": port, "after_seconds": 80},
         )
-        log, environment = self._folder / f"{name}.log", {HANDOVER: json.dumps(own.values)}
+
+    def _child(self, name: str, command: str) -> Child:
+        log, environment = self._folder / f"{name}.log", {HANDOVER: json.dumps(self.settings_of(name).values)}
         return Child(name, [sys.executable, "-P", "-m", "ops", command], environment, log, folder=self._folder)
 
     def start(self) -> None:
@@ -126,8 +128,13 @@ class Rig:
         return all(own == names for own in owners)
 
     def _owners(self) -> list[set[str]]:
-        steps = [step for step in self.replicas[0].get("/v1/status")["stages"] if step["role"] == "stage"]
+        """Of each stage, and of each sink that the workers run."""
+        steps = [one for one in self.replicas[0].get("/v1/status")["stages"] if one["role"] == "stage" or one["group"]]
         return [{owner["name"] for owner in step["owners"] if owner["partitions"]} for step in steps]
+
+    def findings(self) -> dict[str, list[str]]:
+        """What is wrong at the end and shows in no replica's answers, by kind."""
+        return {}
 
     # Each fault returns once its cause is gone. Signals go through the child's own handle, never to a bare pid.
 
@@ -191,11 +198,17 @@ class Rig:
         return [max(partition.glob("*.log")) for partition in partitions]
 
     def pause(self, child: Child) -> None:
+        with self.paused(child):
+            pass
+
+    @contextmanager
+    def paused(self, child: Child) -> Iterator[None]:
         """Suspend a worker, and resume it after the other worker has taken its partitions and committed."""
         assert child.process
         child.process.send_signal(signal.SIGSTOP)
         self.until(lambda: all(owners and child.name not in owners for owners in self._owners()), "a take-over")
         self.until(self.flowing, "the other worker")
+        yield
         child.process.send_signal(signal.SIGCONT)
 
     def fill_disk(self, child: Child) -> None:
