@@ -4,6 +4,7 @@ from typing import Protocol
 
 from sinks.documents.reader import DocumentReader
 from sinks.identity.reader import Identity
+from sinks.links.backlinks import LinkReader
 from sinks.search.errors import Deadline
 from sinks.search.searcher import IndexState, Searcher
 
@@ -15,6 +16,7 @@ class Backend(Protocol):
         """Without `scans`, the reader is only for records by id, and may be cheaper."""
 
     def identity(self) -> Identity: ...
+    def links(self) -> LinkReader: ...
     def searcher(self, deadline: Deadline) -> Searcher: ...
 
     def index_state(self) -> IndexState:

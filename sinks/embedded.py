@@ -7,6 +7,8 @@ from sinks.documents.reader import DocumentReader
 from sinks.documents.sink import DocumentSink
 from sinks.identity.reader import Identity
 from sinks.identity.sink import IdentitySink
+from sinks.links.backlinks import LinkReader
+from sinks.links.sink import LinkSink
 from sinks.search.errors import Deadline
 from sinks.search.index.index import Index
 from sinks.search.query import finder
@@ -31,6 +33,9 @@ class EmbeddedBackend:
 
     def identity(self) -> Identity:
         return cast(IdentitySink, self._sinks["identity"]).read()
+
+    def links(self) -> LinkReader:
+        return cast(LinkSink, self._sinks["links"]).shared_view()
 
     def searcher(self, deadline: Deadline) -> Searcher:
         return _SnapshotSearcher(self._documents.search.read(), deadline)

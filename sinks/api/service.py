@@ -15,6 +15,7 @@ from sinks.backend import Backend
 from sinks.documents.reader import DocumentReader
 from sinks.embedded import EmbeddedBackend
 from sinks.identity.reader import Identity
+from sinks.links.backlinks import LinkReader
 from sinks.search.settings import SearchSettings
 from sinks.sink import Sink
 from topics.errors import Refused
@@ -81,6 +82,10 @@ class Service:
 
     def identity(self) -> Identity:
         return self.backend.identity()
+
+    def links(self) -> LinkReader:
+        """For the calling thread alone."""
+        return self.backend.links()
 
     async def read(self, reading: Callable[P, S], *args: P.args, **kwargs: P.kwargs) -> S:
         """From a coroutine, read a few rows. A thread would cost more than that, unless they come over the network."""

@@ -2,7 +2,7 @@
 
 from prometheus_client import Counter, Gauge
 
-RUNS = Gauge("molva_link_runs", "Sorted runs that a read of backlinks consults.", multiprocess_mode="mostrecent")
+RUNS = Gauge("molva_link_runs", "Sorted runs of RocksDB that a backlink read consults.", multiprocess_mode="mostrecent")
 SECONDS = Gauge("molva_rank_generation_seconds", "Time that the last generation took.", multiprocess_mode="mostrecent")
 BUILT_AT = Gauge(
     "molva_rank_generation_timestamp_seconds", "When the serving generation was built.", multiprocess_mode="mostrecent"

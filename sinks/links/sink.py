@@ -1,30 +1,35 @@
 """A replica's links, by source and by target, and the rank generation that it serves."""
 
 import threading
+import time
 from datetime import datetime
 from typing import Any
 
 from processors.state.store import Store
 from sinks.links.metrics import BUILT_AT, RUNS, SECONDS
-from sinks.links.reverse.keys import KeyChanges
-from sinks.links.reverse.tree import MergeTree
-from sinks.links.sources import Edit, SourceSink, links_of
+from sinks.links.reverse import ReverseTables
+from sinks.links.sources import Edit, SourceSink
 from sinks.links.view import LinkView
-from topics.errors import Unavailable
 from topics.settings import Settings
 
-# Small blocks and few level-0 files, since a read wants one small row and seeks it in each of those files.
-_ROCKSDB = {"block_based_table_factory": "{block_size=8192}", "level0_file_num_compaction_trigger": "4"}
+_ROCKSDB = {
+    "block_based_table_factory": "{block_size=8192}",  # a read unpacks one block of each sorted run for a few rows
+    "bottommost_compression": "kZSTD",  # URLs shrink far more than with LZ4, and most of them lie in the last level
+    "bottommost_compression_opts": "{level=1;enabled=true}",
+}
+_LEVELS = 7
+_MOST_FILES = 16  # in level 0. From 20 on RocksDB delays writes itself, and a delayed write holds the GIL
+_PAUSES, _PAUSE_SECONDS = 50, 0.1
 
 
 class LinkSink(SourceSink):
-    layout = 2
+    layout = 3
 
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
         store.db.set_options(_ROCKSDB)
         self._views: dict[int, LinkView] = {}  # by thread
-        self.reverse = MergeTree(store, self.tables)
+        self._reverse = ReverseTables(self.tables)
         self._load_ranks()
 
     def read(self) -> LinkView:
@@ -41,10 +46,7 @@ class LinkSink(SourceSink):
         self._load_ranks()
 
     def edited(self, edits: list[Edit]) -> None:
-        changes = KeyChanges(self._sites)
-        for source, old, new in edits:
-            changes.replace(source, links_of(old), new)
-        self.reverse.add(changes.chunks())
+        self._reverse.apply(edits)
 
     def _load_ranks(self) -> None:
         if self.generations.load() and (generation := self.generations.current):
@@ -52,19 +54,21 @@ class LinkSink(SourceSink):
             BUILT_AT.set(datetime.fromisoformat(generation.summary.built_at).timestamp())
 
     def maintain(self) -> bool:
-        more, self._views = self.reverse.maintain(), {}  # an open view pins the files that a merge has replaced
-        RUNS.set(len(self.reverse.manifest.runs))
-        return more
+        """Hold the next batch back while compaction is behind, so that a bulk load slows down and reads do not."""
+        self._views = {}  # an open view pins the files that a compaction has replaced
+        for _ in range(_PAUSES):
+            if self._files(0) < _MOST_FILES:
+                break
+            time.sleep(_PAUSE_SECONDS)
+        RUNS.set(self._files(0) + sum(bool(self._files(level)) for level in range(1, _LEVELS)))
+        return False
+
+    def _files(self, level: int) -> int:
+        return int(self.store.db.property_value(f"rocksdb.num-files-at-level{level}"))
 
     def close(self) -> None:
         self._views = {}
-        self.reverse.close()
-        try:
-            super().close()
-        except Unavailable:
-            # Once its background work is cancelled RocksDB refuses the last flush, but closes, and its log has it all.
-            if not self.reverse.reclaimer.cancelled:
-                raise
+        super().close()
 
 
 SINK = LinkSink

@@ -1,6 +1,6 @@
 """The forward link table: each source page's links in one compressed row, with the seeds, rules and ranks.
 
-Replicas and the rank job both keep these tables. A replica adds the reverse table.
+Replicas and the rank job both keep these tables. A replica adds the reverse tables.
 """
 
 import heapq

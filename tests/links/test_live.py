@@ -78,6 +78,20 @@ def test_backlinks_page_through_a_site_a_host_and_a_page(local):
     assert (first["total"], [site["links"] for site in first["sites"] + rest["sites"]]) == (3, [6, 4, 4])
 
 
+def test_referring_sites_are_counted_exactly_and_paged_by_size(local):
+    sizes = {f"s{n}.test": (1, 1, 1, 2, 11)[n % 5] for n in range(1250)}
+    import_edges(local, [(site, f"shop.test/{n}") for site, size in sizes.items() for n in range(size)])
+    local.settle()
+    for answer in (local.get("/v1/backlinks", site="shop.test"), local.get("/v1/sites/shop.test")):
+        assert (answer["referring_sites"], answer["referring_sites_capped"]) == (1250, False)
+    found, cursor = [], None
+    while cursor or not found:
+        answer = local.get("/v1/backlinks/sites", site="shop.test", sort="links", limit=125, cursor=cursor)
+        found, cursor = found + [(site["site"], site["links"]) for site in answer["sites"]], answer["next"]
+    assert found == sorted(sizes.items(), key=lambda pair: (-pair[1], pair[0]))
+    assert refusal(local.get, "/v1/backlinks/sites", site="shop.test", sort="links", cursor="s1.test")[0] == 400
+
+
 @pytest.mark.parametrize(
     ("query", "named"),
     [

@@ -23,6 +23,7 @@ from topics.kafka.provision import retired_topics
 from topics.settings import KafkaSettings
 
 RELEASE = "08d9001cdb38d1000be38f6aa0040f7643200867"  # format 1
+EDGES = {"source": "http://notes.test/", "links": [{"target": "tea.test/a"}, {"target": "tea.test/b", "anchor": "чай"}]}
 
 pytestmark = pytest.mark.kafka
 
@@ -57,6 +58,11 @@ def exports(api):
     return {kinds: [[row[f] for f in names] for row in api.items(f"/v1/{kinds}")] for kinds, names in fields.items()}
 
 
+def backlinks(api):
+    first = api.get("/v1/backlinks", site="tea.test", limit=1)
+    return first, api.get("/v1/backlinks/sites", site="tea.test"), list(api.items("/v1/links"))
+
+
 def test_up_takes_over_the_data_directory_of_the_release(tmp_path, release):
     events = world.history(5, size=20)
     with running(release, tmp_path / "data") as old:
@@ -64,9 +70,13 @@ def test_up_takes_over_the_data_directory_of_the_release(tmp_path, release):
         old.publish("pages", [page(f"http://cakes.test/{n}", fetched_at=f"2024-01-0{n}") for n in (1, 2, 3)])
         old.settle()
         old.request("POST", f"/v1/reviews/{quote(FOUND)}/erasure", b"")
-        before = exports(old)
+        old.request("POST", "/v1/links", json.dumps(EDGES).encode())
+        before, linked = exports(old), backlinks(old)
+        assert linked[0]["total"] == 2
     with running(ROOT, tmp_path / "data") as new:
         assert exports(new) == before
+        assert backlinks(new) == linked
+        assert new.get("/v1/backlinks", site="tea.test", cursor=linked[0]["next"])["links"][0]["anchor"] == "чай"
         assert not new.search("zanzibarov", "page")
         eventually(lambda: not [*tmp_path.glob("data/*/stages/normalize-*"), *tmp_path.glob("data/*/sinks/search")])
         new.delete("pages", "http://cakes.test/3")

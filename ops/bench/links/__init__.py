@@ -1,6 +1,6 @@
-"""The reverse-link table beside an indexed SQLite table, and a rank generation over it.
+"""The link tables beside an SQLite table that is clustered by target, and a rank generation over them.
 
-Rates are per CPU-second of the whole process, RocksDB's own threads included. Writes include all merging, until the
+Rates are per CPU-second of the whole process, RocksDB's own threads included. Writes include all compaction, until the
 table is at rest. A read takes every link to one site from other sites, for sites drawn evenly from all.
 The compared tables lie in shared memory if it has room, which spares SQLite an hour of waiting for a slow disk.
 Above 50 million links, the comparison and the generation are made at 50 million, and Molva alone takes the full size.
@@ -31,12 +31,12 @@ from ops.bench.links.web import BATCH_PAGES, Batch, Web
 from ops.files.edges import read_by_source
 from ops.files.reader import Rejections
 from processors.state.store import Store
+from processors.state.table import Tables
 from processors.urls import site_of
 from sinks.job import JOB_STORAGE, Flow
-from sinks.links.reverse import runs
-from sinks.links.reverse.keys import LINK
+from sinks.links.backlinks import Selection
+from sinks.links.reverse import BACKLINKS
 from sinks.links.sink import LinkSink
-from sinks.links.view import Selection
 from sinks.rank.sink import RankSink
 from topics.catalogue import LINKS, RANK_INPUTS, RANKS
 from topics.internal.links import RankRequest
@@ -47,7 +47,7 @@ from topics.topic import Message
 SIZE, QUICK_SIZE = 50_000_000, 30_000
 
 _READ_SITES, _FIRST_PAGE = 20_000, 100
-_SHARED_MEMORY, _SQLITE_BYTES, _SPARE_BYTES = Path("/dev/shm"), 350, 4 * 2**30
+_SHARED_MEMORY, _SQLITE_BYTES, _SPARE_BYTES = Path("/dev/shm"), 300, 4 * 2**30
 
 
 class LinkTable(Protocol):
@@ -68,20 +68,22 @@ class MolvaLinks:
         self.sink.maintain()
 
     def rest(self) -> None:
-        self.sink.maintain()  # lets go of the last reads' view, which would go on showing the unmerged runs
-        self.sink.reverse.merge_all()
-        self.sink.store.db.flush()
+        """Wait for the compactions that RocksDB starts by itself. None is forced."""
+        self.sink.maintain()  # lets go of the last reads' view, which pins replaced files
+        (db := self.sink.store.db).flush()
+        while any(map(db.property_int_value, ("rocksdb.compaction-pending", "rocksdb.num-running-compactions"))):
+            time.sleep(0.1)
 
     def read(self, site: str) -> Sequence[Any]:
-        return self.sink.shared_view().backlinks(Selection.site(site), sys.maxsize - 1)[0]
+        return self.sink.shared_view().backlinks(Selection(site), sys.maxsize - 1)[0]
 
     def count(self) -> int:
-        return self.sink.read().reverse.weight(LINK)
+        return sum(1 for _ in Tables(self.sink.store).table(BACKLINKS).scan())
 
     def first_page(self, site: str) -> float:
         """The milliseconds that GET /v1/backlinks spends in the tables."""
-        began, view, selection = time.perf_counter(), self.sink.shared_view(), Selection.site(site)
-        view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.first_referrers(site)
+        began, view, selection = time.perf_counter(), self.sink.shared_view(), Selection(site)
+        view.backlinks(selection, _FIRST_PAGE), view.total(selection), view.count_referrers(site)
         return 1000 * (time.perf_counter() - began)
 
     def close(self) -> None:
@@ -154,7 +156,7 @@ def _side(side: str, options: Options) -> dict[str, Any]:
         "answers": digest(pack([links, *(sorted(map(_fields, table.read(site))) for site in sample[:2000])])),
     }
     if isinstance(table, MolvaLinks):
-        figures |= _own_figures(table, sites, sample, links)
+        figures |= _own_figures(table, sites, sample)
         if links <= SIZE:  # larger runs are for the table's rates
             figures |= _rank_figures(table, options, sample)
     table.close()
@@ -188,18 +190,14 @@ def _fields(link: Any) -> tuple[str, ...]:
     return link if isinstance(link, tuple) else msgspec.structs.astuple(link)
 
 
-def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str], links: int) -> dict[str, Any]:
-    sink, view = table.sink, table.sink.read()
-    totals = {site: view.total(Selection.site(site)) for site in (sites[0], *sample[:2000])}
+def _own_figures(table: MolvaLinks, sites: list[str], sample: list[str]) -> dict[str, Any]:
+    view = table.sink.read()
+    totals = {site: view.total(Selection(site)) for site in (sites[0], *sample[:2000])}
     agree(all(len(table.read(site)) == totals[site] for site in sample[:200]), "totals differ from the links listed")
     small = min(totals, key=lambda site: abs(totals[site] - 50))
-    prefixes = [runs.run_prefix(run.id) + LINK for run in view.reverse.manifest.runs]
-    reverse = sum(
-        len(key) + len(value) for start in prefixes for key, value in sink.store.scan(start, start + runs.END)
-    )
     return {
-        "reverse_bytes_per_link": reverse / links,
         "largest_site_backlinks": totals[sites[0]],
+        "largest_site_referrers": view.count_referrers(sites[0]),
         "first_page_largest_ms": statistics.median(table.first_page(sites[0]) for _ in range(50)),
         "first_page_of_50_ms": statistics.median(table.first_page(small) for _ in range(50)),
     }

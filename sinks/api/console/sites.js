@@ -30,7 +30,7 @@ async function oneSite(name, query) {
   const [site, links, referring] = await Promise.all([
     get(["sites", name]),
     get("backlinks", { site: name, limit: 50, cursor: query.cursor }),
-    get(["backlinks", "sites"], { site: name, limit: 15 }),
+    get(["backlinks", "sites"], { site: name, sort: "links", limit: 15 }),
   ]);
   const topics = Object.entries(site.topics).toSorted((a, b) => b[1] - a[1]);
   const topic = ([title, score]) =>

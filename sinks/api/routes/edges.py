@@ -9,9 +9,8 @@ from processors.rank.edges import read_address, read_links
 from sinks.api.http.batches import Batch, Rejected, RejectedLines, numbered_events
 from sinks.api.route import Listing, Paging, Problem, Route
 from sinks.api.service import Receipt, Service
+from sinks.links.backlinks import Backlink
 from sinks.links.metrics import SKIPPED
-from sinks.links.reverse.keys import Backlink
-from sinks.links.sink import LinkSink
 from topics.errors import Refused
 from topics.events import parse_json
 
@@ -35,7 +34,7 @@ async def import_links(service: Service, query: Batch, body: bytes) -> ImportRec
 def links(service: Service, query: Paging) -> Listing[Backlink]:
     """All links, by source. A page of the listing ends with a whole source, so it may exceed the limit."""
     found: list[Backlink] = []
-    for source, own in service.sink(LinkSink).read().pages(query.cursor or ""):
+    for source, own in service.links().pages(query.cursor or ""):
         if own and len(found) >= query.limit:
             return Listing(found, found[-1].source)
         found += [Backlink(source, link.target, link.anchor, link.rel) for link in own]

@@ -1,17 +1,16 @@
 """Who links here."""
 
 import base64
+import re
 from typing import Annotated
 
 import msgspec
 
 from processors.rank.edges import read_address, read_site
 from processors.urls import host_of, site_of_host
-from sinks.api.route import Paging, Problem, Route, first_page
+from sinks.api.route import Paging, Problem, Route
 from sinks.api.service import Service
-from sinks.links.reverse.keys import Backlink
-from sinks.links.sink import LinkSink
-from sinks.links.view import Referrer, Selection
+from sinks.links.backlinks import Backlink, Referrer, ReferrerOrder, Selection
 
 
 class LinkTarget(Paging):
@@ -22,14 +21,15 @@ class LinkTarget(Paging):
 
 class Backlinks(msgspec.Struct):
     total: int
-    referring_sites: Annotated[int | None, msgspec.Meta(description="Of a whole site, counted up to 1000.")]
-    referring_sites_capped: bool
+    referring_sites: Annotated[int | None, msgspec.Meta(description="Of a whole site.")]
+    referring_sites_capped: Annotated[bool, msgspec.Meta(description="Always false: the count is exact.")]
     links: list[Backlink]
     next: str | None
 
 
 class ReferredSite(Paging, kw_only=True):
     site: str
+    sort: Annotated[ReferrerOrder, msgspec.Meta(description="By name, or with the most links first.")] = "site"
 
 
 class Referrers(msgspec.Struct):
@@ -40,44 +40,57 @@ class Referrers(msgspec.Struct):
 
 def backlinks(service: Service, query: LinkTarget) -> Backlinks:
     """The links to a site or host from other sites, or to one page from other pages."""
-    selection, site = _select(query)
+    selection, reader = _select(query), service.links()
     try:
         after = selection.stem + base64.b64decode(f"{query.cursor}==", b"-_") if query.cursor else b""
         after.decode()
     except ValueError:
-        raise Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor") from None
-    view = service.sink(LinkSink).shared_view()
-    links, last = view.backlinks(selection, query.limit, after)
-    referrers, capped = view.first_referrers(site) if site else (None, False)
+        raise _bad_cursor() from None
+    links, last = reader.backlinks(selection, query.limit, after)
     return Backlinks(
-        view.total(selection),
-        referrers,
-        capped,
+        reader.total(selection),
+        reader.count_referrers(selection.site) if selection == Selection(selection.site) else None,
+        False,
         links,
         base64.urlsafe_b64encode(last.removeprefix(selection.stem)).decode().rstrip("=") if last else None,
     )
 
 
 def referring_sites(service: Service, query: ReferredSite) -> Referrers:
-    """The other sites that link to a site, by name, with the number of links from each."""
-    site, view = read_site(query.site), service.sink(LinkSink).shared_view()
-    page = first_page(view.referrers(site, query.cursor or ""), query.limit, lambda referrer: referrer.site)
-    return Referrers(None if query.cursor else view.count_referrers(site), page.items, page.next)
+    """The other sites that link to a site, with the number of links from each."""
+    site, reader = read_site(query.site), service.links()
+    found, cursor = reader.referrers(site, query.sort, query.limit + 1, _last_referrer(query)), None
+    if len(found) > query.limit:
+        last = found[query.limit - 1]
+        cursor = last.site if query.sort == "site" else f"{last.links}/{last.site}"
+    return Referrers(None if query.cursor else reader.count_referrers(site), found[: query.limit], cursor)
 
 
-def _select(query: LinkTarget) -> tuple[Selection, str | None]:
-    """The links asked for, and their site if they are all of its links."""
+def _last_referrer(query: ReferredSite) -> Referrer | None:
+    if not query.cursor:
+        return None
+    if query.sort == "site":
+        return Referrer(query.cursor, 0, 0)
+    if not (found := re.fullmatch(r"([1-9][0-9]{0,11})/(.+)", query.cursor)):
+        raise _bad_cursor()
+    return Referrer(found[2], int(found[1]), 0)
+
+
+def _bad_cursor() -> Problem:
+    return Problem(400, "cursor: not the `next` of an earlier answer", parameter="cursor")
+
+
+def _select(query: LinkTarget) -> Selection:
     if (query.site is None and query.host is None) == (query.url is None):
         raise Problem(400, "site, url: give one of the two")
     if query.url is not None:
-        return Selection.page(read_address(query.url, "url")), None
+        return Selection.page(read_address(query.url, "url"))
     if query.host is None:
-        site = read_site(query.site)
-        return Selection.site(site), site
+        return Selection(read_site(query.site))
     host = host_of(read_address(query.host, "host"))
     if query.site is not None and read_site(query.site) != site_of_host(host):
         raise Problem(400, f"host: {host} is not part of {query.site}", parameter="host")
-    return Selection.host(site_of_host(host), host), None
+    return Selection(site_of_host(host), host)
 
 
 ROUTES = [Route("GET", "/v1/backlinks", backlinks), Route("GET", "/v1/backlinks/sites", referring_sites)]

@@ -7,8 +7,8 @@ import msgspec
 from processors.rank.edges import read_seeds, read_topic
 from sinks.api.route import Query, Read, Route
 from sinks.api.service import Receipt, Service
+from sinks.links.backlinks import Selection
 from sinks.links.sink import LinkSink
-from sinks.links.view import Selection
 from topics.internal.links import Seeds
 
 _WARNINGS = 100
@@ -45,16 +45,16 @@ async def _replace(service: Service, subject: str, given: list[str]) -> SeedRece
     sites = await asyncio.to_thread(read_seeds, given)
     state = {"value": {"sites": sites}} if sites else {"deleted": True}
     receipt = await service.publish_one("decision", {"id": f"seeds/{subject}", **state})
-    unknown = await asyncio.to_thread(_unknown, service.sink(LinkSink), sites)
+    unknown = await asyncio.to_thread(_unknown, service, sites)
     warnings = [f"{site} has no backlinks and no rank yet; is it spelt right?" for site in unknown[:_WARNINGS]]
     if len(unknown) > _WARNINGS:
         warnings.append(f"{len(unknown) - _WARNINGS} more sites have no backlinks and no rank yet")
     return SeedReceipt(**msgspec.structs.asdict(receipt), warnings=warnings)
 
 
-def _unknown(sink: LinkSink, sites: list[str]) -> list[str]:
-    view, generation = sink.read(), sink.generations.current
-    return [site for site in sites if not (view.total(Selection.site(site)) or (generation and generation.site(site)))]
+def _unknown(service: Service, sites: list[str]) -> list[str]:
+    reader, generation = service.links(), service.sink(LinkSink).generations.current
+    return [site for site in sites if not (reader.total(Selection(site)) or (generation and generation.site(site)))]
 
 
 ROUTES = [

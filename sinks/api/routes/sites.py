@@ -9,9 +9,9 @@ from processors.rank.edges import read_address, read_site
 from processors.rank.results import Farm
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
+from sinks.links.backlinks import Selection
 from sinks.links.generation import Generation, RankedSite, Summary
 from sinks.links.sink import LinkSink
-from sinks.links.view import Selection
 from topics.graph import RANK
 from topics.internal.links import RankRequest
 
@@ -38,7 +38,7 @@ class TopicPlaces(Places):
 class Site(RankedSite, kw_only=True):
     backlinks: int
     referring_sites: int
-    referring_sites_capped: bool
+    referring_sites_capped: Annotated[bool, msgspec.Meta(description="Always false: the count is exact.")]
     generation: int | None
 
 
@@ -66,17 +66,15 @@ class RankedPage(msgspec.Struct):
 
 def site(service: Service, query: BySite) -> Site:
     """A site's live link counts, and its ranks once a generation has seen it."""
-    name, sink = read_site(query.site), service.sink(LinkSink)
-    view, generation = sink.shared_view(), sink.generations.current
-    ranked, backlinks = generation.site(name) if generation else None, view.total(Selection.site(name))
+    name, reader, generation = read_site(query.site), service.links(), service.sink(LinkSink).generations.current
+    ranked, backlinks = generation.site(name) if generation else None, reader.total(Selection(name))
     if not ranked and not backlinks:
         raise Problem(404, f"No link leads to {name}, and it has not been ranked.")
-    referrers, capped = view.first_referrers(name)
     return Site(
         **msgspec.structs.asdict(ranked or RankedSite(site=name)),
         backlinks=backlinks,
-        referring_sites=referrers,
-        referring_sites_capped=capped,
+        referring_sites=reader.count_referrers(name),
+        referring_sites_capped=False,
         generation=generation.summary.generation if generation else None,
     )
 
