@@ -77,7 +77,8 @@ JOBS = [RANK, CLUSTERING]  # settling does not wait for them
 
 SINKS = [
     Node("documents", reads=(t.DOCUMENTS, t.CLUSTERS, t.RATINGS, t.INCIDENTS, t.PAGE_SIGNALS)),
-    Node("links", reads=(t.LINKS, t.IMPORTED_LINKS, t.RANK_INPUTS, t.RANKS)),
+    Node("links", reads=(t.LINKS, t.IMPORTED_LINKS)),
+    Node("ranks", reads=(t.RANK_INPUTS, t.RANKS)),
     Node("collect", reads=(t.CRAWLS, t.WRAPPERS)),
     Node("identity", reads=(t.IDENTITY,)),
 ]

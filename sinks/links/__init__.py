@@ -1,1 +1,1 @@
-"""Links by source and by target, and the rank generation that a replica serves."""
+"""Links by source and by target."""

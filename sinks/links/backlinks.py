@@ -28,6 +28,16 @@ class Referrer(msgspec.Struct):
     followed: int
 
 
+class Checksum(NamedTuple):
+    """Two sums over all sources, of parts of their hashes. Each part has 24 bits, so OpenSearch adds them exactly."""
+
+    high: int
+    low: int
+
+
+NO_LINKS = Checksum(0, 0)
+
+
 class Selection(NamedTuple):
     """The links to a site or to one of its hosts from other sites, or to one of its pages from any other page."""
 
@@ -80,3 +90,6 @@ class LinkReader(Protocol):
 
     def pages(self, after: str = "") -> Iterator[tuple[str, list[Link]]]:
         """Each source with its links, by URL."""
+
+    def checksum(self) -> Checksum:
+        """It changes with any link, and is the same in every store that holds the same links."""

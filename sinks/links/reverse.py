@@ -1,16 +1,14 @@
 """Writing the reverse link tables: links by target, the sites that refer to each site, and the counts of both."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import repeat
 
 import numpy as np
 
 from processors.state.table import Table, Tables
-from processors.urls import host_of, site_of
-from sinks.links.backlinks import INSIDE, OUTSIDE
+from sinks.links.keys import LinkKeys, Origins
 from sinks.links.sources import Edit, links_of
-from topics.internal.links import Link, is_followed
 from topics.packing import decoder, pack
 
 BACKLINKS = "to"
@@ -27,7 +25,8 @@ COUNTS = "counts"
 
 SAMPLE = 256
 
-decode_pair, decode_count = decoder(tuple[int, int]).decode, decoder(int).decode
+decode_pair: Callable[[bytes], tuple[int, int]] = decoder(tuple[int, int]).decode
+decode_count: Callable[[bytes], int] = decoder(int).decode
 
 
 def size_key(site: bytes, links: int, referrer: bytes) -> bytes:
@@ -35,54 +34,14 @@ def size_key(site: bytes, links: int, referrer: bytes) -> bytes:
     return b"%b\0%012d%b" % (site, 10**12 - 1 - links, referrer)
 
 
-class _Origins(dict[str, tuple[str, str]]):
-    """For each scheme with authority, its site and how its URLs start, up to the character after the host."""
-
-    def __missing__(self, origin: str) -> tuple[str, str]:
-        if len(self) >= 250_000:
-            self.clear()
-        url = f"{origin}/"
-        found = self[origin] = site_of(url), url[: url.index("//") + len(host_of(url)) + 3]
-        return found
-
-
-class _Changes:
-    """The links that one batch adds, or those that it removes."""
-
-    def __init__(self, origins: _Origins) -> None:
-        self._origins = origins
-        self.keys: list[bytes] = []
-        self.ranges: list[str] = []  # for each link, the prefixes under which it is counted
-        self.pairs: list[str] = []
-        self.unfollowed_pairs: list[str] = []
-
-    def add(self, source: str, links: Iterable[Link]) -> None:
-        origins, add_key, ranges = self._origins, self.keys.append, self.ranges
-        home = origins[source[: source.index("/", 8)]][0]
-        for link in links:
-            target, rel = link.target, link.rel
-            site, host = origins[target[: target.index("/", 8)]]
-            if site != home:
-                whole = f"{site}\0{OUTSIDE}\0"
-                ranges += whole, whole + host, (page := f"{whole}{target}\0")
-                self.pairs.append(pair := f"{site}\0{home}")
-                if rel and not is_followed(rel):
-                    self.unfollowed_pairs.append(pair)
-            elif target != source:
-                ranges.append(page := f"{site}\0{INSIDE}\0{target}\0")
-            else:
-                continue
-            add_key(f"{page}{source}\0{link.anchor}\0{rel}".encode())
-
-
 class ReverseTables:
     def __init__(self, tables: Tables) -> None:
         self._backlinks, self._counts = tables.table(BACKLINKS), tables.table(COUNTS)
         self._referrers, self._large = tables.table(REFERRERS), tables.table(LARGE_REFERRERS)
-        self._origins, self._random = _Origins(), np.random.default_rng()
+        self._origins, self._random = Origins(), np.random.default_rng()
 
     def apply(self, edits: list[Edit]) -> None:
-        added, removed = _Changes(self._origins), _Changes(self._origins)
+        added, removed = LinkKeys(self._origins), LinkKeys(self._origins)
         for source, row, links in edits:
             if old := links_of(row):
                 removed.add(source, set(old).difference(links))

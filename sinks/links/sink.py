@@ -1,12 +1,11 @@
-"""A replica's links, by source and by target, and the rank generation that it serves."""
+"""A replica's links, by source and by target."""
 
 import threading
 import time
-from datetime import datetime
 from typing import Any
 
 from processors.state.store import Store
-from sinks.links.metrics import BUILT_AT, RUNS, SECONDS
+from sinks.links.metrics import RUNS
 from sinks.links.reverse import ReverseTables
 from sinks.links.sources import Edit, SourceSink
 from sinks.links.view import LinkView
@@ -30,7 +29,6 @@ class LinkSink(SourceSink):
         store.db.set_options(_ROCKSDB)
         self._views: dict[int, LinkView] = {}  # by thread
         self._reverse = ReverseTables(self.tables)
-        self._load_ranks()
 
     def read(self) -> LinkView:
         return LinkView(self.store.db.iter())
@@ -43,15 +41,9 @@ class LinkSink(SourceSink):
     def commit(self, checkpoint: dict[str, Any] | None = None) -> None:
         super().commit(checkpoint)
         self._views = {}
-        self._load_ranks()
 
     def edited(self, edits: list[Edit]) -> None:
         self._reverse.apply(edits)
-
-    def _load_ranks(self) -> None:
-        if self.generations.load() and (generation := self.generations.current):
-            SECONDS.set(generation.summary.seconds)
-            BUILT_AT.set(datetime.fromisoformat(generation.summary.built_at).timestamp())
 
     def maintain(self) -> bool:
         """Hold the next batch back while compaction is behind, so that a bulk load slows down and reads do not."""

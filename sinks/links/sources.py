@@ -1,4 +1,4 @@
-"""The forward link table: each source page's links in one compressed row, with the seeds, rules and ranks.
+"""The forward link table: each source page's links in one compressed row.
 
 Replicas and the rank job both keep these tables. A replica adds the reverse tables.
 """
@@ -11,26 +11,21 @@ from typing import Any
 
 import msgspec
 
-from processors.rules import RuleSet
 from processors.state.store import Store, check_cursor
 from processors.urls import site_of
+from sinks.links.backlinks import NO_LINKS, Checksum
 from sinks.links.compression import zstd
-from sinks.links.generations import Generations
 from sinks.sink import Sink
-from topics.catalogue import LINKS, RANK_INPUTS, RANKS
-from topics.internal.links import Link, Seeds
-from topics.packing import digest, pack, unpack
+from topics.catalogue import LINKS
+from topics.internal.links import Link
+from topics.packing import digest, unpack
 from topics.settings import Settings
 from topics.topic import Topic
 
 CRAWLED, IMPORTED = "crawled", "imported"
 """The tables by source. A page's own links replace any imported ones."""
 
-RANK_REVISION = 1
-"""Raise it with any change of code or default rules that would rank the same links differently."""
-
-_INPUTS = "inputs"  # seeds and rules
-_DIGEST = "digest"  # one row: the XOR of the hashes of all sources, which no order of arrival changes
+_CHECKSUM = "checksum"  # one row
 _SCAN_ROWS = 256
 _CONTROLS = {0: " ", 1: " "}
 
@@ -50,18 +45,23 @@ def links_of(row: bytes | None) -> list[Link]:
     return list(map(Link, fields[::3], fields[1::3], fields[2::3]))
 
 
-def _distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:
-    """A page's links without repeats, and the row that holds them."""
+def distinct(links: Sequence[Link]) -> tuple[list[Link], bytes]:
+    """A page's links without repeats, and their fields as one text."""
     kept = list(dict.fromkeys(links))
     text = "\0".join([f"{link.target}\0{link.anchor}\0{link.rel}" for link in kept])
     if kept and (text.count("\0") != 3 * len(kept) - 1 or "\x01" in text):
-        return _distinct([Link(*(f.translate(_CONTROLS) for f in msgspec.structs.astuple(link))) for link in kept])
-    return kept, zstd.compress(text.encode()) if kept else b""
+        return distinct([Link(*(f.translate(_CONTROLS) for f in msgspec.structs.astuple(link))) for link in kept])
+    return kept, text.encode()
 
 
-def _hash(source: bytes, row: bytes | None) -> int:
+def checksum_of(source: bytes, text: bytes) -> Checksum:
+    """One source's part of the checksum."""
+    return Checksum(*divmod(digest(source + b"\0" + text) % 2**48, 2**24))
+
+
+def _row_checksum(source: bytes, row: bytes | None) -> Checksum:
     """Of the plain text, since two versions of zstd may compress it differently."""
-    return 0 if row is None else digest(source + b"\0" + (row and zstd.decompress(row)))
+    return NO_LINKS if row is None else checksum_of(source, row and zstd.decompress(row))
 
 
 class SiteCache(dict[str, str]):
@@ -88,20 +88,8 @@ class SourceView:
         both = heapq.merge(self.rows(CRAWLED, after), self.rows(IMPORTED, after), key=itemgetter(0))
         return (next(rows) for _, rows in groupby(both, itemgetter(0)))
 
-    def seeds(self) -> Seeds:
-        lists = {key: value["sites"] for key, value in self._inputs().items() if key != "rules"}
-        trusted = lists.pop("trusted", [])
-        return Seeds(trusted, {key.removeprefix("topic/"): sites for key, sites in lists.items()})
-
-    def rules(self) -> RuleSet:
-        return RuleSet({"rank": self._inputs().get("rules", {})})
-
-    def is_empty(self) -> bool:
-        return not any(self.rows(_DIGEST))
-
-    def fingerprint(self) -> int:
-        """A hash of all that ranks depend on. It is the same in every store that holds the same."""
-        return digest(pack([RANK_REVISION, *self.rows(_DIGEST), *self.rows(_INPUTS)]))
+    def checksum(self) -> Checksum:
+        return next((unpack(row, Checksum) for _, row in self.rows(_CHECKSUM)), NO_LINKS)
 
     def rows(self, table: str, after: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
         """A table's rows. They are read ahead, since other scans move the same iterator."""
@@ -119,48 +107,37 @@ class SourceView:
                 return
             after = rows[-1][0]
 
-    def _inputs(self) -> dict[str, dict[str, Any]]:
-        return {key.decode(): unpack(value, dict[str, Any]) for key, value in self.rows(_INPUTS)}
-
 
 class SourceSink(Sink):
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)
-        self.generations, self._sites = Generations(store, self.tables), SiteCache()
+        self._checksum = self.tables.records(_CHECKSUM, Checksum)
 
     def read(self) -> SourceView:
         return SourceView(self.store.db.iter())
 
-    def is_stale(self) -> bool:
-        """Whether links, seeds or rules have changed since the current generation was computed."""
-        view, generation = self.read(), self.generations.current
-        return view.fingerprint() != generation.fingerprint if generation else not view.is_empty()
-
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
-        if topic is RANKS:
-            self.generations.apply(records)
-        elif topic is RANK_INPUTS:
-            for key, value in records:
-                self.tables.records(_INPUTS, dict[str, Any]).put(key, value)
-        elif edits := self._replace_rows(dict(records), crawled=topic is LINKS):
+        if edits := self._replace_rows(dict(records), crawled=topic is LINKS):
             self.edited(edits)
 
     def edited(self, edits: list[Edit]) -> None:
         """Called within a batch that has changed the links of some sources."""
 
     def _replace_rows(self, pages: dict[str, list[Link] | None], crawled: bool) -> list[Edit]:
-        tables, digests = (self.tables.table(CRAWLED), self.tables.table(IMPORTED)), self.tables.records(_DIGEST, int)
+        tables = self.tables.table(CRAWLED), self.tables.table(IMPORTED)
         own, other = tables if crawled else tables[::-1]
-        keys, edits, total = [url.encode() for url in pages], list[Edit](), digests.get("sources") or 0
+        keys, edits = [url.encode() for url in pages], list[Edit]()
+        high, low = self._checksum.get("sources") or NO_LINKS
         rows = zip(pages.items(), keys, own.get_many(keys), other.get_many(keys), strict=True)
         for (source, given), key, old, beside in rows:
-            links, row = (None, None) if given is None else _distinct(given)
-            if row == old:
+            links, text = (None, None) if given is None else distinct(given)
+            if (row := text and zstd.compress(text)) == old:
                 continue
             own.writes[key] = row
             if crawled or beside is None:
                 before, after = beside if old is None else old, beside if row is None else row
-                total ^= _hash(key, before) ^ _hash(key, after)
+                gone, new = _row_checksum(key, before), _row_checksum(key, after)
+                high, low = high + new.high - gone.high, low + new.low - gone.low
                 edits.append((source, before, links_of(beside) if links is None else links))
-        digests.put("sources", total or None)
+        self._checksum.put("sources", Checksum(high, low) if high or low else None)
         return edits

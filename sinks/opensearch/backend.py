@@ -5,11 +5,13 @@ from typing import Protocol
 
 from sinks.documents.reader import DocumentReader
 from sinks.identity.reader import Identity
+from sinks.links.backlinks import LinkReader
 from sinks.opensearch.client import Connection
 from sinks.opensearch.documents.layout import INDEX_OF, rules_of
 from sinks.opensearch.documents.reader import OpenSearchDocuments
 from sinks.opensearch.identity import OpenSearchIdentity
 from sinks.opensearch.indexes import Indexes, count
+from sinks.opensearch.links import OpenSearchLinks
 from sinks.opensearch.search.dictionary import LargeCounts, Session, at_least
 from sinks.opensearch.search.searcher import OpenSearchSearcher
 from sinks.search.errors import Deadline
@@ -44,6 +46,9 @@ class OpenSearchBackend:
 
     def identity(self) -> Identity:
         return OpenSearchIdentity(self._connection, self._sinks["identity"].indexes)
+
+    def links(self) -> LinkReader:
+        return OpenSearchLinks(self._connection, self._sinks["links"].indexes)
 
     def searcher(self, deadline: Deadline) -> Searcher:
         if self._large.expired:

@@ -3,6 +3,7 @@
 from sinks.opensearch.documents.feed import DocumentFeed
 from sinks.opensearch.feed import Feed
 from sinks.opensearch.identity import IdentityFeed
+from sinks.opensearch.links import LinkFeed
 
-FEEDS: dict[str, type[Feed]] = {"documents": DocumentFeed, "identity": IdentityFeed}
+FEEDS: dict[str, type[Feed]] = {"documents": DocumentFeed, "identity": IdentityFeed, "links": LinkFeed}
 """By the name of their node in the graph."""

@@ -13,9 +13,10 @@ from processors.rank.pages import levels, rank_pages
 from processors.rank.rules import RankRules
 from processors.rank.sites import SiteRanks, best_first, rank_sites
 from processors.rank.walk import Array, Walker
-from sinks.links.generation import PAGES, SITE_WALKS, SITES, SUMMARY, TOP, TOP_SITES, Generation, Record, Summary
 from sinks.links.sources import SourceView
 from sinks.rank.graphs import hashes_of, read_pages, read_sites
+from sinks.ranks.generation import PAGES, SITE_WALKS, SITES, SUMMARY, TOP, TOP_SITES, Generation, Record, Summary
+from sinks.ranks.tables import RankInputs
 from topics.internal.links import PageSignals
 from topics.validation.fields import iso
 
@@ -23,10 +24,10 @@ _WARNINGS = 1000
 
 
 def build(
-    view: SourceView, last: Generation | None
+    view: SourceView, inputs: RankInputs, last: Generation | None
 ) -> tuple[Summary, dict[str, pa.Buffer], Iterator[tuple[bytes, PageSignals]]]:
     """The next generation's summary and files, and the signals of each page that another links to, by URL."""
-    began, rules, seeds = time.monotonic(), view.rules().get(RankRules), view.seeds()
+    began, rules, seeds = time.monotonic(), inputs.rules().get(RankRules), inputs.seeds()
     graph, urls, homes = read_sites(view)
     names, walks = pa.array(graph.names, pa.large_binary()), dict[str, Array]()
     walker = Walker(rules, keep=lambda name, ranks: walks.update({name: ranks.astype(np.float32)}))
@@ -60,7 +61,8 @@ def build(
         steps=sum(walker.steps.values()),
         warnings=sites.warnings[:_WARNINGS] + ([f"And {more} more seeds are not."] if more > 0 else []),
     )
-    files[SUMMARY] = pa.py_buffer(msgspec.json.encode(Record(summary, view.fingerprint(), sites.farms)))
+    record = Record(summary, inputs.fingerprint(view.checksum()), sites.farms)
+    files[SUMMARY] = pa.py_buffer(msgspec.json.encode(record))
     return summary, files, _signals(signals, linked)
 
 

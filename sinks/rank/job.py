@@ -4,10 +4,10 @@ import logging
 from itertools import chain, islice
 
 from sinks.job import Flow
-from sinks.links.generations import chunk_messages
 from sinks.rank.building import build
 from sinks.rank.signals import changed_signals
 from sinks.rank.sink import RankSink
+from sinks.ranks.generations import chunk_messages
 from topics.internal.links import RankRequest
 from topics.settings import KafkaSettings
 
@@ -17,13 +17,14 @@ _SEND_MESSAGES = 2000
 
 
 def run(sink: RankSink, request: RankRequest, flow: Flow) -> None:
-    sink.generations.load()
-    if (last := sink.generations.current) and not sink.generations.has_leftovers():
+    generations, view = sink.ranks.generations, sink.read()
+    generations.load()
+    if (last := generations.current) and not generations.has_leftovers():
         superseded = request.after is not None and last.summary.generation > request.after
-        if superseded or not sink.is_stale():
+        if superseded or not sink.ranks.is_stale(view.checksum()):
             return
-    view, tombstones = sink.read(), sink.generations.tombstones()
-    summary, files, signals = build(view, last)
+    tombstones = generations.tombstones()
+    summary, files, signals = build(view, sink.ranks.inputs(), last)
     chunks, pointer = chunk_messages(files)
     # The chunks go first: if the job dies later, they tell the next one that the signals may be half sent.
     unsent = chain(chunks, changed_signals(signals, view, sink.settings.get(KafkaSettings).partitions))

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sinks.links.sources import Edit, SourceSink
+from processors.state.store import Store
+from sinks.links.sources import Edit, SiteCache, SourceSink
 from sinks.rank.signals import SIGNALS, hash_of
-from topics.catalogue import PAGE_SIGNALS
+from sinks.ranks.tables import RankTables
+from topics.catalogue import PAGE_SIGNALS, RANK_INPUTS, RANKS
 from topics.internal.links import is_followed
+from topics.settings import Settings
 from topics.topic import Topic
 
 TARGET_SITES = "target-sites"
@@ -14,10 +17,18 @@ TARGET_SITES = "target-sites"
 
 
 class RankSink(SourceSink):
+    layout = 2
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        super().__init__(store, settings)
+        self.ranks, self._sites = RankTables(store, self.tables), SiteCache()
+
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         if topic is PAGE_SIGNALS:
             hashes = {url.encode(): None if signals is None else hash_of(signals) for url, signals in records}
             self.tables.table(SIGNALS).writes.update(hashes)
+        elif topic is RANKS or topic is RANK_INPUTS:
+            self.ranks.apply(topic, records)
         else:
             super().apply(topic, records)
 

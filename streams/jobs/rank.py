@@ -7,10 +7,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from sinks.api.service import Service
-from sinks.links.generation import Summary
-from sinks.links.metrics import FAILURES
-from sinks.links.settings import RankSettings
-from sinks.links.sink import LinkSink
+from sinks.ranks.generation import Summary
+from sinks.ranks.metrics import FAILURES
+from sinks.ranks.settings import RankSettings
+from sinks.ranks.sink import ServedRanks
 from streams.app import App
 from streams.gateway import KafkaGateway
 from topics.catalogue import PAGE_SIGNALS, RANKS
@@ -31,12 +31,12 @@ def is_due(last: Summary, settings: RankSettings, moment: float) -> bool:
 
 
 async def rank_if_due(service: Service, moment: float) -> None:
-    sink = service.sink(LinkSink)
-    last = sink.generations.current
+    sink = service.sink(ServedRanks)
+    last = sink.generation
     if last and not is_due(last.summary, service.settings.get(RankSettings), moment):
         return
     try:
-        if await asyncio.to_thread(sink.is_stale):
+        if await asyncio.to_thread(lambda: sink.ranks.is_stale(service.links().checksum())):
             await service.gateway.request(RANK, RankRequest(after=last.summary.generation if last else 0), wait=True)
     except Unavailable as error:
         FAILURES.inc()
@@ -45,7 +45,7 @@ async def rank_if_due(service: Service, moment: float) -> None:
 
 def install(app: App, service: Service, gateway: KafkaGateway) -> None:
     async def rank_links() -> None:
-        if gateway.loops["links"].caught_up:
+        if gateway.sinks["links"].caught_up and gateway.sinks["ranks"].caught_up:
             await rank_if_due(service, time.time())
 
     async def restore_ranks() -> None:

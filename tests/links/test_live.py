@@ -11,9 +11,9 @@ import pytest
 
 from ops.client import ServiceError
 from processors.urls import site_of
-from sinks.links.generation import Summary
-from sinks.links.settings import RankSettings
 from sinks.rank import building
+from sinks.ranks.generation import Summary
+from sinks.ranks.settings import RankSettings
 from streams.jobs.rank import is_due, rank_if_due
 from tests.support.kafka import eventually
 from tests.support.systems import KafkaSystem, LocalSystem
@@ -217,7 +217,7 @@ def test_a_site_with_only_nofollow_links_is_ranked_without_them_until_they_go(lo
 
 def test_a_release_that_ranks_differently_ranks_again(local, monkeypatch):
     assert rank(local)["generation"] == rank(local)["generation"] == 1
-    monkeypatch.setattr("sinks.links.sources.RANK_REVISION", 0)
+    monkeypatch.setattr("sinks.ranks.tables.RANK_REVISION", 0)
     assert rank(local)["generation"] == 2
 
 
@@ -284,11 +284,11 @@ def test_a_job_that_dies_while_it_publishes_shows_no_ranks_and_the_next_cleans_u
     local.runner.submit(RANK, RankRequest()).result()
     local.settle()
     assert (local.get("/v1/sites")["sites"], local.search("samovar", "page")) == (before["sites"], [])
-    assert not local.runner.sinks["links"].generations.has_leftovers()
+    assert not local.runner.sinks["ranks"].ranks.generations.has_leftovers()
 
 
 def test_a_generation_travels_in_many_chunks_and_is_skipped_if_one_is_missing(local, monkeypatch):
-    monkeypatch.setattr("sinks.links.generations._CHUNK_BYTES", 100)
+    monkeypatch.setattr("sinks.ranks.generations._CHUNK_BYTES", 100)
     import_edges(local, [(f"s{n}.test", "b.test") for n in range(30)])
     assert (rank(local)["sites"], local.get("/v1/sites/b.test")["position"]) == (31, 1)
     send = local.runner.send

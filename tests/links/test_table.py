@@ -9,7 +9,7 @@ import pytest
 from processors.state.store import Store
 from sinks.links import reverse
 from sinks.links import sink as sink_module
-from sinks.links.backlinks import Backlink, Selection
+from sinks.links.backlinks import Selection
 from sinks.links.sink import LinkSink
 from sinks.links.view import LinkView
 from tests.support.links import URLS, assert_matches, random_batch, random_links
@@ -96,14 +96,6 @@ def test_first_pages_and_counts_of_a_large_site_read_few_rows(tmp_path, batch):
     assert [found.links for found in view.referrers("large.test", "links", 20)] == [2] * 20
     assert cursor.calls["next"] < 100
     del view, cursor
-    sink.close()
-
-
-def test_control_characters_in_an_anchor_cannot_break_a_key(tmp_path):
-    sink = open_sink(tmp_path)
-    write(sink, [("http://a.test/", [Link("http://b.test/", "x\0y\1z\nw"), Link("http://b.test/", "x y z\nw")])])
-    found, _ = sink.read().backlinks(Selection("b.test"), 10)
-    assert found == [Backlink("http://a.test/", "http://b.test/", "x y z\nw", "")]
     sink.close()
 
 

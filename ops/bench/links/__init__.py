@@ -234,8 +234,8 @@ def _rank_job(options: Options, seeds: list[str]) -> dict[str, Any]:
     with measure() as ranking:
         job.run(sink, RankRequest(), Flow(send, lambda: None, lambda: None))
     sink.apply(RANKS, [record for message in published for record in RANKS.decode(message)])
-    sink.generations.load()
-    generation = sink.generations.current
+    sink.ranks.generations.load()
+    generation = sink.ranks.generations.current
     assert generation
     agree(abs(generation.sites["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
     sink.close()

@@ -10,8 +10,8 @@ from processors.rank.results import Farm
 from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.links.backlinks import Selection
-from sinks.links.generation import Generation, RankedSite, Summary
-from sinks.links.sink import LinkSink
+from sinks.ranks.generation import Generation, RankedSite, Summary
+from sinks.ranks.sink import ServedRanks
 from topics.graph import RANK
 from topics.internal.links import RankRequest
 
@@ -66,7 +66,7 @@ class RankedPage(msgspec.Struct):
 
 def site(service: Service, query: BySite) -> Site:
     """A site's live link counts, and its ranks once a generation has seen it."""
-    name, reader, generation = read_site(query.site), service.links(), service.sink(LinkSink).generations.current
+    name, reader, generation = read_site(query.site), service.links(), service.sink(ServedRanks).generation
     ranked, backlinks = generation.site(name) if generation else None, reader.total(Selection(name))
     if not ranked and not backlinks:
         raise Problem(404, f"No link leads to {name}, and it has not been ranked.")
@@ -81,10 +81,10 @@ def site(service: Service, query: BySite) -> Site:
 
 def top_sites(service: Service, query: TopicPlaces) -> TopSites:
     """The best sites of a topic, or of all, up to the ten-thousandth."""
-    sink, topic = service.sink(LinkSink), query.topic
-    generation = sink.generations.current
+    sink, topic = service.sink(ServedRanks), query.topic
+    generation = sink.generation
     if not generation or (topic is not None and topic not in generation.summary.topics):
-        if topic is not None and topic not in sink.read().seeds().topics:
+        if topic is not None and topic not in sink.ranks.inputs().seeds().topics:
             raise Problem(404, f"The topic {topic!r} has no seed sites.", parameter="topic")
         return TopSites([], generation.summary.generation if generation else None, None)
     found = generation.top(topic, query.cursor, query.limit + 1)
@@ -98,7 +98,7 @@ def top_sites(service: Service, query: TopicPlaces) -> TopSites:
 
 def farms(service: Service, query: Places) -> Farms:
     """The link farms that the serving generation found, with the evidence."""
-    generation, end = service.sink(LinkSink).generations.current, query.cursor + query.limit
+    generation, end = service.sink(ServedRanks).generation, query.cursor + query.limit
     found = generation.farms if generation else []
     return Farms(len(found), found[query.cursor : end], str(end) if end < len(found) else None)
 
@@ -120,8 +120,8 @@ async def rank_now(service: Service, query: Query) -> Summary:
     """Rank all that was accepted before this call, and return once that generation serves."""
     await service.gateway.check(writes=False)
     await service.gateway.settle(None, _TIMEOUT_SECONDS)
-    sink = service.sink(LinkSink)
-    if not sink.generations.current or await asyncio.to_thread(sink.is_stale):
+    sink = service.sink(ServedRanks)
+    if not sink.generation or await asyncio.to_thread(lambda: sink.ranks.is_stale(service.links().checksum())):
         try:
             await asyncio.wait_for(service.gateway.request(RANK, RankRequest(), wait=True), _TIMEOUT_SECONDS)
         except TimeoutError:
@@ -131,7 +131,7 @@ async def rank_now(service: Service, query: Query) -> Summary:
 
 
 def _serving(service: Service) -> Generation:
-    if generation := service.sink(LinkSink).generations.current:
+    if generation := service.sink(ServedRanks).generation:
         return generation
     raise Problem(404, "No ranks have been computed yet.")
 

@@ -17,7 +17,7 @@ import pyarrow as pa
 from processors.state.store import Store
 from processors.state.table import Tables
 from sinks.links.compression import zstd
-from sinks.links.generation import Generation
+from sinks.ranks.generation import Generation
 from topics.catalogue import RANKS
 from topics.errors import Unavailable
 from topics.internal.links import GenerationPointer
