@@ -55,6 +55,7 @@ class Advertising(Check, frozen=True):
 class Scam(Check, frozen=True):
     lures: dict[str, str]
     topics: dict[str, str]
+    calls: dict[str, str]
     innocent: dict[str, str]
     desks: str
 
@@ -164,7 +165,8 @@ class QualityRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict
 
     @property
     def _context(self) -> dict[str, str]:
-        lists = _joined(intent=self.threat.intents, target=self.threat.targets, doubt=self.threat.doubts)
+        threat = self.threat
+        lists = _joined(call=self.scam.calls, intent=threat.intents, target=threat.targets, doubt=threat.doubts)
         return lists | _joined(report=self.speech.reports, own=self.speech.own)
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 from processors.classifier.features import Features, features_of
 from processors.classifier.model import Reading
@@ -10,6 +11,7 @@ from processors.quality import contacts
 from processors.quality.rules import QualityRules
 from processors.quality.speech import Speech
 from processors.text.arrays import END, HASH, START, tokenize
+from processors.text.lexicon import Span
 from topics.reviews import Review
 
 _LURE, _OFFER, _MOST = 2.0, 0.75, 4.5
@@ -53,9 +55,15 @@ class Evidence:
     def scam(self) -> bool:
         if "lure" in self.signs:
             return self.link or self.phone or bool(self._accounts)
-        if self._grievance and not self._offers:
-            return "topic" in self.signs and "free mail" in self._accounts
-        return bool(self._accounts and (self._offers or "topic" in self.signs))
+        if not self._accounts or self._offers:
+            return bool(self._accounts)
+        topics = self._distinct(self.signs.get("topic", ()))
+        if topics and "free mail" in self._accounts:
+            return True
+        if not self._grievance and (topics > 1 or (topics and "handle" in self._accounts)):
+            return True
+        calls = Speech(self._features.tokens, self._rules.context).calls_on_reader()
+        return calls and bool(topics or not self._grievance)
 
     @property
     def reading(self) -> Reading:
@@ -70,13 +78,16 @@ class Evidence:
         """What the lists and contacts add. A scam is written to read as a review, which n-grams take it for."""
         if not (self.signs or self._sites or self._accounts):
             return _GRIEVANCE * self._grievance
-        hashes = self._features.tokens.words[HASH]
-        lures = len({hashes[first] for first, _ in self.signs.get("lure", ())})
-        offers = len({hashes[first] for first, _ in (*self._offers, *self.signs.get("topic", ()))})
-        if self._grievance:
-            return min(_LURE * lures, _MOST) + _GRIEVANCE * self._grievance
-        listed = min(_LURE * lures + _OFFER * offers, _MOST)
-        return listed + _SITE * bool(self._sites) + _ACCOUNT * bool(self._accounts)
+        lures = self._distinct(self.signs.get("lure", ()))
+        quotes_offers = "offer" in self.signs and not self._offers
+        if grievance := 2 if quotes_offers else self._grievance:
+            return min(_LURE * lures, _MOST) + _GRIEVANCE * grievance
+        offers = self._distinct([*self._offers, *self.signs.get("topic", ())])
+        personal = bool(self._accounts - {"work mail"})
+        return min(_LURE * lures + _OFFER * offers, _MOST) + _SITE * bool(self._sites) + _ACCOUNT * personal
+
+    def _distinct(self, spans: Iterable[Span]) -> int:
+        return len({self._features.tokens.words[HASH, first] for first, _ in spans})
 
     def _has_phone(self, own: list[str]) -> bool:
         tokens, rules = self._features.tokens, self._rules

@@ -25,6 +25,10 @@ class Speech:
             return False
         return not (self.before("report", span, _BEFORE, SENTENCE) or self.after("report", span, _AFTER, SENTENCE))
 
+    def calls_on_reader(self) -> bool:
+        """Whether a clause starts with a call to get in touch. "I tried to contact them" has none."""
+        return any(self._words[PAUSE, span[0]] and self.is_own(span) for span in self._found.get("call", ()))
+
     def before(self, label: str, span: Span, most: int, pause: int) -> Span | None:
         """The last match of a context list before the span, if at most so many words and no such pause part them."""
         found = self._found.get(label, [])

@@ -60,6 +60,8 @@ def read_cues(chars: Array, words: Array, matches: Matches, emoji: NDArray[np.in
             last = n
         elif kind <= _NOT_THAT or (kind == _NOT_EITHER and _cue_follows(words, matches, n)):
             negation = n
+            if kind == _NOT_NEXT and _stands_alone(words, first, past):
+                odds[first] = _ODDS[_FAULT]
         elif kind == _PLAIN:
             negation = -1
         elif last >= 0 and first - matches[last, 1] <= _LAST[matches[last, 2]]:
@@ -82,9 +84,17 @@ def _ends_clause(words: Array, matches: Matches, n: int) -> bool:
 @njit(cache=True)
 def _reaches(words: Array, matches: Matches, negation: int, last: int, cue: int) -> bool:
     first, _, kind = matches[cue]
-    if last > negation:  # it goes on to a second cue of the same kind, as in "not friendly or helpful"
-        return bool(kind == matches[last, 2] and first - matches[last, 1] < words[WEIGHT, first])
+    if last > negation:  # it goes on to a second cue, as in "not friendly or helpful" and "never arrives on time"
+        alike = kind == matches[last, 2] or (
+            kind == _PRAISE and matches[last, 2] == _NEED and first == matches[last, 1]
+        )
+        return bool(alike and first - matches[last, 1] < words[WEIGHT, first])
     return bool(first - matches[negation, 1] <= (_SOON[kind] if matches[negation, 2] in (_NOT_SOON, _NOT_THAT) else 0))
+
+
+@njit(cache=True)
+def _stands_alone(words: Array, first: int, past: int) -> bool:
+    return past - first > 1 and words[WEIGHT, first] > 1 and (past == words.shape[1] or words[PAUSE, past] > 0)
 
 
 @njit(cache=True)

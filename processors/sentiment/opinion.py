@@ -14,8 +14,8 @@ from processors.text.arrays import PAUSE, SENTENCE, WEIGHT, Array, tokenize
 from processors.text.lexicon import find_in
 from topics.reviews import Aspect, ReviewFields
 
-_LEARNT, _FEATURES, _CUED, _CUES, _LENGTH = range(5)
-"""The columns of a text's running sums by word: learnt weights and their number, cues' odds and their number, words."""
+_LEARNT, _FEATURES, _CUED, _LENGTH = range(4)
+"""The columns of a text's running sums by word: learnt weights and their number, the cues' odds, and words."""
 
 _CLAUSE, _SENTENCE, _REACH = 1.0, 0.6, 30
 """The weights of a term's clause and sentence, and the most words to each side. "The service," says too little."""
@@ -138,15 +138,15 @@ def _read(
         return odds[0], odds[0], np.zeros((0, 4))
     sums = _running_sums(words, slots, ends, weights, scale, odds, gains)
     lean, terms = _span(sums[0], sums[-1], 0.0), find_in(chars, words, aspect_trie)
-    score = _doubted(lean) if doubted and not sums[-1, _CUES] else lean
-    return score, lean, _around(words, sums, cues, terms, doubted)
+    score = _doubted(lean) if doubted and not odds.any() else lean
+    return score, lean, _around(words, sums, cues, terms)
 
 
 @njit(cache=True)
 def _running_sums(
     words: Array, slots: Array, ends: Array, weights: NDArray[np.int8], scale: float, odds: Vector, gains: Vector
 ) -> Vector:
-    sums = np.zeros((len(ends) + 1, 5))
+    sums = np.zeros((len(ends) + 1, 4))
     for word in range(len(ends)):
         learnt = 0
         for at in range(ends[word - 1] if word else 0, ends[word]):
@@ -154,13 +154,12 @@ def _running_sums(
         sums[word + 1, _LEARNT] = sums[word, _LEARNT] + learnt * scale * gains[word]
         sums[word + 1, _FEATURES] = ends[word]
         sums[word + 1, _CUED] = sums[word, _CUED] + odds[word]
-        sums[word + 1, _CUES] = sums[word, _CUES] + (odds[word] != 0)
         sums[word + 1, _LENGTH] = sums[word, _LENGTH] + words[WEIGHT, word] / 2
     return sums
 
 
 @njit(cache=True)
-def _around(words: Array, sums: Vector, cues: Matches, terms: Matches, doubted: bool) -> Vector:
+def _around(words: Array, sums: Vector, cues: Matches, terms: Matches) -> Vector:
     """The matches of terms, with the sentiment around each as a fourth column."""
     pauses, found = words[PAUSE].copy(), np.empty((len(terms), 4))
     for n in range(len(cues)):
@@ -176,7 +175,7 @@ def _around(words: Array, sums: Vector, cues: Matches, terms: Matches, doubted: 
             while past < min(len(pauses), terms[n, 1] + _REACH) and pauses[past] < pause:
                 past += 1
             odds += say * _span(sums[first], sums[past], own)
-        found[n, 3] = math.tanh((_doubted(odds) if doubted and sums[past, _CUES] == sums[first, _CUES] else odds) / 2)
+        found[n, 3] = math.tanh(odds / 2)
     return found
 
 

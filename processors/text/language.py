@@ -12,9 +12,10 @@ _SURE = 4
 """This many different frequent words of a language settle it."""
 _PRIOR, _WORD_ODDS = 2.0, 8.0
 """A script's usual languages are this much likelier than the model thinks, and again so for each frequent word."""
-_FLOOR = 0.04
-"""What a usual language has at least, so that a name or a slip of the pen does not pass for a rare language."""
+_FLOOR, _TERSE_FLOOR, _TERSE = 0.04, 0.15, 2
+"""What a usual language has at least, and in a text of so few words. A name or a typo is no rare language."""
 
+_NEVER = r"\A(?!)"
 _NOT_PROSE = re.compile(r"(?:https?://|www\.|@)[!-~]+")
 _SPACES = bytes(c if c > 127 or chr(c).isalpha() or chr(c) == "'" else 32 for c in range(256))
 _DRAWN_OUT = re.compile(r"(.)\1\1+")
@@ -40,9 +41,12 @@ _CODES: dict[str, str] = _TABLES.pop("codes")
 class _Usual:
     """A language that most texts in its script are written in."""
 
-    def __init__(self, code: str, words: str, foreign: str, letters: str = r"\A(?!)", worth: int = 0) -> None:
+    def __init__(
+        self, code: str, words: str, foreign: str, letters: str = _NEVER, worth: int = 0, endings: str = _NEVER
+    ) -> None:
         self.code, self.words, self.worth = code, frozenset(words.encode().split()), worth
         self.has_own_letter, self.has_foreign_letter = re.compile(letters).search, re.compile(foreign).search
+        self.has_ending = re.compile(endings).search
 
 
 _USUAL = {script: [_Usual(code, **given) for code, given in table.items()] for script, table in _TABLES.items()}
@@ -68,11 +72,11 @@ def detect_language(text: str) -> str | None:
         elif frequent >= _SURE or (frequent + language.worth >= _SURE and language.has_own_letter(sample)):
             return language.code
         else:
-            odds[language.code] = _PRIOR * _WORD_ODDS**frequent
+            odds[language.code] = _PRIOR * _WORD_ODDS ** (frequent or bool(language.has_ending(sample)))
     *rivals, best = [1.0, *sorted(odds.values())]
     if best * _FLOOR > max(rivals, default=best):  # the model could not outweigh it
         return max(odds, key=odds.__getitem__)
-    return _likeliest(b" ".join(words).decode(), odds)
+    return _likeliest(b" ".join(words).decode(), odds, _FLOOR if len(words) > _TERSE else _TERSE_FLOOR)
 
 
 def language_code(tag: str) -> str:
@@ -94,9 +98,9 @@ def _script(sample: str, data: bytes) -> str | None:
     return script if count else None
 
 
-def _likeliest(sample: str, odds: dict[str, float]) -> str | None:
+def _likeliest(sample: str, odds: dict[str, float], floor: float) -> str | None:
     labels, chances = _model().predict(sample, k=4, threshold=0.02)
-    scores = dict.fromkeys(odds, _FLOOR)
+    scores = dict.fromkeys(odds, floor)
     for label, chance in zip(labels, chances, strict=True):
         code = language_code(label.removeprefix("__label__"))
         scores[code] = scores.get(code, 0) + chance * _UNLIKELY.get(code, 1)
