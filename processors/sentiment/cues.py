@@ -29,7 +29,7 @@ _PRAISE, _COMPLAINT, _FAULT, _NEED, _NOT_NEXT, _NOT_SOON, _NOT_THAT, _NOT_LAST, 
 # By the kind of cue: praise, complaint, fault, need.
 _ODDS, _NEGATED_ODDS = (3.5, -4.0, -1.5, 0.0), (-5.0, 3.0, 4.0, -4.0)
 """Its log-odds, before the division by the root of the text's length."""
-_SOON, _LAST = (4, 2, 5, 1), (0, 0, 3, 0)
+_SOON, _LAST = (4, 2, 5, 2), (0, 0, 3, 0)
 """How many words may stand between it and a negation from `not_soon`, or one that follows it."""
 
 GLAD, SAD = 1, 2

@@ -1,7 +1,7 @@
 """The sentiment models, the words of opinion and the aspects."""
 
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,19 +16,7 @@ from processors.text.plain import plain_tokens
 BUILT_IN = ("en", "ru", "tr", "zh")
 """These share one model, since their texts borrow each other's words and a short one may pass for another's."""
 
-WordList = Literal[
-    "praise",
-    "complaint",
-    "faults",
-    "needs",
-    "not_next",
-    "not_soon",
-    "not_that",
-    "not_last",
-    "not_either",
-    "plain",
-    "none",
-]
+_WORD_LISTS = {*LISTS, "none"} - {"turns"}
 
 
 class Emoji(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -52,12 +40,14 @@ class SentimentRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, di
     languages: dict[Annotated[str, msgspec.Meta(pattern="^[a-z]{2,3}$")], bytes]
     neutral: Annotated[float, msgspec.Meta(ge=0, le=1)]
     turns: str
-    words: dict[WordList, dict[str, str]]
+    words: dict[str, dict[str, str]]
     emoji: Emoji
     aspects: dict[str, dict[str, str]]
     kinds: dict[str, dict[str, Category]]
 
     def __post_init__(self) -> None:
+        if unknown := self.words.keys() - _WORD_LISTS:
+            raise ValueError(f"words.{min(unknown)}: no such list; there are {', '.join(sorted(_WORD_LISTS))}")
         for weights in filter(None, (self.weights, *self.languages.values())):
             unpack_model(weights)
         for lists in (*self.words.values(), *self.aspects.values()):
@@ -82,7 +72,7 @@ class SentimentRules(msgspec.Struct, frozen=True, forbid_unknown_fields=True, di
             return ",".join(words for name, words in lists.items() if len(name) != 2 or name in codes)
 
         codes = (code,) if code else BUILT_IN
-        words: dict[str, str] = {name: own(lists) for name, lists in self.words.items()}
+        words = {name: own(lists) for name, lists in self.words.items()}
         words["turns"] = "" if code else self.turns
         emoji = np.zeros(max(map(ord, f"\0{self.emoji.praise}{self.emoji.complaint}")) + 1, np.int8)
         for marks, mood in ((self.emoji.praise, GLAD), (self.emoji.complaint, SAD)):

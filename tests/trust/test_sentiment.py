@@ -23,7 +23,7 @@ PRAISE = """
 Wonderful, I loved it | Not bad at all | No problems so far | We were not disappointed | Never had a problem with them
 Can't complain | I can't recommend them enough | The room wasn't dirty or noisy | Got it today 👍😍 | 👍🏽 | ❤️ | Came :)
 Отлично, всем советую | Недостатков нет | Нет нареканий | Проблем с доставкой не было | Ни разу не пожалела | Супер
-They could not have been more friendly | Недостатки не выявлены
+They could not have been more friendly | No room for complaint | Недостатки не выявлены
 Harika, çok beğendim | Hiç fena değil | fena degil | Hiçbir sorun yaşamadım | Pişman olmazsınız
 非常好，很满意 | 没有任何问题 | 一点也不贵 | 没有让我失望 | 非常滿意 | 好
 """
@@ -31,6 +31,7 @@ COMPLAINTS = """
 Not good at all, never again | Nobody was friendly or helpful | Isn’t worth it | I wouldn't call it clean
 I have never been so disappointed | No taste, worst food | Don't waste your money | 👎👎👎 | Got it today 👎
 Came :-( | Nothing works | Used to be good | Ни разу не привезли вовремя | Не очень
+They never fixed the problem | They were not able to solve my issue
 Ужасно, не советую | Ничего хорошего | Достоинств нет | Не могу сказать, что понравилось | Ужасный сервис ответа нет
 Berbat, hiç beğenmedim | Hiç güzel değil | Tavsiye etmiyorum | Memnun kalmadım | Kimse yardımcı olmadı
 太差了，再也不来 | 不是很干净 | 没有想象中好 | 没有一个人是热情的 | 服務態度很差
@@ -214,6 +215,7 @@ def test_training_on_praise_alone_says_what_is_missing(tmp_path, capfd):
     [
         ({"weights": "AAAA"}, "not a model"),
         ({"languages": {"de": "AAAA"}}, "not a model"),
+        ({"words": {"prise": {"en": "fab"}}}, "no such list"),
         ({"words": {"praise": {"en": "(a|b|c)" * 30}}}, "forms"),
     ],
 )
