@@ -36,6 +36,9 @@ def workbook(**sheets):
         ("ООО «ЁЛКА» №5", "cp1251"),
         ("Аптека", "cp1251"),
         ("ООО РОМАШКА", "cp1251"),
+        ("Три сугроба", "koi8-r"),
+        ("ПЕКАРНЯ НА СТАРОЙ ПЛОЩАДИ", "koi8-r"),
+        ("ПЕКАРНЯ НА СТАРОЙ ПЛОЩАДИ", "cp1251"),
         ("Yedi Martı", "cp1254"),
         ("ÇİĞKÖFTECİ Şükrü", "cp1254"),
         ("Café “Lantern”", "cp1252"),
@@ -54,10 +57,10 @@ def test_an_encoding_that_shows_late_is_found(read):
 
 
 def test_a_detected_encoding_is_named_and_the_flag_overrules_it(read, capsys):
-    data = "id,name\n1,Три сугроба\n".encode("koi8-r")
+    data = "id,name\n1,Три сугроба\n".encode("iso8859-5")
     read(data)
     assert "--encoding" in capsys.readouterr().err
-    assert read(data, encoding="koi8-r")[0]["name"] == "Три сугроба"
+    assert read(data, encoding="iso8859-5")[0]["name"] == "Три сугроба"
 
 
 def test_a_damaged_byte_costs_only_its_row(read):

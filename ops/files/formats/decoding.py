@@ -13,9 +13,11 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 """Matches a byte that is invalid in the file's encoding. Only its row is rejected, not the file."""
 
 _BLOCK = 256 * 1024
-# What users of the four languages save. windows-1254 also reads windows-1252, but for Icelandic. With KOI8-R
-# among them, Russian in capitals, as registries write names, would be taken for it.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1251 cp1254 gb18030".split()
+# What users of the four languages save. windows-1254 also reads windows-1252, but for Icelandic.
+_CYRILLIC = ["cp1251", "koi8-r"]
+_ENCODINGS = [*"utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1254 gb18030".split(), *_CYRILLIC]
+_OTHER_CASE = bytes(byte ^ 0x20 if byte >= 0xC0 else byte for byte in range(256))  # in both of the Cyrillic ones
+_CYRILLIC_SAMPLE = 30_000
 _LONG_ASCII = re.compile(rb"([\t-~]{8})[\t-~]{16,}([\t-~]{8})")
 
 
@@ -49,8 +51,15 @@ def _detect(data: bytes, note: Callable[[str], None]) -> str:
     """Long stretches of ASCII are left out of the sample, since they would drown the few words that tell."""
     import chardet
 
-    found = chardet.detect(_LONG_ASCII.sub(rb"\1 \2", data), include_encodings=_ENCODINGS, no_match_encoding=None)
-    if not (encoding := found["encoding"]):
+    sample = _LONG_ASCII.sub(rb"\1 \2", data)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
+    if encoding and codecs.lookup(encoding).name in _CYRILLIC:
+        # The capitals of each are the other's small letters, and chardet expects small ones. It would take every
+        # registry that writes names in capitals for the other encoding, so it is shown the text in both cases.
+        sample = sample[:_CYRILLIC_SAMPLE]
+        sample += sample.translate(_OTHER_CASE)
+        encoding = chardet.detect(sample, include_encodings=_CYRILLIC, no_match_encoding=None)["encoding"]
+    if not encoding:
         raise MolvaError("its encoding is unclear; name it, as in --encoding windows-1251")
     if not encoding.lower().startswith("utf"):
         note(f"reading it as {encoding}; if letters come out wrong, name another with --encoding")
