@@ -136,6 +136,14 @@ def test_a_misspelling_in_a_review_does_not_hide_the_name(fed):
     assert fed.ids("starbuks", type="object") == ["other", "meant"]
 
 
+def test_a_compound_that_only_reviews_join_still_finds_the_name(fed):
+    fed.put(cluster("named", "Old Fashioned Tavern"), cluster("inn", "Heron Inn"), cluster("other", "The Me Studio"))
+    fed.put(review("r", "An old-fashioned lobby with a theme", object_id="inn"))
+    assert fed.ids("oldfashioned", type="object") == ["named", "inn"]
+    assert fed.ids("oldfashioned", type="object", correct="false") == ["inn"]
+    assert fed.ids("theme", type="object") == ["inn"]
+
+
 def test_synonyms_find_each_other_at_a_lower_weight(town):
     reasons = {hit["id"]: hit["explanation"][0] for hit in town.ask("bbq", explain="true")["hits"]}
     assert [(reasons[key]["kind"], reasons[key]["weight"]) for key in ("bbq", "barbecue")] == [

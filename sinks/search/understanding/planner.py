@@ -149,12 +149,14 @@ class Planner:
         return list(found.values())
 
     def _of_names(self, draft: Draft) -> list[Variant]:
-        """What a known word may be as well in a name: the other alphabet's, or a slip that reviews make too."""
+        """What a known word may be as well in a name: the other alphabet's, two words, or a slip that reviews make."""
         speller, typed = Speller(self.dictionary, draft.fields), draft.variants[0]
         found = speller.transliterations(draft.word)
         if self.mentions and not found and not self.dictionary.has(typed, draft.fields):
             for variant in speller.corrections(draft.word, typos=True):
-                if self.mentions.count(variant, None) >= _MISSPELT_RATIO * self.mentions.count(typed, None) > 0:
+                if variant.kind == "split" and not any(terms_of(word, 0).common for word in variant.words):
+                    found.append(variant)
+                elif self.mentions.count(variant, None) >= _MISSPELT_RATIO * self.mentions.count(typed, None) > 0:
                     found.append(replace(variant, weight=variant.weight * _MISSPELT_WEIGHT))
         return found
 
