@@ -99,9 +99,15 @@ class _Sample:
 
 
 def _count(system: Answers, table: str, probe: str) -> int:
+    """A search must depend on the records of its own type alone, each of which moves the count by one at most.
+
+    So it takes no corrections, and does not find objects by their reviews.
+    """
     if table == "backlinks":
         return int(system.get("/v1/backlinks", site=probe, limit=1)["total"])
-    return int(system.get("/v1/search", q=probe, type=table.partition(" ")[0], limit=1)["total"])
+    kind = table.partition(" ")[0]
+    words = f"name:{probe}" if kind == "object" else probe
+    return int(system.get("/v1/search", q=words, type=kind, correct="false", limit=1)["total"])
 
 
 def _describe(expected: Any, live: Any) -> str:

@@ -13,12 +13,13 @@ from confluent_kafka import OFFSET_END, TopicPartition
 
 from ops.cli import run
 from ops.local.claims import free_port
+from ops.recovery.compare import Comparison
 from ops.recovery.replica import start_from
 from processors.state.store import Store
 from processors.state.table import Tables
 from tests.support import world
 from tests.support.kafka import eventually, eventually_answers
-from tests.support.systems import Api, KafkaSystem
+from tests.support.systems import Api, KafkaSystem, LocalSystem
 from topics.catalogue import DEAD_LETTERS
 from topics.dead_letters import DeadLetter
 from topics.graph import STAGES
@@ -112,6 +113,17 @@ def test_verify_raises_no_alarm_under_live_writes(system, molva):
         writer.join()
     assert "Cut-off: all that was accepted before 20" in report
     assert "No difference." in report
+
+
+def test_a_changed_review_moves_no_count_but_that_of_its_own_words(tmp_path):
+    with LocalSystem(tmp_path / "a", partitions=1) as early, LocalSystem(tmp_path / "b", partitions=1) as late:
+        for one, text in ((early, "Quinces"), (late, "Corner")):
+            one.publish("objects", [{"id": "o1", "name": "Corner Inn"}, {"id": "o2", "name": "Heron"}])
+            near = [{"id": f"r{n}", "text": "Quinches"} for n in range(3)]
+            one.publish("reviews", [*near, {"id": "hot", "text": text, "object": {"id": "o2"}}])
+            one.settle()
+        counts = {key: found.distance for key, found in Comparison(early, late).run().items() if found.distance}
+    assert counts == {("review search", "quinces"): 1}
 
 
 def test_verify_reports_each_row_of_a_damaged_table(system, molva, tmp_path):
