@@ -88,9 +88,15 @@ def test_a_key_writes_only_for_its_sources(guarded, add_key):
     assert deletes == [202, 403, 403]
 
 
-def test_a_moderator_decides_on_reviews_and_pairs_and_changes_nothing_else():
+def test_a_moderator_decides_on_reviews_links_and_pairs_and_changes_nothing_else():
     changing = {route.path for route in all_routes() if route.scope == "moderate" and route.method != "GET"}
-    assert changing == {"/v1/reviews/{id}/moderation", "/v1/incidents/{id}/moderation", "/v1/pairs/{a}/{b}"}
+    assert changing == {
+        "/v1/reviews/{id}/moderation",
+        "/v1/incidents/{id}/moderation",
+        "/v1/reviews/{id}/link",
+        "/v1/unlinked/{mention}",
+        "/v1/pairs/{a}/{b}",
+    }
 
 
 @pytest.mark.parametrize(

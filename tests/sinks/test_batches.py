@@ -66,7 +66,7 @@ def test_skipped_links_and_unknown_seeds_are_capped_too(local):
 
 def test_publish_reports_every_rejected_line(local, tmp_path, capsys):
     (path := tmp_path / "reviews.csv").write_text("id,rating\n" + "".join(f"{n},{n % 10}\n" for n in range(2500)))
-    assert run(["publish", "reviews", str(path), "--url", local.url]) == 1
-    *lines, summary = capsys.readouterr().err.splitlines()
+    assert run(["publish", "reviews", str(path), "--best", "5", "--url", local.url]) == 1
+    *lines, summary = (line for line in capsys.readouterr().err.splitlines() if line != f"{path}: read id, rating")
     assert [int(line.split(":")[1]) for line in lines] == [n + 2 for n in range(2500) if n % 10 > 5]
     assert summary == "1500 accepted, 1000 rejected"

@@ -8,6 +8,7 @@ import pytest
 
 from ops.cli import run
 from ops.client import ServiceError, quote
+from sinks.archive.columns import table_of
 from sinks.archive.files import LAYOUTS
 from tests.support.systems import LocalSystem
 from topics.events import parse_json, read_event
@@ -163,7 +164,7 @@ def test_an_accepted_event_can_be_read_exported_archived_and_deleted(local, seed
     for kinds, ids in held.items():
         assert [key for key in ids if not local.find(kinds, key)] == []
         listed = list(local.items(f"/v1/{kinds}"))
-        assert LAYOUTS[kinds].table(listed).num_rows == len(listed)
+        assert table_of(listed, LAYOUTS[kinds].schema).num_rows == len(listed)
         found = local.get("/v1/search", type=kinds[:-1], limit=1000, **{} if kinds == "objects" else {"status": "any"})
         assert found["total"] == len(listed)
         for form in ("ndjson", "csv", "parquet"):
@@ -179,7 +180,7 @@ def test_an_accepted_event_can_be_read_exported_archived_and_deleted(local, seed
 
 WRAPPER = {"url": ["http://a.test/*"], "review": "div.review", "fields": {"text": "p"}}
 WRITES = [
-    ("POST", "/v1/reviews/shop:1/moderation", {"action": "hide", "reason": "Rude", "moderator": "Ann", "wording": "x"}),
+    ("POST", "/v1/reviews/shop:1/moderation", {"action": "hide", "reason": "Rude", "moderator": "Ann"}),
     ("DELETE", "/v1/reviews/{}/moderation", {}),
     ("POST", "/v1/reviews/{}/erasure", {}),
     ("POST", "/v1/authors/{}/erasure", {}),
