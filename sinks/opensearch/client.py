@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -47,6 +48,9 @@ class Connection:
         self.settings, urls = settings, [_node_url(text) for text in settings.url.split(",")]
         self.address = ", ".join(str(url.with_user(None)) for url in urls)
         self._user = settings.username or urls[0].user
+        for name in ("ca_file", "cert_file", "key_file"):
+            if (path := getattr(settings, name)) and not Path(path).is_file():
+                raise MolvaError(f"opensearch.{name}: there is no file {path}.")
         try:
             self._client = opensearchpy.OpenSearch(
                 [_host(url) for url in urls],

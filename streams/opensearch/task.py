@@ -50,7 +50,7 @@ class FeedTask(Generic[C]):
         self._topics, self._send, self._limit = {topic.name: topic for topic in node.reads}, send_to_dead_letters, limit
         self._node = replace(node, reads=tuple(_Updates(t.name, t.form, t.model) for t in node.reads))
         self._writer = BulkWriter(connection)
-        self._feed = FEEDS[node.name](connection, indexes, self._writer)
+        self.feed = FEEDS[node.name](connection, indexes, self._writer)
         self._unacknowledged: deque[_Written[C]] = deque()
 
     @property
@@ -82,4 +82,4 @@ class FeedTask(Generic[C]):
         last = {update.key: n for n, update in enumerate(updates)}
         newest = map(updates.__getitem__, sorted(last.values()))
         while some := list(islice(newest, _UPDATES_AT_ONCE)):
-            self._feed.apply(self._topics[topic.name], some)
+            self.feed.apply(self._topics[topic.name], some)

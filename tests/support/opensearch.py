@@ -1,7 +1,11 @@
 """OpenSearch beside an in-process system, fed with all that the system's own sinks are given."""
 
+import json
 import threading
 import uuid
+from contextlib import closing
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from sinks.opensearch.backend import OpenSearchBackend
 from sinks.opensearch.client import Connection
@@ -78,6 +82,12 @@ class Mirror:
             _tee(system.runner.sinks[name], own)
         self.backend = OpenSearchBackend(self.connection, self.sinks, rules_file)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
+
     def close(self):
         for sink in self.sinks.values():
             sink.close()
@@ -93,3 +103,47 @@ def _tee(sink, indexes):
         indexes.put(topic, records)
 
     sink.apply = both
+
+
+class StandIn(ThreadingHTTPServer):
+    """A server on loopback whose `answer` may give a status and a body. Other requests go on to `behind`."""
+
+    daemon_threads = True
+
+    def __init__(self, behind=None, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.behind, self.answer = behind, lambda request, body: None
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+    def forward(self, request, body):
+        with closing(HTTPConnection(self.behind.removeprefix("http://"))) as connection:
+            connection.request(request.command, request.path, body, {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            return response.status, response.read()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        status, answer = self.server.answer(self, body) or self.server.forward(self, body)
+        answer = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html" if answer.startswith(b"<") else "application/json")
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    do_POST = do_PUT = do_DELETE = do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass

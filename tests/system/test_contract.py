@@ -1,4 +1,4 @@
-"""What holds on both runners."""
+"""What holds on both runners, and with either backend."""
 
 import json
 
@@ -11,11 +11,21 @@ STORY = "The quince tart arrived warm with a spoon of sour cream and the waiter 
 OLD, NEW = "2024-01-01T00:00:00Z", "2025-01-01T00:00:00Z"
 
 
-@pytest.fixture(scope="module", params=["local", pytest.param("kafka", marks=pytest.mark.kafka)])
+ON_KAFKA = [
+    pytest.param("kafka", marks=pytest.mark.kafka),
+    pytest.param("opensearch", marks=[pytest.mark.kafka, pytest.mark.opensearch]),
+]
+
+
+@pytest.fixture(scope="module", params=["local", *ON_KAFKA])
 def system(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("contract")
-    local = request.param == "local"
-    with LocalSystem(folder) if local else KafkaSystem(folder, request.getfixturevalue("brokers")) as running:
+    if request.param == "local":
+        running = LocalSystem(folder)
+    else:
+        url = request.getfixturevalue("opensearch") if request.param == "opensearch" else ""
+        running = KafkaSystem(folder, request.getfixturevalue("brokers"), opensearch={"url": url})
+    with running:
         yield running
 
 

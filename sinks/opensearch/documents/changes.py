@@ -25,6 +25,7 @@ _TOPICS = {"review": DOCUMENTS.name, "page": DOCUMENTS.name, "object": CLUSTERS.
 class OpenSearchChanges:
     def __init__(self, connection: Connection, indexes: Indexes, searchable: Offsets) -> None:
         self._connection, self._indexes, self._searchable = connection, indexes, searchable
+        self._log = indexes.installation.rpartition("-")[2]  # it stands for the topics
 
     def page(self, kind: str, since: Since, limit: int) -> tuple[list[Changed], Since]:
         seen, index = self._read(since.progress), self._indexes.name(INDEX_OF[kind])
@@ -40,7 +41,7 @@ class OpenSearchChanges:
             moves = decode_parts(data_of(hit) or "")[kind].moves if kind == "object" else []
             news = [(m, joined) for m, joined, v, at in moves if v > seen.get(partition, -1) and at > since.position]
             found.append(change_of(kind, fields["id"][0], kind not in fields.get("holds", ()), position, news))
-        progress = base64.urlsafe_b64encode(pack([self._indexes.installation[-10:], reached])).decode().rstrip("=")
+        progress = base64.urlsafe_b64encode(pack([self._log, sorted(reached.items())])).decode().rstrip("=")
         return found, Since(since.position, progress)
 
     def _read(self, progress: str) -> dict[int, int]:
@@ -48,14 +49,10 @@ class OpenSearchChanges:
         if not progress:
             return {}
         try:
-            installation, seen = unpack(base64.urlsafe_b64decode(progress + "=="), tuple[str, dict[int, int]])
+            log, seen = unpack(base64.urlsafe_b64decode(progress + "=="), tuple[str, list[tuple[int, int]]])
         except (ValueError, msgspec.DecodeError):
             raise Refused("invalid_token", "since: is not the `next` of an earlier answer") from None
-        return (
-            {p: min(version, 2**63 - 1) for p, version in seen.items()}
-            if installation == self._indexes.installation[-10:]
-            else {}
-        )
+        return {p: max(-1, min(version, 2**63 - 1)) for p, version in seen} if log == self._log else {}
 
 
 def _search(kind: str, partition: int, version: int, end: int, position: int, limit: int) -> Json:

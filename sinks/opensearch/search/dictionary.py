@@ -3,14 +3,16 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from processors.text.terms import LANGUAGE_ANALYZERS
+from processors.text.tokens import is_spelled
 from sinks.opensearch.client import Connection, Json, Rejected
 from sinks.opensearch.documents.layout import INDEX_OF
 from sinks.opensearch.indexes import Indexes, all_of, any_of, term, terms
 from sinks.opensearch.search.terms import term_text
-from sinks.opensearch.search.vocabulary import WORDS, suggestion_search, suggestions
+from sinks.opensearch.search.vocabulary import WORDS, stems_search, suggestion_search, suggestions
 from sinks.search.errors import BadParameter, Deadline
 from sinks.search.records import LISTED, Type
 from sinks.search.rules import Schema
@@ -23,6 +25,7 @@ LARGE = 100_000
 """A count of this many documents is slow to take and slow to change, so it is reused for a minute."""
 
 _REUSE_SECONDS, _MOST_REUSED, _SEARCHES_AT_ONCE = 60, 50_000, 500
+_FEW, _STEMS_AT_ONCE = 8, 10_000
 _ANALYZER_IDS = range(len(LANGUAGE_ANALYZERS) + 1)
 
 Terms = tuple[int, ...]
@@ -105,6 +108,7 @@ class Words:
         self._near: dict[_Near, dict[str, int]] = {}
         self._wanted: dict[tuple[Terms, Fields], None] = {}
         self._wanted_near: dict[_Near, None] = {}
+        self._unchecked, self._absent = set[int](), set[int]()  # stems that the vocabulary can tell of
 
     @property
     def totals(self) -> Totals:
@@ -114,7 +118,10 @@ class Words:
 
     def lookups(self, variant: Variant) -> list[Lookup]:
         if (key := (variant.words, variant.form)) not in self._lookups:
-            self._lookups[key] = lookups_of(*key, self.totals.analyzer_ids)
+            found = self._lookups[key] = lookups_of(*key, self.totals.analyzer_ids)
+            if variant.form in ("words", "start"):
+                spelled = list(map(is_spelled, variant.words[: -1 if variant.form == "start" else None]))
+                self._unchecked.update(stem for lookup in found for stem in compress(lookup.terms, spelled))
         return self._lookups[key]
 
     def fields(self, fields: Fields) -> Sequence[str]:
@@ -141,7 +148,13 @@ class Words:
 
     def fetch(self) -> bool:
         """Learn what was noted, and say whether there was anything."""
-        counted, near, vocabulary = list(self._wanted), list(self._wanted_near), self.session.indexes.name(WORDS)
+        if not (self._wanted or self._wanted_near):
+            return False
+        if len(self._wanted) > _FEW:
+            self._rule_out()
+        near, vocabulary = list(self._wanted_near), self.session.indexes.name(WORDS)
+        counted = [key for key in self._wanted if self._absent.isdisjoint(key[0])]
+        self._frequencies |= dict.fromkeys(self._wanted, Frequency(0, 0))
         self._wanted, self._wanted_near = {}, {}
         searches = [(self._index, self._counting(*key)) for key in counted]
         searches += [(vocabulary, suggestion_search(self.schema.type, *key)) for key in near]
@@ -154,7 +167,15 @@ class Words:
                 self.session.large.frequencies[self._index, self.least, *key] = Frequency(visible, listed)
         for question, answer in zip(near, answers[len(counted) :], strict=True):
             self._near[question] = suggestions(answer, *question)
-        return bool(searches)
+        return True
+
+    def _rule_out(self) -> None:
+        """Most terms of a guess, or of many analyzers, do not exist. One search of the vocabulary tells which."""
+        stems, vocabulary, self._unchecked = list(self._unchecked), self.session.indexes.name(WORDS), set()
+        chunks = (stems[n : n + _STEMS_AT_ONCE] for n in range(0, len(stems), _STEMS_AT_ONCE))
+        answers = self.session.search_many([(vocabulary, stems_search(self.schema.type, some)) for some in chunks])
+        held = {bucket["key"] for answer in answers for bucket in answer["aggregations"]["stems"]["buckets"]}
+        self._absent |= set(stems) - held
 
     def _suggest(self, question: _Near) -> dict[str, int]:
         if question not in self._near:

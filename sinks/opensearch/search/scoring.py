@@ -61,12 +61,12 @@ class Scorer:
 
     def addends(self, clauses: Sequence[Clause], room: int, *, prefixes: bool = True) -> list[Addend]:
         """What adds up to a score. If that takes more than `room` leaves, what is worth least is left out."""
-        addends = [[p for p in self._parts[clause] if p.weight] for clause in clauses if clause.role != "not"]
-        if prefixes:
-            addends += [[p] for clause in clauses if clause.role != "not" for p in self._prefixes[clause]]
+        addends = list[Addend]()
+        for clause in (clause for clause in clauses if clause.role != "not"):
+            addends += [self._parts[clause], *([part] for part in self._prefixes[clause] if prefixes)]
         kept = set[int]()
         for part in sorted((part for addend in addends for part in addend), key=lambda part: -part.weight * part.idf):
-            if (room := room - len(self.words.fields(part.fields))) >= 0:
+            if part.weight and (room := room - len(self.words.fields(part.fields))) >= 0:
                 kept.add(id(part))
         return list(filter(None, ([part for part in addend if id(part) in kept] for addend in addends)))
 

@@ -15,18 +15,18 @@ from processors.text.terms import MAX_COMPLETED, MAX_WORD
 from processors.text.tokens import Tokens
 from sinks.opensearch.bulk import BulkWriter, item
 from sinks.opensearch.client import Connection, Json
-from sinks.opensearch.indexes import KEYWORD, SORTED_KEYWORD, Indexes, all_of, any_of, index_body, pages, term
+from sinks.opensearch.indexes import KEYWORD, SORTED_KEYWORD, Indexes, all_of, any_of, index_body, pages, term, terms
 from sinks.opensearch.search.terms import term_text
 from sinks.search.records import Type
 
 WORDS = "words"
 WORDS_BODY = index_body(
-    {"entry": SORTED_KEYWORD, "word": SORTED_KEYWORD, "seen_at": {"type": "long"}}
+    {"entry": SORTED_KEYWORD, "word": SORTED_KEYWORD, "stem": {"type": "long"}, "seen_at": {"type": "long"}}
     | dict.fromkeys(("type", "starts", "latin_sound", "other_sound"), KEYWORD)
 )
 
 _MOST_KNOWN, _MOST_NEAR = 500_000, 1000
-_LONGEST = 200  # letters of a word that is kept or sought
+_LONGEST = 200  # letters of a word that are kept
 
 
 class Vocabulary:
@@ -49,14 +49,14 @@ class Vocabulary:
             return
         words = tokens.spell(entries := np.array(list(new.values())))
         rows, now = zip(words, sound_keys(words), tokens.terms[entries].tolist(), strict=True), int(time.time())
-        documents = (_document(kind, word, sound, stem, now) for word, sound, stem in rows if len(word) <= _LONGEST)
+        documents = (_document(kind, word[:_LONGEST], sound[:_LONGEST], stem, now) for word, sound, stem in rows)
         self._writer.submit([item("index", self._index, document["entry"], document) for document in documents])
         known.update(new)
 
 
 def _document(kind: Type, word: str, sound: str, stem: int, now: int) -> Json:
-    document: Json = {"entry": f"{kind} {term_text(stem)} {word}", "type": kind, "word": word, "seen_at": now}
-    document[_sound_field(word.isascii())] = sound
+    document: Json = {"entry": f"{kind} {term_text(stem)} {word}", "type": kind, "word": word, "stem": stem}
+    document |= {"seen_at": now, _sound_field(word.isascii()): sound}
     if kind == "object":  # only names are completed
         document["starts"] = list(accumulate(word[:MAX_COMPLETED]))
     return document
@@ -64,6 +64,12 @@ def _document(kind: Type, word: str, sound: str, stem: int, now: int) -> Json:
 
 def _sound_field(latin: bool) -> str:
     return "latin_sound" if latin else "other_sound"
+
+
+def stems_search(kind: Type, stems: list[int]) -> Json:
+    """The search whose aggregation `stems` has those that some word has."""
+    aggregations = {"stems": {"terms": {"field": "stem", "size": len(stems)}}}
+    return {"query": all_of(term("type", kind), terms("stem", stems)), "size": 0, "aggs": aggregations}
 
 
 def suggestion_search(kind: Type, word: str, edits: int, start: bool, by_sound: bool) -> Json:
