@@ -84,10 +84,9 @@ class KafkaGateway:
                 await self.settle(None, 1)
             except TimeoutError:
                 raise Unavailable(f"Upgrading from format 1: waiting for {self._settler.waiting_for}.") from None
-        if problem := next((sink.problem for sink in self.sinks.values() if sink.group and sink.problem), None):
-            raise Unavailable(problem)
         if behind := [name for name, sink in self.sinks.items() if not sink.caught_up]:
-            raise Unavailable(f"Still catching up: {', '.join(behind)}.")
+            problem = next(filter(None, (self.sinks[name].problem for name in behind)), None)
+            raise Unavailable(problem or f"Still catching up: {', '.join(behind)}.")
         if writes:
             await self.progress.ends([REVIEWS])
 

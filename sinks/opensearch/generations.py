@@ -13,7 +13,6 @@ from sinks.opensearch.client import Connection, Json, Rejected
 from sinks.opensearch.feeds import FEEDS
 from sinks.opensearch.indexes import Indexes, data_of, index_body
 from topics.catalogue import DOCUMENTS
-from topics.errors import MolvaError
 from topics.packing import digest
 from topics.settings import KafkaSettings
 
@@ -116,10 +115,8 @@ class Generations:
         try:
             for short, body in bodies.items():
                 self._create(indexes.name(short), body | {"aliases": {indexes.writing(short): {}}}, shards)
-        except Rejected as rejection:
+        except Rejected:
             self.drop(generation)
-            if rejection.status == 400:
-                raise MolvaError(str(rejection)) from None
             raise
         return generation
 

@@ -55,6 +55,7 @@ class SinkFollower:
         self.stored_at = time.time()
         self._manifest, self._goals, self._advancing = Manifest(), dict[str, _Goal](), asyncio.Lock()
         self._serving: Generation | None = None
+        self._readable = False
         PURGE_PERIOD.labels(node.name).set(generations.connection.settings.purge_seconds)
 
     @property
@@ -69,7 +70,7 @@ class SinkFollower:
 
     @property
     def caught_up(self) -> bool:
-        return self._serving is not None
+        return self._readable and self._serving is not None
 
     @property
     def group(self) -> str | None:
@@ -84,18 +85,28 @@ class SinkFollower:
 
     async def follow(self) -> None:
         """Call it every few seconds. It never raises Unavailable, but sets `problem` if that is OpenSearch's."""
-        try:
-            self._manifest, problem = await asyncio.to_thread(self.lifecycle.tend, self._design()), None
-        except Unavailable as error:
-            if (problem := str(error)) != self.problem:
-                log.error("%s", error)
-        self.problem = problem
-        UP.labels(self.node.name).set(problem is None)
-        if not problem:
+        self._readable = await self._read_manifest()
+        UP.labels(self.node.name).set(self.problem is None)
+        if self._readable:
             PURGE_AGE.labels(self.node.name).set(time.time() - self._manifest.purged_at)
             with suppress(Unavailable):
                 await self._watch_progress()
+            with suppress(Unavailable):
                 await self._take_serving()
+
+    async def _read_manifest(self) -> bool:
+        """A cluster that takes no writes, or no more indexes, has a problem and can still serve."""
+        try:
+            self._manifest, self.problem = await asyncio.to_thread(self.lifecycle.tend, self._design()), None
+        except Unavailable as error:
+            if str(error) != self.problem:
+                log.error("%s", error)
+            self.problem = str(error)
+            try:
+                self._manifest, _ = await asyncio.to_thread(self._generations.read)
+            except Unavailable:
+                return False
+        return True
 
     async def _watch_progress(self) -> None:
         """Each generation chases the ends that its topics had when it last got to them."""

@@ -41,8 +41,9 @@ class OpenSearchServing:
     async def start(self, app: App) -> None:
         """Raises MolvaError if OpenSearch cannot be used."""
         await self._follow()
-        if problem := next(filter(None, (follower.problem for follower in self.followers.values())), None):
-            raise MolvaError(problem)
+        for follower in self.followers.values():
+            if follower.problem and not follower.caught_up:
+                raise MolvaError(follower.problem)
         app.timer(_FOLLOW_SECONDS)(self._follow)
         app.timer(min(_PURGE_LOOK_SECONDS, self._connection.settings.purge_seconds / 4))(self._purge)
 

@@ -89,6 +89,22 @@ def test_reads_in_an_outage_get_a_503_with_its_cause(moved):
     eventually(moved.api.ready)
 
 
+def test_a_replica_starts_and_serves_while_the_indexes_are_read_only(moved):
+    def block(value):
+        with moved.connection.client() as client:
+            client.indices.put_settings(index=f"{moved.system.prefix}-*", body={"index.blocks.read_only": value})
+
+    block(True)
+    try:
+        moved.system.kill("second")
+        moved.system.children["second"].start()
+        eventually(moved.api.ready)
+        assert moved.api.search("tamarind") == ["patient"]
+        assert "read-only" in moved.sink()["problem"]
+    finally:
+        block(False)
+
+
 def test_an_erased_review_leaves_the_segments_and_the_vocabulary(moved):
     moved.api.request("POST", "/v1/reviews/patient/erasure", b"")
     moved.api.settle()
