@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from processors.text.letters import CHUNK, FLAG_LETTERS, LETTERS, SIGNS, written_out
+from processors.text.letters import CHUNK, FLAG_LETTERS, IS_HAN, LETTERS, SIGNS, written_out
 
 MAX_PARTS = 8
 """A word with more is not joined. A run of letters and digits with more, such as a hash, is not split."""
@@ -68,6 +68,8 @@ def split_chunk(text: str, folded: str, start: int, end: int) -> list[Word]:
 
 def _is_plain(written: str, folded: str) -> bool:
     """Whether a chunk is surely one word of one part, as most are."""
+    if len(folded) == 1 and IS_HAN(folded):
+        return True
     return (folded.isalpha() and (written[1:].islower() or written.isupper()) and len(folded) > 1) or folded.isdecimal()
 
 

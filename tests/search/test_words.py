@@ -96,3 +96,9 @@ def test_a_country_is_not_taken_for_the_language_that_has_its_code(fed):
 def test_a_repeated_word_counts_each_time(fed):
     fed.put(review("soup", "soup"), review("tea", "tea"))
     assert (fed.ids("soup tea soup"), fed.ids("tea soup tea")) == (["soup", "tea"], ["tea", "soup"])
+
+
+def test_latin_words_are_marked_among_chinese_ones_with_no_space_between(fed):
+    fed.put(review("r", "房间的Wi-Fi很快，服务也好，iPhone15能连上服务器"))
+    snippet = fed.ask("wifi 服务 iphone15")["hits"][0]["snippet"]
+    assert re.findall("<mark>(.*?)</mark>", snippet) == ["Wi-Fi", "服务", "iPhone15", "服务"]

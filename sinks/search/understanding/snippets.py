@@ -79,7 +79,11 @@ class Highlighter:
         """Stemming keeps a word's first letter and all but always its second, so only such words are analysed."""
         folded, marks, counts, at = text.translate(LETTERS), set[_Mark](), Counter[int](), 0
         while self._leads and len(marks) < 4 * _MARKS and (lead := self._leads.search(folded, at)):
-            start, at = folded.rfind(" ", 0, lead.start()) + 1, folded.find(" ", lead.start()) + 1 or len(folded)
+            if IS_HAN(lead[0]):  # a word by itself, with no space to go by
+                start, at = lead.span()
+            else:
+                start = max(at, folded.rfind(" ", at, lead.start()) + 1)
+                at = folded.find(" ", lead.start()) + 1 or len(folded)
             places = list(self._places(text, folded, start, at))
             for n, place in enumerate(places):
                 for token in place if place[0].start < at else ():
