@@ -1,6 +1,5 @@
 """The contract of LinkReader, on RocksDB and on OpenSearch."""
 
-import os
 import random
 import uuid
 from contextlib import closing
@@ -22,11 +21,6 @@ from topics.catalogue import IMPORTED_LINKS, LINKS
 from topics.internal.links import Link
 from topics.kafka.provision import existing_topics
 from topics.settings import KafkaSettings, Settings
-
-
-@pytest.fixture
-def opensearch():
-    return os.environ.get("TEST_OPENSEARCH_URL") or pytest.skip("needs OpenSearch at $TEST_OPENSEARCH_URL")
 
 
 class InRocksDB(LinkSink):
