@@ -79,7 +79,11 @@ class Rig:
         self.until(self.healthy, "both workers to get partitions")
 
     def stop(self) -> None:
-        stop_children([child for children in self.roles.values() for child in children], timeout=0)
+        stop_children(self._children(), timeout=0)
+
+    def _children(self) -> list[Child]:
+        """One may have several roles."""
+        return list({child.name: child for children in self.roles.values() for child in children}.values())
 
     def until(self, condition: Callable[[], object], what: str) -> None:
         """Wait, and meanwhile restart what has ended by itself, as a service manager would."""
@@ -90,7 +94,7 @@ class Rig:
                     return
             except (MolvaError, KafkaException) as error:
                 self._last_seen = str(error)
-            children = [child for children in self.roles.values() for child in children if child.process]
+            children = [child for child in self._children() if child.process]
             if time.monotonic() > deadline:
                 for child in children:
                     print(f"--- {child.name}\n{child.last_words()}", file=sys.stderr)

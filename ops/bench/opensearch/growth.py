@@ -30,7 +30,8 @@ def run(own: Installation, options: Options) -> dict[str, float]:
         found = {"reviews": size} | _load(own, islice(stream, size - loaded), size - loaded)
         agree(own.replica.client.get("/v1/stats")["reviews"]["total"] == size, "some reviews did not arrive")
         found |= _disk(own, size) | _ask(own, paths, complete=size == options.size) | _new_replica(own, name)
-        found["serve_memory_mb"] = process_of(own.replica).memory_info().rss / 2**20
+        found["serve_memory_mb"] = _own_memory_mb(own.replica)
+        found["serve_resident_mb"] = process_of(own.replica).memory_info().rss / 2**20
         found["serve_disk_mb"] = megabytes(own.replica.data)
         figures, loaded = figures | {f"{name}_{key}": value for key, value in found.items()}, size
         print(f"{size} reviews are measured", file=sys.stderr)
@@ -40,8 +41,14 @@ def run(own: Installation, options: Options) -> dict[str, float]:
     for n, sink in enumerate(own.sinks):
         figures[f"sink_{n}_partitions"] = owned[sink.name]
         figures[f"sink_{n}_reviews"] = int(by_stage(sink.client, "molva_events_in_total")["documents"])
-        figures[f"sink_{n}_memory_mb"] = process_of(sink).memory_info().rss / 2**20
+        figures[f"sink_{n}_memory_mb"] = _own_memory_mb(sink)
     return figures
+
+
+def _own_memory_mb(child: Child) -> float:
+    """On Linux without the pages of libraries and other mapped files, which the system takes back when it likes."""
+    memory = process_of(child).memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / 2**20
 
 
 def _load(own: Installation, reviews: Iterator[ReviewDocument], count: int) -> dict[str, float]:
