@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/molva demo
 
 # The tests on Kafka spend much of their time waiting, so four processes pay even on two cores.
-test: .venv/installed
+test: .venv/compiled
 	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
@@ -19,6 +19,13 @@ lint: .venv/installed
 # Rewrites the tested versions. Needs uv.
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -o constraints.txt
+
+# Otherwise every process of the first tests would compile the same numba kernels, all at once.
+.venv/compiled: .venv/installed
+	$(BIN)/python -c 'from sinks.search.warmup import warm_up; warm_up()' & \
+	$(BIN)/molva analyze ops/sample/reviews.ndjson >/dev/null && \
+	$(BIN)/molva dedup reviews ops/sample/reviews.ndjson >/dev/null && wait $$!
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

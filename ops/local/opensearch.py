@@ -33,10 +33,10 @@ def installed_home() -> Path | None:
 class LocalCluster:
     """The first node alone can be the cluster manager, so any other may be killed."""
 
-    def __init__(self, home: Path, folder: Path, size: int, heap_mb: int) -> None:
+    def __init__(self, home: Path, folder: Path, size: int, java_options: str) -> None:
         ports = [(free_port(), free_port()) for _ in range(size)]
         self.url = ",".join(f"http://127.0.0.1:{http}" for http, _ in ports)
-        self.nodes = [_node(home, folder / f"node-{n}", own, ports[0][1], heap_mb) for n, own in enumerate(ports)]
+        self.nodes = [_node(home, folder / f"node-{n}", own, ports[0][1], java_options) for n, own in enumerate(ports)]
         self.connection = Connection(OpenSearchSettings(url=self.url))
 
     def wait_until_whole(self) -> None:
@@ -54,12 +54,15 @@ class LocalCluster:
 
 
 @contextmanager
-def local_cluster(size: int = 1, heap_mb: int = 1024) -> Iterator[LocalCluster]:
+def local_cluster(size: int = 1, heap_mb: int = 1024, *, brief: bool = False) -> Iterator[LocalCluster]:
+    """With `brief`, Java skips its optimising compiler, which takes more CPU than it saves over a few tests."""
     if not (home := installed_home()):
         raise MolvaError("OpenSearch is not installed: put `opensearch` on the PATH, or set OPENSEARCH_HOME.")
     with tempfile.TemporaryDirectory(prefix="molva-opensearch-") as folder:
         Path(folder).chmod(0o755)
-        cluster = LocalCluster(home, Path(folder), size, heap_mb)
+        cluster = LocalCluster(
+            home, Path(folder), size, f"-Xms{heap_mb}m -Xmx{heap_mb}m{' -XX:TieredStopAtLevel=1' * brief}"
+        )
         try:
             for node in cluster.nodes:
                 node.start()
@@ -69,7 +72,7 @@ def local_cluster(size: int = 1, heap_mb: int = 1024) -> Iterator[LocalCluster]:
             stop_children(cluster.nodes, timeout=None)
 
 
-def _node(home: Path, folder: Path, ports: tuple[int, int], manager_port: int, heap_mb: int) -> Child:
+def _node(home: Path, folder: Path, ports: tuple[int, int], manager_port: int, java_options: str) -> Child:
     """It gets a home of its own with no plugins, since the installed one may be read-only."""
     shutil.copytree(home / "config", folder / "config")
     shutil.copytree(home / "modules", folder / "modules")
@@ -96,7 +99,7 @@ def _node(home: Path, folder: Path, ports: tuple[int, int], manager_port: int, h
         "OPENSEARCH_HOME": str(folder),
         "OPENSEARCH_PATH_CONF": str(folder / "config"),
         "OPENSEARCH_TMPDIR": str(folder / "tmp"),
-        "OPENSEARCH_JAVA_OPTS": f"-Xms{heap_mb}m -Xmx{heap_mb}m",
+        "OPENSEARCH_JAVA_OPTS": java_options,
     }
     # The tarball brings its Java, and conda-forge keeps one in the environment.
     if java := next((path for path in (home / "jdk", home.parent.parent / "lib" / "jvm") if path.is_dir()), None):
@@ -105,5 +108,5 @@ def _node(home: Path, folder: Path, ports: tuple[int, int], manager_port: int, h
 
 
 if __name__ == "__main__":
-    with local_cluster() as started:
+    with local_cluster(brief=True) as started:
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"TEST_OPENSEARCH_URL": started.url}))
