@@ -11,6 +11,9 @@ FOLDER = Path(__file__).parent
 REQUESTS = {
     "Search the reviews": "/v1/search?q=sourdough",
     "...in any word form": "/v1/search?q=пельменями",
+    "A typo forgiven": "/v1/search?type=object&q=lantren",
+    "A rating that survived a rename, and a mob's votes that wait outside it": "/v1/objects/maps:105",
+    "That mob": "/v1/incidents",
     "Three feeds' records as one company, with its rating": "/v1/objects/maps:101",
     "A stolen review, and whose it is": "/v1/reviews/copycat:1",
     "Who links to a site": "/v1/backlinks?site=lantern-bakery.example",

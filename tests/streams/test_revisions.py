@@ -69,5 +69,5 @@ def test_conclusions_about_the_sample_change_only_with_a_revision(local):
         2,
         1,
         1,
-        "37928f987c42bcd2",
+        "b315c1736d4ffaee",
     )
