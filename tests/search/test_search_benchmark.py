@@ -1,5 +1,4 @@
 import gzip
-import importlib.util
 import json
 import math
 
@@ -10,10 +9,14 @@ from topics.errors import MolvaError
 
 
 @pytest.mark.kafka
-def test_the_quick_benchmark_agrees_with_its_peer_and_loads_the_service(tmp_path):
-    peer = bool(importlib.util.find_spec("tantivy"))
-    figures = search.run(Options(search.QUICK_SIZE, 1, True, tmp_path, peer=peer))
-    assert figures.get("same_totals", 1) == 1
+def test_the_quick_benchmark_counts_the_same_matches_as_tantivy(tmp_path):
+    pytest.importorskip("tantivy")
+    assert search.run(Options(search.QUICK_SIZE, 1, True, tmp_path, peer=True))["same_totals"] == 1
+
+
+@pytest.mark.kafka
+def test_the_quick_benchmark_loads_the_service(tmp_path):
+    figures = search.run(Options(search.QUICK_SIZE, 1, True, tmp_path, peer=False))
     assert figures["http_events_per_s"] > 0
     assert {
         "molva_typos_p50_ms",
