@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from topics.reviews import Moderator
 from topics.validation.fields import MAX_PUBLIC_ID, build, identifier, invalid
 
 PublicId = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_PUBLIC_ID, pattern=r"^[^\x00-\x1f]*$")]
@@ -30,6 +31,7 @@ class Decision(msgspec.Struct, kw_only=True, omit_defaults=True, tag="decision",
 class LinkChoice(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     object_id: PublicId | None  # of any member; null leaves the review unlinked
     note: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
+    moderator: Moderator | None = None
 
 
 class LinkDecision(LinkChoice, kw_only=True):

@@ -39,14 +39,8 @@ def run(args: Namespace) -> int:
             print(f"\nLOST     {loss['detail']}")
         if losses:
             print("\n`molva offsets --accept-loss` clears the reports of losses.")
-    down = not status["ready"] or not kafka["connected"] or any(_orphans(step, kafka) for step in steps)
+    down = not status["ready"] or not kafka["connected"] or any(step["unowned"] for step in steps)
     return int(bool(down or stuck or losses))
-
-
-def _orphans(step: dict[str, Any], kafka: dict[str, Any]) -> list[int]:
-    owned = {partition for owner in step["owners"] for partition in owner["partitions"]}
-    needed = kafka["partitions"] if step["role"] == "stage" or step["group"] else int(step["role"] == "job")
-    return [p for p in range(needed) if p not in owned]
 
 
 def _owners(step: dict[str, Any], kafka: dict[str, Any]) -> str:
@@ -55,6 +49,6 @@ def _owners(step: dict[str, Any], kafka: dict[str, Any]) -> str:
     if not kafka["connected"]:
         return "unknown"
     owners = [f"{owner['name']}@{owner['host']} {owner['partitions']}" for owner in step["owners"]]
-    if orphans := _orphans(step, kafka):
+    if orphans := step["unowned"]:
         owners.append(f"NO OWNER {orphans}")
     return ", ".join(owners) + (" (rescanning)" if step["rescanning"] else "")

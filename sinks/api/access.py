@@ -52,7 +52,8 @@ class Gate:
         if not (key := keys.get(hash_of(secret.strip()))):
             raise Problem(401, "The API key is unknown or revoked.")
         # A producer waits for its own writes, and learns nothing by it.
-        if not (key.allows(route.scope) or (route.path == "/v1/settle" and key.allows("write"))):
+        waiting = route.path == "/v1/settle" and key.allows("write")
+        if not (route.scope == "any" or key.allows(route.scope) or waiting):
             raise Problem(403, f"The key {key.name} lacks the scope {route.scope}.")
         self._charge(key)
         return key

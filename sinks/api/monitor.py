@@ -25,6 +25,7 @@ class Step(msgspec.Struct):
     lag_seconds: float = 0  # for how long the oldest of them has been seen waiting
     rescanning: bool = False
     owners: list[Member] = msgspec.field(default_factory=list)
+    unowned: list[int] = msgspec.field(default_factory=list)  # the partitions that no worker runs
     problem: str | None = None  # why it makes no progress
     group: str | None = None  # the consumer group of a sink that the workers run, which feeds OpenSearch
 

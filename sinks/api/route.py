@@ -73,7 +73,7 @@ class Route:
     path: str
     handler: Callable[..., Any]
     status: int = 200
-    scope: Literal["open"] | Scope = "read"  # who may call it
+    scope: Literal["open", "any"] | Scope = "read"  # who may call it: all, any key, or the keys with a scope
 
     @cached_property
     def types(self) -> dict[str, Any]:

@@ -15,7 +15,8 @@ class ClusteringSink(IdentitySink):
             for head, cluster in records:
                 self.tables.records("members", list[str]).put(head, cluster and cluster.members)
         else:
-            super().apply(topic, [(key, fact if isinstance(fact, Member | Note) else None) for key, fact in records])
+            wanted = (row for row in records if not row[0].startswith("note\0moderation/"))
+            super().apply(topic, [(key, fact if isinstance(fact, Member | Note) else None) for key, fact in wanted])
 
     def heads(self) -> dict[str, str]:
         """The id of each record's live cluster."""

@@ -1,7 +1,7 @@
 """What the routes read of the identity topic. RocksDB and OpenSearch each implement it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from topics.internal.identity import (
     Tombstone,
     UncertainPair,
     pair_name,
+    pair_of,
 )
 from topics.objects import Object
 
@@ -46,6 +47,10 @@ class Identity(ABC):
     @abstractmethod
     def first_between(self, some: Collection[str], others: Collection[str]) -> str | None:
         """The cursor of the first uncertain pair between two sets of records. It is empty if any pair is decided."""
+
+    @abstractmethod
+    def history(self, about: Sequence[str], after: str | None) -> Iterator[tuple[str, str, Note]]:
+        """The cursor, id and note of each entry of `history.py` that is about any of some subjects."""
 
     @abstractmethod
     def catalog_sizes(self) -> Iterator[tuple[str, int]]: ...
@@ -88,6 +93,12 @@ class Identity(ABC):
     def decision(self, a: str, b: str) -> bool | None:
         note = self.note(f"pair/{pair_name(a, b)}")
         return bool(note.value["same"]) if note else None
+
+    def decisions_among(self, members: Collection[str]) -> dict[tuple[str, str], bool]:
+        """Whether each pair of them that has a decision is one."""
+        names = ((name.partition("/"), note) for _, name, note in self.history([f"object/{m}" for m in members], None))
+        pairs = ((pair_of(subject), note) for (kind, _, subject), note in names if kind == "pair")
+        return {pair: note.value["same"] for pair, note in pairs if all(key in members for key in pair)}
 
     def _facts_about(self, kind: str, subject: str, model: type[F]) -> list[F]:
         return [fact for _, fact in self.facts(f"{kind}\0{subject}\0") if isinstance(fact, model)]

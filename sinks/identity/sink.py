@@ -1,17 +1,20 @@
 """What the match stage publishes beside the clusters: records, uncertain pairs, link candidates and decisions."""
 
+import heapq
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import permutations
+from itertools import groupby, permutations
 from typing import Any, cast
 
 from processors.matching.catalog import catalog_of
 from processors.state.table import Records, Tables
+from sinks.identity.history import entry_of
 from sinks.identity.reader import Identity, car_model, pair_in
 from sinks.sink import Sink
 from topics.internal.identity import (
     AnyFact,
     Member,
+    Note,
     UncertainPair,
     pair_of,
 )
@@ -27,6 +30,7 @@ class IdentityTables(Identity):
         self._queue = tables.records("queue", tuple[str, UncertainPair])  # uncertain pairs, highest score first
         # Under both orders of a pair's ids: its cursor in the queue, or nothing if it is decided.
         self._pairs = tables.records("pairs", tuple[str, str])
+        self._history = tables.records("history", str)  # the key of a fact, by what it is about and its cursor
         self._cars = tables.sets("cars")  # by model
         self._sizes = tables.records("catalog-sizes", int)
 
@@ -43,6 +47,9 @@ class IdentityTables(Identity):
                     self._note_pair(pair, cursor, kept=kept)
                     if isinstance(fact, UncertainPair):
                         self._queue.put(cursor, (pair, fact) if kept else None)
+                if fact and (entry := entry_of(key, fact)):
+                    for subject in entry.about:
+                        self._history.put(f"{subject}\0{entry.cursor}", key if kept else None)
             self._facts.put(key, new)
         for catalog, more in growth.items():
             self._sizes.put(catalog, (self._sizes.get(catalog) or 0) + more or None)
@@ -55,6 +62,13 @@ class IdentityTables(Identity):
         few, many = sorted((set(some), set(others)), key=len)
         rows = (row for key in few for _, row in self._pairs.scan(f"{key}\0"))
         return min((cursor for other, cursor in rows if other in many), default=None)
+
+    def history(self, about: Sequence[str], after: str | None) -> Iterator[tuple[str, str, Note]]:
+        scans = (self._history.scan(f"{subject}\0", after and f"{subject}\0{after}") for subject in about)
+        rows = heapq.merge(*(((row.partition("\0")[2], key) for row, key in scan) for scan in scans))
+        for (cursor, key), _ in groupby(rows):
+            if isinstance(note := self._facts.get(key), Note):
+                yield cursor, key.split("\0")[1], note
 
     def catalog_sizes(self) -> Iterator[tuple[str, int]]:
         return self._sizes.scan()
@@ -70,7 +84,7 @@ class IdentityTables(Identity):
 
 
 class IdentitySink(Sink):
-    layout = 2
+    layout = 3
 
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, AnyFact | None]]) -> None:
         IdentityTables(self.tables).put_many(dict(records))

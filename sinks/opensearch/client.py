@@ -15,7 +15,7 @@ from topics.errors import MolvaError, Unavailable
 try:
     import opensearchpy
 except ModuleNotFoundError:
-    raise MolvaError("opensearch.url is set and its client is missing: install molva[opensearch].") from None
+    raise MolvaError("opensearch.url is set and its client is missing: pip install opensearch-py.") from None
 
 Json = dict[str, Any]
 

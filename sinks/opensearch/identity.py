@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from processors.matching.catalog import catalog_of
+from sinks.identity.history import entry_of
 from sinks.identity.reader import Identity, car_model, pair_in
 from sinks.opensearch.bulk import document_id, versioned
 from sinks.opensearch.client import Connection, Json
@@ -23,7 +24,7 @@ from sinks.opensearch.indexes import (
     term,
     terms,
 )
-from topics.internal.identity import AnyFact, Member, UncertainPair, pair_of
+from topics.internal.identity import AnyFact, Member, Note, UncertainPair, pair_of
 from topics.objects import Object
 from topics.topic import Topic
 
@@ -35,7 +36,7 @@ _decode: Callable[[str], Any] = msgspec.json.Decoder(AnyFact).decode
 class IdentityFeed(Feed):
     @staticmethod
     def index_bodies(definition: str) -> dict[str, Json]:
-        ordered, plain = ("key", "catalog", "queue"), ("car_model", "pair")
+        ordered, plain = ("key", "catalog", "queue", "history"), ("car_model", "pair", "about")
         return {_FACTS: index_body(dict.fromkeys(ordered, SORTED_KEYWORD) | dict.fromkeys(plain, KEYWORD))}
 
     def apply(self, topic: Topic[Any], updates: Sequence[Update]) -> None:
@@ -53,6 +54,8 @@ def _document(key: str, fact: AnyFact | None) -> Json:
             document["car_model"] = document_id(car_model(fact.record))
     elif found := pair_in(key, fact):
         document |= {"pair": pair_of(found[0]), "queue": found[1]}
+    if entry := entry_of(key, fact):
+        document |= {"history": entry.cursor, "about": entry.about}
     return document
 
 
@@ -72,6 +75,10 @@ class OpenSearchIdentity(Identity):
         query = all_of(terms("pair", list(some)), terms("pair", list(others)))
         hits = self._connection.search(self._index, {"query": query, "sort": ["queue"], "size": 1})["hits"]["hits"]
         return hits[0]["sort"][0] if hits else None
+
+    def history(self, about: Sequence[str], after: str | None) -> Iterator[tuple[str, str, Note]]:
+        for hit in self._hits(terms("about", about), "history", after):
+            yield hit["sort"][0], hit["sort"][0].rpartition("\0")[2], _decode(data_of(hit) or "")
 
     def catalog_sizes(self) -> Iterator[tuple[str, int]]:
         return iter(sorted(counts(self._connection, self._index, "catalog", _MOST_CATALOGS)))

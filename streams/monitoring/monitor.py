@@ -103,7 +103,7 @@ class KafkaMonitor(Monitor):
                 problems = await asyncio.to_thread(read_problems, self._kafka)
         for name, sink in self._sinks.items():  # a notice may be left from when the workers ran a sink
             problems[name] = sink.problem or (problems.get(name, "") if sink.group else "")
-        return [
+        steps = [
             replace(
                 step,
                 owners=owners.get(groups.get(name) or name, []),
@@ -112,6 +112,14 @@ class KafkaMonitor(Monitor):
             )
             for name, step in self._steps.items()
         ]
+        return [
+            self._with_unowned(step, self._kafka.partitions * (step.role == "stage" or bool(step.group)))
+            for step in steps
+        ]
+
+    def _with_unowned(self, step: Step, partitions: int) -> Step:
+        owned = {partition for owner in step.owners for partition in owner.partitions}
+        return replace(step, unowned=[p for p in range(partitions) if self.connected and p not in owned])
 
     def _groups(self) -> list[str]:
         return [*(node.name for node in (*STAGES, *JOBS)), *filter(None, (sink.group for sink in self._sinks.values()))]
@@ -124,7 +132,7 @@ class KafkaMonitor(Monitor):
                 step.lag = max(0, self._ends.get((job.requests.name, 0), 0) - done)
                 members = (await self._membership.members())[job.name]
                 step.owners = [Member(name, host, [0]) for name, host, partitions in members if 0 in partitions]
-        return steps
+        return [self._with_unowned(step, 1) for step in steps]
 
     async def losses(self) -> list[Loss]:
         if self.connected:

@@ -67,7 +67,7 @@ def _link(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
 def _moderation(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
     """`moderation/ID` goes to that review's owner, and waits there if the review is yet to come."""
     moderation = build(Moderation, decision.value, "value.")
-    return Effect([request("moderation", moderation, [context.partition_of(decision.subject)])])
+    return Effect([request("moderation", moderation, [context.partition_of(decision.subject)])], _note(decision))
 
 
 def _pair(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
@@ -127,7 +127,7 @@ TYPES = {
     "edges": DecisionType(_edges, IMPORTED_LINKS),
     "erasure": DecisionType(_erasure),
     "link": DecisionType(_link, IDENTITY),
-    "moderation": DecisionType(_moderation),
+    "moderation": DecisionType(_moderation, IDENTITY),
     "pair": DecisionType(_pair, IDENTITY),
     "reextract": DecisionType(_reextract),
     "rules": DecisionType(_rules, IDENTITY),
@@ -138,10 +138,14 @@ TYPES = {
 """By the part of a decision's id before its first slash."""
 
 
-def effect_of(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
+def effect_of(decision: Decision, context: Context, catalogs: Catalogs, at: int) -> Effect:
+    """`at` is the time of the decision's version."""
     if decision.type not in TYPES:
         raise invalid("id", f"there is no decision of type {decision.type!r}")
-    return TYPES[decision.type].effect(decision, context, catalogs)
+    effect = TYPES[decision.type].effect(decision, context, catalogs)
+    if isinstance(effect.value, Note):
+        effect.value.at = at
+    return effect
 
 
 def published_under(decision_id: str, partition: int) -> tuple[Topic[Any], str] | None:

@@ -52,7 +52,7 @@ class RecordOwner:
                 record, state = change.record if change else None, states[kind, key]
                 requests = list(trace_requests(change, self._context)) if change and change.traces else []
                 if kind == "decision":
-                    requests += self._take_decision(key, record, state)
+                    requests += self._take_decision(key, change, state)
                 elif kind == "object":
                     requests += self._object_requests(change, state)
                 else:
@@ -114,8 +114,10 @@ class RecordOwner:
             state.head = UNKNOWN_HEAD
         return [outgoing]
 
-    def _take_decision(self, key: str, record: Record | None, state: RecordState) -> Sequence[Outgoing]:
-        effect = effect_of(record, self._context, self._catalogs) if isinstance(record, Decision) else None
+    def _take_decision(self, key: str, change: Change | None, state: RecordState) -> Sequence[Outgoing]:
+        effect = None
+        if change and isinstance(change.record, Decision):
+            effect = effect_of(change.record, self._context, self._catalogs, change.version.time)
         if place := published_under(key, self._context.partition):
             self._outbox.publish(*place, state, effect.value if effect else None)
         return effect.requests if effect else ()

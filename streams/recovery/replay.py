@@ -87,6 +87,7 @@ def _record(letter: DeadLetter, topic: Topic[Any] | None, kafka: KafkaSettings) 
         raise Refused("unreadable", f"it came from {letter.topic}; mend it or its mapping, and send it there again")
     if topic and topic.form.compacted and letter.stage not in (node.name for node in STAGES):
         remedy = f"stop that replica, remove its folder sinks/{letter.stage}, and start it"
+        remedy += "; with OpenSearch, delete one of the sink's indexes, and it is built again"
         raise Refused("unreadable", f"the sink {letter.stage} failed on it; {remedy}")
     if topic is RULES and not letter.payload:
         raise Refused("unreadable", "a rescan was given up; activate other rules, or run `molva rebuild`")

@@ -66,7 +66,10 @@ FINDS = [
 ]
 LISTS = [
     *(f"/v1/{name}" for name in ("reviews", "pages", "objects", "cluster-ratings", "records", "incidents", "unlinked")),
-    *(f"/v1/{name}" for name in ("pairs/uncertain", "pairs/decisions", "link-decisions", "best", "rule-sets", "stats")),
+    *(
+        f"/v1/{name}"
+        for name in ("pairs/uncertain", "pairs/decisions", "link-decisions", "decisions", "best", "rule-sets", "stats")
+    ),
 ]
 
 
@@ -176,6 +179,7 @@ def test_every_record_reads_the_same(both):
     for incident in incidents:
         both.agree(f"/v1/incidents/{quote(incident['id'])}")
         both.agree(f"/v1/incidents/{quote(incident['id'])}/reviews", limit=20)
+        both.agree(f"/v1/incidents/{quote(incident['id'])}/timeline")
     for review in [*both.system.items("/v1/reviews"), {"id": "none"}][::-3]:
         for part in ("", "/copies", "/link"):
             both.agree(f"/v1/reviews/{quote(review['id'])}{part}")
@@ -190,6 +194,9 @@ def test_every_record_reads_the_same(both):
         f"/v1/pages/{quote(world.URLS[1])}",
     ):
         both.agree(path)
+    both.agree("/v1/decisions", object="p0", limit=1)
+    both.agree("/v1/pairs/p0/p4", forecast=True)
+    both.agree("/v1/objects", id=keys)
     both.agree("/v1/ratings", ids=",".join(keys))
 
 

@@ -46,10 +46,11 @@ class MentionCandidates(Fact, tag="Offers"):
 
 
 class Note(Fact, tag="Note"):
-    """A decision that stands: on a pair, a rule set or a run."""
+    """A decision that stands: on a review, a link, a pair, a rule set or a run."""
 
     value: dict[str, Any]
     attributes: dict[str, Any]
+    at: int = 0  # the time of its version, in microseconds
 
 
 AnyFact = Member | Tombstone | UncertainPair | MentionCandidates | Note

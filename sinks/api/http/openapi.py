@@ -1,13 +1,18 @@
 """The OpenAPI document, from the routes' annotations."""
 
 import re
+import tomllib
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from aiohttp import web
 
 from sinks.api.route import Route
+
+_KEY = {"type": "http", "scheme": "bearer", "description": "From `molva keys add`. A service with no keys needs none."}
+_EXAMPLES = tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
 
 
 class ProblemDocument(msgspec.Struct):
@@ -30,7 +35,12 @@ def openapi(routes: list[Route]) -> dict[str, Any]:
         query = components[schemas[route.types["query"]]["$ref"].rpartition("/")[2]]
         paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, query, schemas)
     info = {"title": "Molva", "version": version("molva")}
-    return {"openapi": "3.1.0", "info": info, "paths": paths, "components": {"schemas": components}}
+    return {
+        "openapi": "3.1.0",
+        "info": info,
+        "paths": paths,
+        "components": {"schemas": components, "securitySchemes": {"key": _KEY}},
+    }
 
 
 def _operation(route: Route, query: dict[str, Any], schemas: dict[Any, Any]) -> dict[str, Any]:
@@ -55,10 +65,14 @@ def _operation(route: Route, query: dict[str, Any], schemas: dict[Any, Any]) -> 
         "summary": route.description.partition("\n")[0],
         "description": route.description,
         "parameters": parameters,
+        "security": [] if route.scope == "open" else [{"key": [] if route.scope == "any" else [route.scope]}, {}],
         "responses": {str(route.status): success, "default": failure},
     }
     if body := route.types.get("body"):
-        operation["requestBody"] = {"content": {"application/json": {"schema": {} if body is bytes else schemas[body]}}}
+        content = {"schema": {} if body is bytes else schemas[body]}
+        if example := _EXAMPLES.get(f"{route.method} {route.path}"):
+            content["example"] = example
+        operation["requestBody"] = {"content": {"application/json": content}}
     return operation
 
 

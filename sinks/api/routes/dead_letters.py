@@ -1,9 +1,12 @@
 """Listing, showing and replaying dead letters."""
 
+from collections import Counter
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated
 
 import msgspec
+import orjson
 
 from sinks.api.monitor import Filed
 from sinks.api.route import Listing, Paging, Problem, Query, Read, Route
@@ -11,6 +14,7 @@ from sinks.api.service import Service
 from sinks.api.visibility import sees_everything
 from topics.validation.fields import iso
 
+_MOST_COUNTED = 1000
 _PLACE = r"[0-9]{1,4}-[0-9]{1,18}"
 LetterId = Annotated[str, msgspec.Meta(pattern=f"^{_PLACE}$")]
 
@@ -35,10 +39,23 @@ class Letter(msgspec.Struct):
     partition: int
     offset: int
     truncated: bool
+    event: str | None  # the id or URL in its payload, for a moderator
 
 
 class WholeLetter(Letter):
     payload: bytes
+
+
+class Kind(msgspec.Struct):
+    stage: str
+    reason: str
+    count: int
+
+
+class Counts(msgspec.Struct):
+    total: int
+    capped: bool  # only the newest 1,000 are counted
+    kinds: list[Kind]
 
 
 class Replay(msgspec.Struct, forbid_unknown_fields=True):
@@ -67,6 +84,13 @@ def dead_letters(service: Service, query: Selection) -> Listing[Letter]:
     return Listing(items, None)
 
 
+def counts(service: Service, query: Read) -> Counts:
+    """How many dead letters Kafka holds, by stage and reason. A replayed one stays until it expires."""
+    found = [(f.letter.stage, f.letter.reason) for f in islice(service.monitor.letters({}), _MOST_COUNTED + 1)]
+    kinds = [Kind(*kind, count) for kind, count in Counter(found[:_MOST_COUNTED]).most_common()]
+    return Counts(min(len(found), _MOST_COUNTED), len(found) > _MOST_COUNTED, kinds)
+
+
 def dead_letter(service: Service, query: OneLetter) -> WholeLetter:
     """One dead letter, with its payload in base64."""
     if filed := service.monitor.letter(*_place(query.id)):
@@ -91,11 +115,23 @@ def _place(key: str) -> tuple[int, int]:
 def _summary(filed: Filed) -> Letter:
     time, it = iso(datetime.fromtimestamp(filed.time // 1000, UTC)), filed.letter
     detail = it.detail if sees_everything() else "Shown with the scope moderate, since it may quote the event."
-    return Letter(filed.id, time, it.stage, it.reason, detail, it.topic, it.partition, it.offset, it.truncated)
+    event = _event_id(it.payload) if sees_everything() else None
+    return Letter(filed.id, time, it.stage, it.reason, detail, it.topic, it.partition, it.offset, it.truncated, event)
+
+
+def _event_id(payload: bytes) -> str | None:
+    try:
+        event = orjson.loads(payload)
+    except orjson.JSONDecodeError:
+        return None
+    if not isinstance(event, dict) or (own := event.get("id", event.get("url"))) is None:
+        return None
+    return (f"{event['source']}:{own}" if "id" in event and event.get("source") else str(own))[:200]
 
 
 ROUTES = [
     Route("GET", "/v1/dead-letters", dead_letters),
+    Route("GET", "/v1/dead-letters/counts", counts),
     Route("GET", "/v1/dead-letters/{id}", dead_letter, scope="admin"),
     Route("POST", "/v1/dead-letters/replay", replay, status=202, scope="admin"),
 ]

@@ -8,17 +8,23 @@ from processors.matching.catalog import Matchers, catalog_of, company_catalog
 from processors.matching.scoring.explanation import Explanation, explain
 from sinks.api.route import Listing, Paging, Problem, Query, Read, Route, first_page
 from sinks.api.service import Receipt, Service
+from sinks.api.services.forecast import Forecast, forecast, pair_version
 from sinks.api.services.lookup import missing
+from sinks.api.services.moderation import Version, check_version, deciding, signature
 from sinks.api.visibility import sees_everything
-from sinks.identity.rule_sets import active_rules, now
+from sinks.identity.rule_sets import active_rules
 from topics.decisions import PublicId
 from topics.internal.identity import pair_name, pair_of
 from topics.objects import Object
+from topics.reviews import Moderator
+
+WithForecast = Annotated[bool, msgspec.Meta(description="Also say what each decision would merge or split.")]
 
 
 class Asked(Read, kw_only=True):
     a: PublicId
     b: PublicId
+    forecast: WithForecast = False
 
 
 class Target(Query):
@@ -28,11 +34,18 @@ class Target(Query):
 
 class OfCountry(Paging):
     country: str | None = None
+    forecast: WithForecast = False
 
 
 class PairDecision(msgspec.Struct, forbid_unknown_fields=True):
     same: bool  # true is a must-link, false a cannot-link
     note: Annotated[str, msgspec.Meta(max_length=1000)] | None = None
+    moderator: Moderator | None = None
+    version: Version | None = None  # of the forecast
+
+
+class ExplainedPair(Explanation, kw_only=True):
+    forecast: Forecast | None
 
 
 class Decided(msgspec.Struct):
@@ -50,18 +63,21 @@ class Uncertain(msgspec.Struct):
     same_cluster: bool
     conflict: str | None
     note: str | None
+    forecast: Forecast | None
 
 
-def explain_pair(service: Service, query: Asked) -> Explanation:
+def explain_pair(service: Service, query: Asked) -> ExplainedPair:
     """Why two records are in one cluster or are not, field by field, under the active rule set."""
     _check_distinct(query.a, query.b)
     identity = service.identity()
     a, b = identity.member(query.a), identity.member(query.b)
     if not (a and b):
         raise missing(service, query.b if a else query.a)
-    cluster = service.documents().cluster_of(query.a)
+    cluster, rules = (documents := service.documents()).cluster_of(query.a), active_rules(identity)
     members = map(identity.member, cluster.members if cluster and query.b in cluster.members else [])
-    return explain(a, b, list(filter(None, members)), identity.decision, Matchers(active_rules(identity)))
+    found = explain(a, b, list(filter(None, members)), identity.decision, Matchers(rules))
+    effects = forecast(documents, identity, rules, query.a, query.b) if query.forecast else None
+    return ExplainedPair(**msgspec.structs.asdict(found), forecast=effects)
 
 
 def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
@@ -71,7 +87,7 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
     """
     identity, documents = service.identity(), service.documents()
     catalog, items, last = query.country and company_catalog(query.country.upper()), list[Uncertain](), None
-    matchers = Matchers(active_rules(identity))
+    matchers = Matchers(rules := active_rules(identity))
     for cursor, pair, uncertain in identity.uncertain_pairs(query.cursor):
         if catalog and uncertain.catalog != catalog:
             continue
@@ -83,7 +99,8 @@ def uncertain_pairs(service: Service, query: OfCountry) -> Listing[Uncertain]:
         if (a := identity.record(pair[0])) and (b := identity.record(pair[1])):
             matcher, last = matchers[uncertain.catalog], cursor
             found = matcher.compare(matcher.read(a), matcher.read(b))
-            items.append(Uncertain(a, b, uncertain.score, same, found.conflict, found.note))
+            effects = forecast(documents, identity, rules, *pair) if query.forecast else None
+            items.append(Uncertain(a, b, uncertain.score, same, found.conflict, found.note, effects))
     return Listing(items, None)
 
 
@@ -105,8 +122,13 @@ async def decide(service: Service, query: Target, body: PairDecision) -> Receipt
     a, b = [await service.read(service.identity().record, key) for key in (query.a, query.b)]
     if body.same and a and b and catalog_of(a) != catalog_of(b):
         raise Problem(409, f"{catalog_of(a)} and {catalog_of(b)} are matched apart; correct the country or kind first.")
-    event = {"id": f"pair/{pair_name(query.a, query.b)}", "value": msgspec.to_builtins(body), "decided_at": now()}
-    return await service.publish_one("decision", event)
+    async with deciding(service, settled=body.version is not None) as documents:
+        if body.version is not None:
+            present = await service.read(pair_version, documents, service.identity(), query.a, query.b)
+            check_version(body.version, present, "Their clusters have changed, or someone has decided on them,")
+        value = {"same": body.same, "note": body.note, "moderator": body.moderator}
+        event = {"id": f"pair/{pair_name(query.a, query.b)}", "value": value}
+        return await service.publish_one("decision", event | signature())
 
 
 async def withdraw(service: Service, query: Target) -> Receipt:

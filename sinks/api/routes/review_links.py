@@ -1,5 +1,6 @@
 """Which object a review describes: why it is linked or not, the unlinked reviews, and people's decisions on them."""
 
+import asyncio
 from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Literal
@@ -8,17 +9,18 @@ import msgspec
 
 from processors.matching.linking.candidates import claimed_heads
 from processors.matching.linking.mentions import name_of_mention
-from sinks.api.access import caller
 from sinks.api.http.batches import RejectedLines
 from sinks.api.route import ById, Listing, Named, Paging, Problem, Query, Route, first_page
 from sinks.api.service import Receipt, Service
 from sinks.api.services.lookup import find_cluster
+from sinks.api.services.moderation import Version, check_version, deciding, signature, together
 from sinks.api.visibility import find_review
 from sinks.identity.reader import Identity
-from sinks.identity.rule_sets import Event, now
+from sinks.identity.rule_sets import Event
 from topics.decisions import LinkChoice
 from topics.internal.identity import Candidate, LinkCandidates
 from topics.objects import Mention
+from topics.packing import digest, pack
 from topics.reviews import ReviewDocument
 
 Verdict = Literal["linked", "decided", "ambiguous", "weak", "no_candidate", "no_mention"]
@@ -30,10 +32,15 @@ class OfMention(Query):
     mention: Annotated[str, msgspec.Meta(description="The `id` of a group of unlinked reviews.")]
 
 
+class Choice(LinkChoice, kw_only=True):
+    version: Version | None = None
+
+
 class LinkReport(msgspec.Struct):
     object_id: str | None
     verdict: Verdict
     offers: list[LinkCandidates]
+    version: str  # changes with the mention, the link and any decision on it
 
 
 class NamedCandidate(Candidate):
@@ -49,6 +56,7 @@ class Unlinked(msgspec.Struct):
     reviews: list[str]  # the first few
     verdict: Verdict
     candidates: list[NamedCandidate]
+    version: str
 
 
 class DecidedReview(msgspec.Struct):
@@ -79,7 +87,7 @@ def unlinked(service: Service, query: Paging) -> Listing[Unlinked]:
             for one in best[:_EXAMPLES]
             if (cluster := documents.cluster_of(one.id))
         ]
-        items.append(Unlinked(mention, review.object, count, ids, report.verdict, candidates))
+        items.append(Unlinked(mention, review.object, count, ids, report.verdict, candidates, _group_version(ids)))
     return Listing(items, page.next)
 
 
@@ -96,10 +104,12 @@ def decisions(service: Service, query: Paging) -> Listing[DecidedReview]:
     return first_page(found, query.limit)
 
 
-async def decide(service: Service, query: Named, body: LinkChoice) -> Receipt:
+async def decide(service: Service, query: Named, body: Choice) -> Receipt:
     """Link a review to an object, or with null to none. It holds until the review names its object otherwise."""
-    review = await service.read(find_review, service.documents(), query.id)
-    return await _decide(service, [review.id], name_of_mention(review), body)
+    async with deciding(service, settled=body.version is not None) as documents:
+        review = await service.read(find_review, documents, query.id)
+        check_version(body.version, _version(review), "The review's link has changed")
+        return await _decide(service, [review.id], name_of_mention(review), body, {})
 
 
 async def withdraw(service: Service, query: Named) -> Receipt:
@@ -107,12 +117,14 @@ async def withdraw(service: Service, query: Named) -> Receipt:
     return await service.publish_one("decision", _withdrawal(query.id))
 
 
-async def decide_group(service: Service, query: OfMention, body: LinkChoice) -> Receipt:
+async def decide_group(service: Service, query: OfMention, body: Choice) -> Receipt:
     """Decide alike on every review that is now in a group of unlinked ones."""
-    unlinked_reviews = service.documents().unlinked
-    if not await service.read(any, unlinked_reviews.reviews(query.mention)):
-        raise Problem(404, f"No unlinked review makes the mention {query.mention!r}.")
-    return await _decide(service, unlinked_reviews.reviews(query.mention), query.mention, body)
+    async with deciding(service, settled=body.version is not None) as documents:
+        reviews = await asyncio.to_thread(list, documents.unlinked.reviews(query.mention))
+        check_version(body.version, _group_version(reviews), "The group has changed, or someone has decided on it,")
+        if not reviews:
+            raise Problem(404, f"No unlinked review makes the mention {query.mention!r}.")
+        return await _decide(service, reviews, query.mention, body, together(len(reviews)))
 
 
 async def withdraw_group(service: Service, query: OfMention) -> Receipt:
@@ -128,18 +140,29 @@ def _report(identity: Identity, review: ReviewDocument) -> LinkReport:
     elif review.object_id and not review.link_decided:
         offers = [LinkCandidates("id", "sure", [Candidate(review.object_id, 1)])]
     if review.link_decided or not review.object:
-        return LinkReport(review.object_id, "decided" if review.link_decided else "no_mention", offers)
+        return LinkReport(
+            review.object_id, "decided" if review.link_decided else "no_mention", offers, _version(review)
+        )
     if claims := claimed_heads(offers):
-        return LinkReport(review.object_id, "linked" if len(claims) == 1 else "ambiguous", offers)
-    return LinkReport(review.object_id, "weak" if offers else "no_candidate", offers)
+        return LinkReport(review.object_id, "linked" if len(claims) == 1 else "ambiguous", offers, _version(review))
+    return LinkReport(review.object_id, "weak" if offers else "no_candidate", offers, _version(review))
 
 
-async def _decide(service: Service, reviews: Iterable[str], mention: str, choice: LinkChoice) -> Receipt:
+def _version(review: ReviewDocument) -> str:
+    return f"{digest(pack([review.object, review.object_id, review.link_decided])):016x}"
+
+
+def _group_version(reviews: list[str]) -> str:
+    return f"{digest(pack(reviews[:_EXAMPLES])):016x}"
+
+
+async def _decide(
+    service: Service, reviews: list[str], mention: str, choice: Choice, shared: dict[str, int]
+) -> Receipt:
     if choice.object_id:
         await service.read(find_cluster, service, service.documents(), choice.object_id)
-    fields = {"value": msgspec.to_builtins(choice) | {"mention": mention}, "decided_at": now()}
-    if caller_key := caller.get():
-        fields["key"] = caller_key.name
+    value = {"object_id": choice.object_id, "note": choice.note, "moderator": choice.moderator, "mention": mention}
+    fields = {"value": value} | signature() | shared
     return await _publish(service, ({"id": f"link/{key}", **fields} for key in reviews))
 
 

@@ -32,7 +32,7 @@ class Group(msgspec.Struct):
 
 
 class Passage(msgspec.Struct):
-    """Words that the review named in `duplicate_of` has too."""
+    """Words that a duplicate and the record named in its `duplicate_of` both have."""
 
     field: str
     start: int  # in characters
@@ -43,6 +43,7 @@ class Passage(msgspec.Struct):
 class ExplainedReview(ReviewDocument, kw_only=True, tag="review"):
     group: Group | None
     passages: list[Passage]
+    original_passages: list[Passage]  # the same, as they stand in the original
     version: str  # for a moderator's decision to name
 
 
@@ -62,8 +63,10 @@ def review(service: Service, query: ById) -> ExplainedReview:
     found = find_review(documents, query.id)
     original = next(visible([documents.reviews.get(found.duplicate_of)]), None) if found.duplicate_of else None
     group = _group(documents, found) if sees_everything() else None
-    passages = _passages(found, original) if original else []
-    return ExplainedReview(**asdict(found), group=group, passages=passages, version=version_of(found))
+    own, theirs = (_passages(found, original), _passages(original, found)) if original else ([], [])
+    return ExplainedReview(
+        **asdict(found), group=group, passages=own, original_passages=theirs, version=version_of(found)
+    )
 
 
 def copies(service: Service, query: CopiesOf) -> ReviewList:
@@ -93,11 +96,11 @@ def _group(documents: DocumentReader, review: ReviewDocument) -> Group | None:
 
 def _passages(copy: ReviewDocument, original: ReviewDocument) -> list[Passage]:
     texts = {field: text for field in ("title", "text", "pros", "cons") if (text := getattr(copy, field))}
-    return [
-        Passage(field, start, end, text[start:end])
-        for field, text in texts.items()
-        for start, end in common_passages(text, original.full_text)
-    ]
+    return [passage for field, text in texts.items() for passage in passages_in(field, text, original.full_text)]
+
+
+def passages_in(field: str, text: str, other: str) -> list[Passage]:
+    return [Passage(field, start, end, text[start:end]) for start, end in common_passages(text, other)]
 
 
 ROUTES = [Route("GET", "/v1/reviews/{id}", review), Route("GET", "/v1/reviews/{id}/copies", copies, scope="moderate")]

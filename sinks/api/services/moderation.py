@@ -1,5 +1,6 @@
 """Making a moderator's decisions, and refusing those on something that has changed since it was read."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, Literal
@@ -12,6 +13,7 @@ from sinks.api.route import Problem
 from sinks.api.service import Service
 from sinks.api.settings import ServiceSettings
 from sinks.documents.reader import DocumentReader
+from sinks.identity.rule_sets import now
 from topics.packing import digest, pack
 from topics.reviews import Moderation, Moderator, Reason, ReviewDocument
 
@@ -57,6 +59,16 @@ def decision_event(review: ReviewDocument, choice: Choice, incident: str | None 
         incident=incident,
     )
     return {"id": f"moderation/{review.id}", "value": msgspec.to_builtins(decision)}
+
+
+def together(reviews: int) -> dict[str, int]:
+    """The fields that make the decisions on some reviews one entry of the history."""
+    return {"together": reviews, "together_at": time.time_ns() // 1000}
+
+
+def signature() -> dict[str, str]:
+    """The fields that say when a decision on a pair or a link was made, and with which key."""
+    return {"decided_at": now()} | ({"key": key.name} if (key := caller.get()) else {})
 
 
 def withdrawal_event(review_id: str) -> dict[str, Any]:
