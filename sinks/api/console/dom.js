@@ -1,6 +1,8 @@
 // Building elements. Strings only ever become text nodes, so no user's text is parsed as markup.
 
-const SVG_TAGS = new Set(["svg", "line", "polyline", "circle", "text", "title"]);
+import { readable } from "./urls.js";
+
+const SVG_TAGS = new Set(["svg", "line", "polyline", "circle", "rect", "text", "title"]);
 
 /** An element from "tag.class.class", optional attributes, and children. False and null children are left out. */
 export function h(selector, ...children) {
@@ -37,5 +39,5 @@ export const link = (view, id, text) => h("a", { href: address(view, id) }, text
 
 /** A link to the web, for an address that a user gave. Any other scheme stays text. */
 export function outside(url) {
-  return /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer nofollow", target: "_blank" }, url) : url;
+  return /^https?:\/\//i.test(url) ? h("a", { href: url, rel: "noreferrer nofollow", target: "_blank" }, readable(url)) : url;
 }

@@ -1,34 +1,41 @@
-// The moderators' queue.
+// The moderators' queues.
 
 import { get, nameObjects } from "./api.js";
-import { address, h } from "./dom.js";
+import { address, h, link } from "./dom.js";
+import { evidence, incidentForm } from "./incident.js";
+import { pageOrFirst, pager } from "./navigation.js";
+import { keyHints, row } from "./queue.js";
 import { moderationForm, reviewBody, verdict } from "./review.js";
-import { card, faint, heading, nextPage, orNone, plural } from "./widgets.js";
+import { card, chips, faint, heading, orNone, plural, spaced } from "./widgets.js";
 
 const QUEUES = { pending: "Held for a decision", flagged: "Published with a flag", spam: "Spam", duplicate: "Duplicates", hidden: "Hidden" };
 
-function evidence(incident) {
-  const days = incident.first_day ? `from ${incident.first_day} to ${incident.last_day}` : "with no date";
-  return h("p",
-    `${plural(incident.reviews, "vote")} ${days}, ${incident.signs.join(" and ")}, with an average of ${incident.average}. `,
-    `Usual would be ${incident.usual} such votes. The earlier average is ${incident.earlier_average ?? "unknown"}. `,
-    `A decision here covers the ${incident.waiting} that wait, of which this is the first.`);
-}
-
 export async function moderation(_, query) {
   const status = query.status ?? "pending";
-  const queue = await get("moderation", { status, limit: 20, cursor: query.cursor });
+  const filters = { object: query.object, author: query.author, reason: query.reason };
+  const queue = await pageOrFirst("moderation", null, query, (cursor) => get("moderation", { status, ...filters, limit: 20, cursor }));
   await nameObjects(queue.items);
-  const tab = ([name, title]) =>
-    h("a.facet", { href: address("moderation", null, { status: name }), "aria-current": name === status }, title);
-  const item = (review) =>
-    h("article.item", h("p.row", verdict(review)), review.incident && evidence(review.incident), reviewBody(review), moderationForm(review));
+  const to = (changes) => address("moderation", null, { status, ...filters, ...changes });
+  const tab = ([name, title]) => h("a.facet", { href: to({ status: name }), "aria-current": name === status }, title);
+  const inForce = Object.entries(filters).filter(([, value]) => value);
   return [
     heading("Moderation", faint("The oldest come first. A decision outranks every check, and outlasts a recrawl.")),
     h("div.aside-left",
-      h("aside.card", Object.entries(QUEUES).map(tab)),
-      card(plural(queue.total, "item"),
-        orNone(queue.items.map(item), "This queue is empty."),
-        nextPage("moderation", null, { status }, queue.next))),
+      h("aside.card.tabs", Object.entries(QUEUES).map(tab), h("a.facet", { href: address("decisions") }, "Decided")),
+      h("div.stack",
+        chips(inForce.map(([name, value]) => [`${name}: ${spaced(value)}`, to({ [name]: null })])),
+        card(plural(queue.total, "item"),
+          orNone(queue.items.map((review) => item(review, to)), "This queue is empty."),
+          pager("moderation", null, query, queue.next)),
+        queue.items.length > 0 && keyHints())),
   ];
+}
+
+function item(review, to) {
+  const { incident } = review;
+  const reasons = h("p.row", verdict(review, (reason) => to({ reason })));
+  if (!incident) return row(review.id, reasons, reviewBody(review), moderationForm(review));
+  return row(incident.id, reasons,
+    h("h3", link("incidents", incident.id, `An incident on ${review.object_name ?? incident.object_id}`)),
+    evidence(incident), h("blockquote", reviewBody(review)), incidentForm(incident));
 }

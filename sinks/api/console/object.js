@@ -1,23 +1,30 @@
 // A cluster: its rating, aspects, reviews and member records.
 
-import { find, get } from "./api.js";
+import { find, get, may } from "./api.js";
+import { decisionsCard } from "./decisions.js";
 import { address, h, outside } from "./dom.js";
+import { reviewHit } from "./hits.js";
+import { pager } from "./navigation.js";
 import { pairAddress } from "./pairs.js";
-import { badge, bars, card, count, decimal, facts, faint, heading, nextPage, orNone, plural, reviewHit, stars } from "./widgets.js";
+import { badge, bars, card, count, decimal, facts, faint, heading, orNone, plural, stars } from "./widgets.js";
 
-const EXPLAINED_MEMBERS = 12;
+const EXPLAINED_MEMBERS = 5;
 
 export async function object(id, query) {
-  const [cluster, ratings, records, reviews] = await Promise.all([
+  const [cluster, ratings, records, reviews, decided, held] = await Promise.all([
     get(["objects", id]),
     get(["objects", id, "ratings"]),
     get(["objects", id, "records"]),
     get("search", { object: id, sort: "-published_at", limit: 20, cursor: query.cursor }),
+    decisionsCard({ object: id }),
+    may("moderate").then((allowed) => allowed && get("moderation", { object: id, limit: 1 })),
   ]);
-  const members = await Promise.all(records.items.slice(0, EXPLAINED_MEMBERS).map((one) => member(one, cluster)));
-  const others = records.items.slice(EXPLAINED_MEMBERS).map((one) => h("a", { href: pairAddress(cluster.id, one.id) }, one.id));
+  const members = await Promise.all(records.items.map((one, n) => member(one, cluster, n < EXPLAINED_MEMBERS)));
   return [
-    heading(cluster.name, badge(cluster.kind), faint(cluster.category, cluster.address, cluster.city, cluster.country)),
+    heading(cluster.name, badge(cluster.kind), cluster.closed && badge("closed for good", "negative"),
+      faint(cluster.category, cluster.address, cluster.city, cluster.country),
+      cluster.former_names.length > 0 && faint(`formerly ${cluster.former_names.join(", ")}`),
+      held?.total > 0 && h("a", { href: address("moderation", null, { object: id }) }, `${plural(held.total, "item")} held for a moderator →`)),
     h("div.tiles",
       card("Rating", histogram(cluster.rating)),
       card("Average by month", trend(ratings.by_month.filter((month) => month.month && month.rating.count))),
@@ -25,13 +32,18 @@ export async function object(id, query) {
     h("div.aside-right",
       card(plural(reviews.total, "review"),
         orNone(reviews.hits.map((hit) => reviewHit(hit, false)), "None is published."),
-        nextPage("objects", id, {}, reviews.next),
-        h("p", h("a", { href: address("search", null, { object: id, status: "any" }) }, "With duplicates and spam →"))),
+        pager("objects", id, query, reviews.next),
+        held && h("p", h("a", { href: address("search", null, { object: id, status: "any" }) }, "With duplicates and spam →"))),
       h("div.stack",
         card(records.items.length > 1 ? `Merged from ${count(records.items.length)} records` : "One record",
-          members, h("div.row", others)),
+          members),
+        decided,
         card("Details", facts({
           ...Object.fromEntries(Object.entries(cluster.attributes).map(([name, value]) => [name, shown(value)])),
+          "also called": cluster.aliases.join(", "),
+          "former names": cluster.former_names.join(", "),
+          "former ids": cluster.former_ids.join(", "),
+          "closed, says": cluster.closed ? cluster.origins.closed?.id : null,
           phone: cluster.phone.join(", "),
           site: cluster.url.map((url) => h("div", outside(url))),
           coordinates: cluster.lat == null ? null : `${cluster.lat}, ${cluster.lon}`,
@@ -42,15 +54,15 @@ export async function object(id, query) {
 
 const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
-async function member(record, cluster) {
-  const why = record.id !== cluster.id && (await find(["pairs", cluster.id, record.id]));
+async function member(record, cluster, explained) {
+  const why = explained && record.id !== cluster.id && (await find(["pairs", cluster.id, record.id]));
   const agreeing = (why?.fields ?? []).filter((field) => field.contribution > 0 && field.a?.length && field.b?.length);
   return h("div.item",
-    h("div.row", h("h3", record.name), faint(record.id), record.id === cluster.id && badge("head")),
-    faint(record.address, record.phone),
-    why && h("div.row",
+    h("div.row", h("h3", record.name), faint(record.id), record.id === cluster.id && badge("head"), record.closed && badge("closed", "negative")),
+    faint(record.address, record.phone ?? []),
+    record.id !== cluster.id && h("div.row",
       agreeing.map((field) => badge(field.field, "positive")),
-      faint(why.reason),
+      why && faint(why.reason),
       h("a.faint.accent", { href: pairAddress(cluster.id, record.id) }, "Why")));
 }
 

@@ -1,6 +1,6 @@
 // The API reference, drawn from /openapi.json, with a form to try each route.
 
-import { request } from "./api.js";
+import { key, request } from "./api.js";
 import { address, fill, h, queryString } from "./dom.js";
 import { badge, card, faint, field, form, heading, table } from "./widgets.js";
 
@@ -14,9 +14,9 @@ export async function reference(chosen) {
   const one = routes.find((route) => name(route) === chosen);
   if (one) return oneRoute(one, spec.components.schemas);
   const row = (route) => [
-    badge(route.method, route.method), h("a", { href: address("api", name(route)) }, h("code", route.path)), route.summary,
+    [badge(route.method, route.method), " ", h("a", { href: address("api", name(route)) }, h("code", route.path))], route.summary,
   ];
-  const listed = (title, wanted) => card(title, table(["", "Path", "What it does"],
+  const listed = (title, wanted) => card(title, table(["Route", "What it does"],
     routes.filter((route) => route.path.startsWith("/v1/") === wanted).toSorted(byPath).map(row)));
   const documents = ["openapi.json", "asyncapi.json", "schemas/review", "schemas/object", "schemas/page"];
   return [
@@ -39,11 +39,11 @@ async function oneRoute(route, models) {
       String(parameter.schema.default ?? "") && `default: ${parameter.schema.default}`),
   ];
   return [
-    heading(`${route.method} ${route.path}`, route.description),
+    heading(`${route.method} ${route.path}`, route.description, (route.security[0]?.key ?? []).map((scope) => badge(`scope: ${scope}`))),
     card("Try it",
       form("form", async (values) => fill(answer, await attempt(route, values, type)),
         table(["Parameter", "Value", ""], (route.parameters ?? []).map(row), "No parameters."),
-        content && h("textarea", { name: "$body", rows: 10, "aria-label": "body" }, await body(route, content, models)),
+        content && h("textarea", { name: "$body", rows: 10, "aria-label": "body" }, await body(route, content)),
         h("p", h("button.primary", "Send"))),
       answer),
     result?.schema && card("Shape of the answer", h("pre", pretty(shape(result.schema, models)))),
@@ -52,9 +52,9 @@ async function oneRoute(route, models) {
 
 const pretty = (value) => JSON.stringify(value, null, 2);
 
-async function body(route, content, models) {
+async function body(route, content) {
   const kind = route.path.match(/^\/v1\/(page|review|object)s$/)?.[1];
-  return pretty(kind ? (await published(`schemas/${kind}`)).examples[0] : shape(content.schema ?? {}, models));
+  return pretty(kind ? (await published(`schemas/${kind}`)).examples[0] : content.example);
 }
 
 async function attempt(route, { $body, ...values }, type) {
@@ -67,9 +67,10 @@ async function attempt(route, { $body, ...values }, type) {
   const response = await request(route.method, target, $body, type);
   const text = await response.text();
   const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+  const signed = key.get() && ' -H "Authorization: Bearer $MOLVA_KEY"'; // the secret stays off the screen
   const data = $body ? ` -H 'Content-Type: ${type}' --data-raw ${quoted($body)}` : "";
   return [
-    h("pre", `curl -X ${route.method} ${quoted(target.href)}${data}`),
+    h("pre", `curl -X ${route.method} ${quoted(target.href)}${signed}${data}`),
     badge(`${response.status} ${response.statusText}`, response.ok ? "positive" : "negative"),
     h("pre", text && response.headers.get("Content-Type")?.includes("json") ? pretty(JSON.parse(text)) : text),
   ];

@@ -1,69 +1,93 @@
 // One review with the reasons for its status, beside its original if it is a duplicate.
 
-import { find, get, nameObjects, write } from "./api.js";
+import { find, get, may, nameObjects } from "./api.js";
+import { decide } from "./deciding.js";
+import { decisionsCard } from "./decisions.js";
 import { h, link, outside } from "./dom.js";
-import { locate, marked } from "./passages.js";
-import { badge, card, decimal, facts, faint, field, form, heading, redraw, spaced, stars, table } from "./widgets.js";
+import { reply } from "./hits.js";
+import { pager } from "./navigation.js";
+import { marked } from "./passages.js";
+import { action, row } from "./queue.js";
+import { linkCard } from "./unlinked.js";
+import { badge, card, count, decimal, decisionForm, facts, faint, field, heading, orNone, plural, spaced, stars, table } from "./widgets.js";
 
 export async function review(id) {
-  const [found, mayModerate] = await Promise.all([get(["reviews", id]), find("moderation", { limit: 1 })]);
-  const original = found.duplicate_of && (await find(["reviews", found.duplicate_of]));
+  const [found, moderator] = await Promise.all([get(["reviews", id]), may("moderate")]);
+  const [original, linking, decided] = await Promise.all([
+    found.duplicate_of && find(["reviews", found.duplicate_of]), linkCard(found, moderator), decisionsCard({ review: id }),
+  ]);
   await nameObjects([found, original].filter(Boolean));
-  const own = reviewBody(found, (name) => found.passages.filter((passage) => passage.field === name));
-  const member = (one) => [
-    link("reviews", one.id), badge(one.status, one.status), spaced(one.relation ?? "original"), decimal(one.similarity),
-  ];
+  const own = reviewBody(found, found.passages);
   return [
-    heading(`Review ${found.id}`, verdict(found)),
+    heading(`Review ${found.id}`, verdict(found), found.superseded && badge("its author has a newer vote")),
     original
-      ? h("div.halves",
-        card("This review", own),
-        card("Its original", reviewBody(original, (name) => locate(original[name], found.passages))))
+      ? h("div.halves", card("This review", own), card("Its original", reviewBody(original, found.original_passages)))
       : card(null, own),
     h("div.halves",
       card("Findings", facts({
         language: found.lang,
         sentiment: decimal(found.sentiment),
         aspects: (found.aspects ?? []).map((aspect) => [badge(`${aspect.name}: ${aspect.polarity}`, aspect.polarity), " "]),
+        resembles: found.resembles && link("reviews", found.resembles),
+        photos: found.photos.map((url) => h("div", outside(url))),
         "found at": found.url && outside(found.url),
         version: found.updated_at,
       })),
-      mayModerate && card("Moderation",
-        found.moderation
-          ? h("p", `Decided: ${found.moderation.action}. `, faint(found.moderation.reason, found.moderation.moderator))
-          : faint("Nobody has decided on it. A decision outranks every check."),
-        moderationForm(found))),
-    found.group && card("Its group", table(["Review", "Status", "Relation", "Similarity"], found.group.members.map(member))),
+      moderator && card("Moderation", row(found.id, faint("A decision outranks every check."), moderationForm(found))),
+      linking,
+      decided),
+    found.group && group(found.group),
   ];
 }
 
-/** A review's status, and the reasons for it. */
-export function verdict(found) {
-  const reasons = [...new Set([...found.reasons, ...found.flags])];
-  return [badge(found.status, found.status), reasons.map((reason) => badge(spaced(reason).replace(":", ": ")))];
+function group({ original, copies: total, members }) {
+  const line = (one) => [link("reviews", one.id), badge(one.status, one.status), spaced(one.relation ?? "original"), decimal(one.similarity)];
+  const more = total > members.filter((one) => one.duplicate_of === original).length;
+  return card("Its group",
+    table(["Review", "Status", "Relation", "Similarity"], members.map(line)),
+    more && h("p", link("copies", original, `All ${count(total)} copies →`)));
 }
 
-/** `spans` gives the places to mark in a field, by its name. */
-export function reviewBody(found, spans = () => []) {
-  const part = (name, selector, label) =>
-    found[name] && h(selector, { lang: found.lang }, label && faint(label), marked(found[name], spans(name)));
+export async function copies(id, query) {
+  const found = await get(["reviews", id, "copies"], { limit: 20, cursor: query.cursor });
+  await nameObjects(found.items);
+  return [
+    heading("Copies", "Of the review", link("reviews", id)),
+    card(plural(found.total, "review"),
+      orNone(found.items.map((one) => h("article.item", h("p.row", verdict(one)), reviewBody(one))), "It has none."),
+      pager("copies", id, query, found.next)),
+  ];
+}
+
+/** A review's status, and the reasons for it. `to` gives the address that a reason leads to. */
+export function verdict(found, to = null) {
+  const reason = (name) => {
+    const label = badge(spaced(name).replace(":", ": "));
+    return to ? h("a", { href: to(name) }, label) : label;
+  };
+  return [badge(found.status, found.status), [...new Set([...found.reasons, ...found.flags])].map(reason)];
+}
+
+export function reviewBody(found, passages = []) {
+  const part = (name, selector, label) => found[name] &&
+    h(selector, { lang: found.lang }, label && faint(label), marked(found[name], passages.filter((one) => one.field === name)));
+  const rated = found.rating != null && !(found.rating === 0 && found.best === 5);
   return [
     h("div.row",
-      found.rating != null && stars((5 * found.rating) / found.best),
+      rated && stars((5 * found.rating) / found.best),
       h("h3", found.object_id ? link("objects", found.object_id, found.object_name) : found.object_name)),
     part("title", "h3"), part("text", "p.text"), part("pros", "p.text", "Pros: "), part("cons", "p.text", "Cons: "),
-    h("div.row", faint(found.author, found.published_at?.slice(0, 10)), h("span.faint", link("reviews", found.id))),
+    reply(found.reply),
+    h("div.row",
+      faint(found.author, found.published_at?.slice(0, 10), found.helpful > 0 && `${found.helpful} found it helpful`),
+      h("span.faint", link("reviews", found.id))),
   ];
 }
 
-export function moderationForm(found) {
-  const { id, version } = found.incident ?? found;
-  const path = [found.incident ? "incidents" : "reviews", id, "moderation"];
-  const decide = (values) => (values.action ? write("POST", path, { ...values, version }) : write("DELETE", path)).then(redraw);
-  return form("form.row", decide,
-    h("button", { disabled: true, hidden: true }), // so that Enter in the field decides nothing
+export function moderationForm({ id, version }) {
+  const act = (values) => decide(`moderation/${id}`, { ...values, version }, `${id} is ${values.action === "hide" ? "hidden" : "published"}.`);
+  return decisionForm(act,
     field("reason", "Reason", { required: true }),
-    h("button", { name: "action", value: "publish" }, "Publish"),
-    h("button", { name: "action", value: "hide" }, "Hide"),
-    found.moderation && h("button", { formnovalidate: true }, "Withdraw"));
+    action("Publish", "p", { name: "action", value: "publish" }),
+    action("Hide", "h", { name: "action", value: "hide" }));
 }

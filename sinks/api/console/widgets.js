@@ -1,11 +1,13 @@
 // The pieces that views share.
 
-import { address, fill, h, link } from "./dom.js";
+import { fill, h } from "./dom.js";
+import { redraw } from "./navigation.js";
 
 export const count = (number) => number.toLocaleString("en");
 export const plural = (number, word) => `${count(number)} ${word}${number === 1 ? "" : "s"}`;
 export const decimal = (number) => (number == null ? null : String(Number(number.toPrecision(3))));
 export const spaced = (name) => name.replaceAll("_", " ");
+export const moment = (time) => `${time.slice(0, 16).replace("T", " ")} UTC`;
 export const faint = (...parts) => h("span.faint", parts.flat().filter(Boolean).join(" · "));
 export const badge = (text, tone) => h(/^\w+$/.test(tone ?? "") ? `span.badge.${tone}` : "span.badge", text);
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
@@ -23,8 +25,9 @@ export function stars(rating) {
 
 export function table(titles, rows, none) {
   if (!rows.length) return h("p.faint", none);
-  const line = (tag, cells) => h("tr", cells.map((cell) => h(tag, [cell])));
-  return h("table", h("thead", line("th", titles)), h("tbody", rows.map((row) => line("td", row))));
+  // On a narrow screen a row becomes a block, in which each cell shows its column's title.
+  const line = (cells) => h("tr", cells.map((cell, n) => h("td", { "data-title": titles[n] }, h("div", [cell]))));
+  return h("table", h("thead", h("tr", titles.map((title) => h("th", title)))), h("tbody", rows.map(line)));
 }
 
 /** Names and values. Those with no value are left out. */
@@ -39,10 +42,6 @@ export function bars(rows) {
   return h("div.bars", rows.map(([label, shares, figure]) => [h("span", label), bar(shares), faint(figure)]));
 }
 
-export function nextPage(view, id, query, cursor) {
-  return cursor && h("p", h("a", { href: address(view, id, { ...query, cursor }) }, "Next page →"));
-}
-
 /** A form that passes its values and the pressed button's to `act`, and shows what goes wrong. */
 export function form(selector, act, ...controls) {
   const error = h("span.error", { role: "alert" });
@@ -55,12 +54,26 @@ export function form(selector, act, ...controls) {
     try {
       await act(values);
     } catch (problem) {
-      fill(error, problem.message);
+      fill(error, problem.status === 409 && problem.document.version !== undefined ? changed() : problem.message);
     }
     buttons.forEach((button) => (button.disabled = false));
   }
   const element = h(selector, { onsubmit }, controls, error);
   return element;
+}
+
+const changed = () => [
+  "This has changed since you opened it, so nothing was decided. ",
+  h("button", { type: "button", onclick: redraw }, "Show it as it is now"),
+];
+
+/** A form in which Enter decides nothing. */
+export const decisionForm = (act, ...controls) => form("form.row", act, h("button", { disabled: true, hidden: true }), controls);
+
+/** Filters in force: a label, and the address without it. */
+export function chips(filters) {
+  const chip = ([label, href]) => h("a.chip", { href, "aria-label": `Remove ${label}` }, label, " ✕");
+  return filters.length > 0 && h("div.row", filters.map(chip));
 }
 
 export const field = (name, label, more) => h("input", { name, placeholder: label, "aria-label": label, ...more });
@@ -70,43 +83,3 @@ export function choice(name, options, chosen) {
   const onchange = (event) => event.target.form.requestSubmit();
   return h("select", { name, "aria-label": name, onchange }, Object.entries(options).map(option));
 }
-
-export function searchBox(query = {}, ...more) {
-  const type = query.type ?? "review";
-  // Filters and sort orders belong to one type.
-  const go = (values) => (location.hash = address("search", null, values.type === type
-    ? { ...query, ...values, cursor: null }
-    : { q: values.q, type: values.type }));
-  return form("form.row", go,
-    field("q", "Search in English, Russian, Turkish or Chinese", { type: "search", value: query.q }),
-    choice("type", { review: "Reviews", object: "Objects", page: "Pages" }, type),
-    more,
-    h("button.primary", "Search"));
-}
-
-const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#x27": "'", "#39": "'" };
-
-/** A snippet is escaped HTML with <mark>. It is taken apart here, and never handed to the browser's parser. */
-function highlighted(snippet) {
-  const plain = (html) => html.replace(/&(amp|lt|gt|quot|#x27|#39);/g, (_, name) => ENTITIES[name]);
-  return snippet.split(/<\/?mark>/).map((part, n) => (n % 2 ? h("mark", plain(part)) : plain(part)));
-}
-
-export function excerpt(hit, whole) {
-  const text = hit.snippet ? highlighted(hit.snippet) : whole?.length > 600 ? `${whole.slice(0, 600)}…` : whole;
-  return text && h("p.text", { lang: hit.fields.lang }, text);
-}
-
-export function reviewHit(hit, withObject = true) {
-  const review = hit.fields;
-  return h("article.item",
-    h("div.row",
-      stars(review.rating),
-      withObject && (review.object_id ? h("h3", link("objects", review.object_id, review.object_name)) : review.object_name),
-      review.title && h("h3", review.title),
-      review.status && review.status !== "published" && badge(review.status, review.status)),
-    excerpt(hit, review.text),
-    h("div.row", faint(review.author, review.published_at?.slice(0, 10)), h("span.faint", link("reviews", hit.id))));
-}
-
-export const redraw = () => window.dispatchEvent(new Event("redraw"));
