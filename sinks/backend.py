@@ -5,6 +5,7 @@ from typing import Protocol
 from sinks.documents.reader import DocumentReader
 from sinks.identity.reader import Identity
 from sinks.links.backlinks import LinkReader
+from sinks.ranks.tables import RankReader
 from sinks.search.errors import Deadline
 from sinks.search.searcher import IndexState, Searcher
 
@@ -17,6 +18,7 @@ class Backend(Protocol):
 
     def identity(self) -> Identity: ...
     def links(self) -> LinkReader: ...
+    def ranks(self) -> RankReader: ...
     def searcher(self, deadline: Deadline) -> Searcher: ...
 
     def index_state(self) -> IndexState:

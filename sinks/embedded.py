@@ -9,6 +9,8 @@ from sinks.identity.reader import Identity
 from sinks.identity.sink import IdentitySink
 from sinks.links.backlinks import LinkReader
 from sinks.links.sink import LinkSink
+from sinks.ranks.sink import ServedRanks
+from sinks.ranks.tables import RankReader
 from sinks.search.errors import Deadline
 from sinks.search.index.index import Index
 from sinks.search.query import finder
@@ -36,6 +38,9 @@ class EmbeddedBackend:
 
     def links(self) -> LinkReader:
         return cast(LinkSink, self._sinks["links"]).shared_view()
+
+    def ranks(self) -> RankReader:
+        return cast(ServedRanks, self._sinks["ranks"]).ranks
 
     def searcher(self, deadline: Deadline) -> Searcher:
         return _SnapshotSearcher(self._documents.search.read(), deadline)

@@ -16,6 +16,7 @@ from sinks.documents.reader import DocumentReader
 from sinks.embedded import EmbeddedBackend
 from sinks.identity.reader import Identity
 from sinks.links.backlinks import LinkReader
+from sinks.ranks.tables import RankReader
 from sinks.search.settings import SearchSettings
 from sinks.sink import Sink
 from topics.errors import Refused
@@ -86,6 +87,9 @@ class Service:
     def links(self) -> LinkReader:
         """For the calling thread alone."""
         return self.backend.links()
+
+    def ranks(self) -> RankReader:
+        return self.backend.ranks()
 
     async def read(self, reading: Callable[P, S], *args: P.args, **kwargs: P.kwargs) -> S:
         """From a coroutine, read a few rows. A thread would cost more than that, unless they come over the network."""

@@ -12,8 +12,10 @@ from sinks.opensearch.documents.reader import OpenSearchDocuments
 from sinks.opensearch.identity import OpenSearchIdentity
 from sinks.opensearch.indexes import Indexes, count
 from sinks.opensearch.links import OpenSearchLinks
+from sinks.opensearch.ranks import OpenSearchRanks
 from sinks.opensearch.search.dictionary import LargeCounts, Session, at_least
 from sinks.opensearch.search.searcher import OpenSearchSearcher
+from sinks.ranks.tables import RankReader
 from sinks.search.errors import Deadline
 from sinks.search.records import UNLISTED
 from sinks.search.rules_file import RulesFile
@@ -49,6 +51,9 @@ class OpenSearchBackend:
 
     def links(self) -> LinkReader:
         return OpenSearchLinks(self._connection, self._sinks["links"].indexes)
+
+    def ranks(self) -> RankReader:
+        return OpenSearchRanks(self._connection, self._sinks["ranks"].indexes)
 
     def searcher(self, deadline: Deadline) -> Searcher:
         if self._large.expired:

@@ -15,7 +15,18 @@ from processors.rank.sites import SiteRanks, best_first, rank_sites
 from processors.rank.walk import Array, Walker
 from sinks.links.sources import SourceView
 from sinks.rank.graphs import hashes_of, read_pages, read_sites
-from sinks.ranks.generation import PAGES, SITE_WALKS, SITES, SUMMARY, TOP, TOP_SITES, Generation, Record, Summary
+from sinks.ranks.generation import (
+    PAGES,
+    SITE_WALKS,
+    SITES,
+    SUMMARY,
+    TOP,
+    TOP_SITES,
+    Record,
+    Summary,
+    WholeGeneration,
+    layout_of,
+)
 from sinks.ranks.tables import RankInputs
 from topics.internal.links import PageSignals
 from topics.validation.fields import iso
@@ -24,7 +35,7 @@ _WARNINGS = 1000
 
 
 def build(
-    view: SourceView, inputs: RankInputs, last: Generation | None
+    view: SourceView, inputs: RankInputs, last: WholeGeneration | None
 ) -> tuple[Summary, dict[str, pa.Buffer], Iterator[tuple[bytes, PageSignals]]]:
     """The next generation's summary and files, and the signals of each page that another links to, by URL."""
     began, rules, seeds = time.monotonic(), inputs.rules().get(RankRules), inputs.seeds()
@@ -32,7 +43,7 @@ def build(
     names, walks = pa.array(graph.names, pa.large_binary()), dict[str, Array]()
     walker = Walker(rules, keep=lambda name, ranks: walks.update({name: ranks.astype(np.float32)}))
     if last:
-        walker.recall = _recall(last.sites["site"], last.walks, names)
+        walker.recall = _recall(last.tables[SITES]["site"], last.tables[SITE_WALKS], names)
     sites, site_links = rank_sites(graph, seeds, walker), graph.links.nnz
     files = _site_files(names, sites) | {SITE_WALKS: _arrow_file(walks)}
     walks.clear()
@@ -40,7 +51,7 @@ def build(
 
     pages, anchors = read_pages(view, urls, homes, sites.spam[homes])
     if last:
-        walker.recall = _recall(last.pages["url"], last.pages, urls)
+        walker.recall = _recall(last.tables[PAGES]["url"], last.tables[PAGES], urls)
     ranks, page_links = rank_pages(pages, sites, walker), pages.links.nnz
     linked = (pages.links.T @ np.ones(len(urls)) > 0) & ~sites.spam[homes]
     del pages
@@ -61,7 +72,8 @@ def build(
         steps=sum(walker.steps.values()),
         warnings=sites.warnings[:_WARNINGS] + ([f"And {more} more seeds are not."] if more > 0 else []),
     )
-    record = Record(summary, inputs.fingerprint(view.checksum()), sites.farms)
+    layouts = {name: layout_of(files[name]) for name in (SITES, PAGES, TOP)}
+    record = Record(summary, inputs.fingerprint(view.checksum()), sites.farms, layouts)
     files[SUMMARY] = pa.py_buffer(msgspec.json.encode(record))
     return summary, files, _signals(signals, linked)
 

@@ -1,7 +1,10 @@
 """One generation of ranks: a few Arrow files that never change, and the queries that they answer."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Mapping
+from functools import partial
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -10,6 +13,8 @@ from processors.rank.results import Farm, rounded
 
 SUMMARY, SITES, PAGES, SITE_WALKS, TOP = "summary", "sites", "pages", "walks", "top"
 TOP_SITES = 10_000  # how many sites can be listed for each topic
+
+_FORMS = {"int32": "<i", "int64": "<q", "float": "<f", "double": "<d"}
 
 
 class Summary(msgspec.Struct):
@@ -26,12 +31,21 @@ class Summary(msgspec.Struct):
     warnings: list[str]
 
 
+class Layout(msgspec.Struct):
+    """Where a file's values are, for a reader that fetches only parts of it."""
+
+    rows: int
+    # A number's `struct` format, where the numbers or a text's offsets begin, and where the texts do.
+    columns: dict[str, tuple[str, int, int | None]]
+
+
 class Record(msgspec.Struct):
     """All that a generation keeps beside its tables."""
 
     summary: Summary
     fingerprint: int  # of the links, seeds and rules that it was computed from
     farms: list[Farm]
+    layouts: dict[str, Layout]
 
 
 class RankedSite(msgspec.Struct, kw_only=True):
@@ -44,42 +58,62 @@ class RankedSite(msgspec.Struct, kw_only=True):
     farm: Farm | None = None  # of which it is a satellite or the target
 
 
-class Generation:
-    def __init__(self, files: Mapping[str, pa.Buffer]) -> None:
-        record = msgspec.json.decode(files[SUMMARY], type=Record)
+class Generation(ABC):
+    def __init__(self, record: Record) -> None:
         self.summary, self.fingerprint, self.farms = record.summary, record.fingerprint, record.farms
-        self.sites, self.pages, self.walks, self._top = (
-            pa.ipc.open_file(files[name]).get_batch(0) for name in (SITES, PAGES, SITE_WALKS, TOP)
-        )
-        self._promoted = {farm.target: farm for farm in self.farms}
+        self.layouts, self._promoted = record.layouts, {farm.target: farm for farm in self.farms}
+
+    @abstractmethod
+    def value(self, table: str, column: str, row: int) -> Any: ...
 
     def site(self, name: str) -> RankedSite | None:
-        index = _find(self.sites["site"], name.encode())
-        return None if index is None else self._site_at(index)
+        row = self._find(SITES, "site", name.encode())
+        return None if row is None else self._site_at(row)
 
     def page_rank(self, url: str) -> float | None:
-        index = _find(self.pages["url"], url.encode())
-        return None if index is None else rounded(self.pages["rank"][index].as_py())
+        row = self._find(PAGES, "url", url.encode())
+        return None if row is None else rounded(self.value(PAGES, "rank", row))
 
     def top(self, topic: str | None, start: int, limit: int) -> list[RankedSite]:
         """Spam sites are never listed, nor are those with no score."""
-        column = self._top["rank" if topic is None else f"topic/{topic}"]
-        return [self._site_at(index) for index in column[start : start + limit].to_pylist() if index >= 0]
+        column, places = "rank" if topic is None else f"topic/{topic}", range(self.layouts[TOP].rows)
+        rows = [self.value(TOP, column, place) for place in places[start : start + limit]]
+        return [self._site_at(row) for row in rows if row >= 0]
 
-    def _site_at(self, index: int) -> RankedSite:
-        row = self.sites.slice(index, 1).to_pylist()[0]
-        site, farm = row["site"].decode(), row["farm"]
+    def _site_at(self, row: int) -> RankedSite:
+        own = {column: self.value(SITES, column, row) for column in self.layouts[SITES].columns}
+        site, farm = own["site"].decode(), own["farm"]
         return RankedSite(
             site=site,
-            rank=rounded(row["rank"]),
-            position=row["position"],
-            trust=rounded(row["trust"]),
-            topics={topic: rounded(row[f"topic/{topic}"]) for topic in self.summary.topics},
+            rank=rounded(own["rank"]),
+            position=own["position"],
+            trust=rounded(own["trust"]),
+            topics={topic: rounded(own[f"topic/{topic}"]) for topic in self.summary.topics},
             spam=farm >= 0,
             farm=self.farms[farm] if farm >= 0 else self._promoted.get(site),
         )
 
+    def _find(self, table: str, column: str, wanted: bytes) -> int | None:
+        rows, value = range(self.layouts[table].rows), partial(self.value, table, column)
+        row = bisect_left(rows, wanted, key=value)
+        return row if row in rows and value(row) == wanted else None
 
-def _find(column: pa.Array, wanted: bytes) -> int | None:
-    index = bisect_left(column, wanted, key=lambda value: value.as_py())
-    return index if index < len(column) and column[index].as_py() == wanted else None
+
+class WholeGeneration(Generation):
+    """One whose files are all at hand."""
+
+    def __init__(self, files: Mapping[str, pa.Buffer]) -> None:
+        super().__init__(msgspec.json.decode(files[SUMMARY], type=Record))
+        self.tables = {name: pa.ipc.open_file(files[name]).get_batch(0) for name in (SITES, PAGES, SITE_WALKS, TOP)}
+
+    def value(self, table: str, column: str, row: int) -> Any:
+        return self.tables[table][column][row].as_py()
+
+
+def layout_of(file: pa.Buffer) -> Layout:
+    """Of an Arrow file with one batch, no nulls, and columns of numbers or large binary values."""
+    batch, columns = pa.ipc.open_file(file).get_batch(0), {}
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        _, values, *texts = (buffer.address - file.address if buffer else 0 for buffer in column.buffers())
+        columns[name] = ("", values, texts[0]) if texts else (_FORMS[str(column.type)], values, None)
+    return Layout(len(batch), columns)

@@ -17,7 +17,7 @@ import pyarrow as pa
 from processors.state.store import Store
 from processors.state.table import Tables
 from sinks.links.compression import zstd
-from sinks.ranks.generation import Generation
+from sinks.ranks.generation import WholeGeneration
 from topics.catalogue import RANKS
 from topics.errors import Unavailable
 from topics.internal.links import GenerationPointer
@@ -25,19 +25,23 @@ from topics.topic import Message
 
 log = logging.getLogger(__name__)
 
-_POINTER = "current"
-_CHUNK_BYTES = 400_000  # fits the smallest kafka.message_bytes
+POINTER = "current"
+CHUNK_BYTES = 400_000  # fits the smallest kafka.message_bytes
+
+
+def chunk_key(generation_id: str, file: str, start: int) -> str:
+    return f"{generation_id}/{file}/{start:012}"
 
 
 def chunk_messages(files: Mapping[str, pa.Buffer]) -> tuple[list[Message], Message]:
     """The chunks of a new generation, and the message that makes it the current one."""
     key = secrets.token_hex(8)
     chunks = [
-        _message(f"{key}/{name}/{start:012}", zstd.compress(memoryview(data)[start : start + _CHUNK_BYTES]))
+        _message(chunk_key(key, name, start), zstd.compress(memoryview(data)[start : start + CHUNK_BYTES]))
         for name, data in files.items()
-        for start in range(0, len(data), _CHUNK_BYTES)
+        for start in range(0, len(data), CHUNK_BYTES)
     ]
-    return chunks, _message(_POINTER, GenerationPointer(key, len(chunks)))
+    return chunks, _message(POINTER, GenerationPointer(key, len(chunks)))
 
 
 def _message(key: str, value: bytes | GenerationPointer | None) -> Message:
@@ -51,18 +55,18 @@ class Generations:
         self._folder, self._chunks = store.path, tables.table("chunks")
         self._pointers = tables.records("pointer", GenerationPointer)
         self._loaded: GenerationPointer | None = None
-        self.current: Generation | None = None  # any thread may read it
+        self.current: WholeGeneration | None = None  # any thread may read it
 
     def apply(self, records: Sequence[tuple[str, Any]]) -> None:
         for key, value in records:
-            if key == _POINTER:
+            if key == POINTER:
                 self._pointers.put(key, value)
             else:
                 self._chunks.writes[key.encode()] = value
 
     def load(self) -> bool:
         """Switch to the generation that the stored pointer names, and say whether that is a new one."""
-        if (pointer := self._pointers.get(_POINTER)) is None or pointer == self._loaded:
+        if (pointer := self._pointers.get(POINTER)) is None or pointer == self._loaded:
             return False
         files, count = {}, 0
         try:
@@ -77,7 +81,7 @@ class Generations:
         if count != pointer.chunks:  # compaction removed them during the read, and a newer generation follows
             log.info("Skipping a rank generation that has only %d of its %d chunks", count, pointer.chunks)
             return False
-        self.current = Generation(files)
+        self.current = WholeGeneration(files)
         return True
 
     def tombstones(self) -> list[Message]:

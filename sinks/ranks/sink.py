@@ -1,12 +1,10 @@
-"""A replica's seeds, rules and rank generation. It keeps them itself, whichever store holds the links."""
+"""A replica's seeds, rules and rank generation."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from processors.state.store import Store
-from sinks.ranks.generation import Generation
-from sinks.ranks.metrics import BUILT_AT, SECONDS
+from sinks.ranks.metrics import report
 from sinks.ranks.tables import RankTables
 from sinks.sink import Sink
 from topics.settings import Settings
@@ -19,10 +17,6 @@ class ServedRanks(Sink):
         self.ranks = RankTables(store, self.tables)
         self._load()
 
-    @property
-    def generation(self) -> Generation | None:
-        return self.ranks.generations.current
-
     def apply(self, topic: Topic[Any], records: Sequence[tuple[str, Any]]) -> None:
         self.ranks.apply(topic, records)
 
@@ -31,9 +25,8 @@ class ServedRanks(Sink):
         self._load()
 
     def _load(self) -> None:
-        if self.ranks.generations.load() and (generation := self.generation):
-            SECONDS.set(generation.summary.seconds)
-            BUILT_AT.set(datetime.fromisoformat(generation.summary.built_at).timestamp())
+        if self.ranks.generations.load() and (generation := self.ranks.generation()):
+            report(generation.summary)
 
 
 SINK = ServedRanks

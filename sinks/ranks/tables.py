@@ -1,12 +1,13 @@
 """Seeds, rules and the current generation. Replicas and the rank job both keep these tables."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from processors.rules import RuleSet
 from processors.state.store import Store
 from processors.state.table import Tables
 from sinks.links.backlinks import NO_LINKS, Checksum
+from sinks.ranks.generation import Generation
 from sinks.ranks.generations import Generations
 from topics.catalogue import RANKS
 from topics.internal.links import Seeds
@@ -38,7 +39,19 @@ class RankInputs:
         return digest(pack([RANK_REVISION, links, self._rows]))
 
 
-class RankTables:
+class RankReader(Protocol):
+    """Any thread may call it."""
+
+    def inputs(self) -> RankInputs: ...
+    def generation(self) -> Generation | None: ...
+
+    def is_stale(self, links: Checksum) -> bool:
+        """Whether links, seeds or rules have changed since the current generation was computed."""
+        generation = self.generation()
+        return self.inputs().fingerprint(links) != generation.fingerprint if generation else links != NO_LINKS
+
+
+class RankTables(RankReader):
     def __init__(self, store: Store, tables: Tables) -> None:
         self._store, self._inputs = store, tables.records(_INPUTS, dict[str, Any])
         self.generations = Generations(store, tables)
@@ -50,11 +63,8 @@ class RankTables:
             for key, value in records:
                 self._inputs.put(key, value)
 
-    def inputs(self) -> RankInputs:
-        """Any thread may call it."""
-        return RankInputs(dict(Tables(self._store).records(_INPUTS, dict[str, Any]).scan()))
+    def generation(self) -> Generation | None:
+        return self.generations.current
 
-    def is_stale(self, links: Checksum) -> bool:
-        """Whether links, seeds or rules have changed since the current generation was computed."""
-        generation = self.generations.current
-        return self.inputs().fingerprint(links) != generation.fingerprint if generation else links != NO_LINKS
+    def inputs(self) -> RankInputs:
+        return RankInputs(dict(Tables(self._store).records(_INPUTS, dict[str, Any]).scan()))

@@ -10,7 +10,6 @@ from sinks.api.service import Service
 from sinks.ranks.generation import Summary
 from sinks.ranks.metrics import FAILURES
 from sinks.ranks.settings import RankSettings
-from sinks.ranks.sink import ServedRanks
 from streams.app import App
 from streams.gateway import KafkaGateway
 from topics.catalogue import PAGE_SIGNALS, RANKS
@@ -31,12 +30,11 @@ def is_due(last: Summary, settings: RankSettings, moment: float) -> bool:
 
 
 async def rank_if_due(service: Service, moment: float) -> None:
-    sink = service.sink(ServedRanks)
-    last = sink.generation
-    if last and not is_due(last.summary, service.settings.get(RankSettings), moment):
-        return
     try:
-        if await asyncio.to_thread(lambda: sink.ranks.is_stale(service.links().checksum())):
+        last = await service.read((ranks := service.ranks()).generation)
+        if last and not is_due(last.summary, service.settings.get(RankSettings), moment):
+            return
+        if await asyncio.to_thread(lambda: ranks.is_stale(service.links().checksum())):
             await service.gateway.request(RANK, RankRequest(after=last.summary.generation if last else 0), wait=True)
     except Unavailable as error:
         FAILURES.inc()

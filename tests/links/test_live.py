@@ -288,7 +288,7 @@ def test_a_job_that_dies_while_it_publishes_shows_no_ranks_and_the_next_cleans_u
 
 
 def test_a_generation_travels_in_many_chunks_and_is_skipped_if_one_is_missing(local, monkeypatch):
-    monkeypatch.setattr("sinks.ranks.generations._CHUNK_BYTES", 100)
+    monkeypatch.setattr("sinks.ranks.generations.CHUNK_BYTES", 100)
     import_edges(local, [(f"s{n}.test", "b.test") for n in range(30)])
     assert (rank(local)["sites"], local.get("/v1/sites/b.test")["position"]) == (31, 1)
     send = local.runner.send

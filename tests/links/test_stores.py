@@ -169,7 +169,7 @@ def test_a_replica_with_no_link_tables_serves_backlinks_and_ranks(opensearch, br
         token = system.publish("links", [{"source": "a.test", "links": []}])["token"]
         assert [link["source"] for link in system.get("/v1/links", after=token)["items"]] == ["http://b.test/"]
         assert rank() == 2
-        assert not (tmp_path / "serve" / "sinks" / "links").exists()
+        assert [path.name for path in (tmp_path / "serve" / "sinks").iterdir()] == ["collect"]
     kafka = system.settings.get(KafkaSettings)
     with closing(Connection(OpenSearchSettings(url=opensearch))) as connection:
         drop_installation(connection, installation_name(kafka, existing_topics(kafka)))

@@ -231,6 +231,22 @@ def test_the_changes_feed_goes_on_from_a_cursor_with_deletes_and_moves(both):
     assert ("lost6", True, [], []) in found
 
 
+def test_ranks_are_the_same_whichever_chunks_their_values_lie_in(both, monkeypatch):
+    monkeypatch.setattr("sinks.ranks.generations.CHUNK_BYTES", 100)
+    system, rng, sites = both.system, random.Random(1), [f"s{n}.test" for n in range(40)]
+    system.publish("links", [{"source": site, "links": rng.sample(sites, 4)} for site in sites])
+    for seeds in ("trusted", "topics/food"):
+        system.request("PUT", f"/v1/seeds/{seeds}", {"sites": rng.sample(sites, 3)})
+        system.request("POST", "/v1/ranks", b"")
+        assert both.agree("/v1/sites", limit=15)[0]["sites"]
+    for site in ("a.test", *sites[::7], "z.test"):
+        both.agree(f"/v1/sites/{site}")
+        both.agree("/v1/ranks/page", url=f"http://{site}/")
+    for path, query in (("sites", {"topic": "food"}), ("seeds", {}), ("ranks", {}), ("ranks/farms", {})):
+        both.agree(f"/v1/{path}", **query)
+    assert not both.mirror.backend.ranks().is_stale(both.mirror.backend.links().checksum())
+
+
 def test_a_pasted_paragraph_finds_the_same_documents(both):
     text = " ".join([*world.WORDS, *(f"{word}q" for word in world.WORDS), *SAID, prose(7)])
     for kind in ("review", "object"):

@@ -38,6 +38,7 @@ from sinks.links.backlinks import Selection
 from sinks.links.reverse import BACKLINKS
 from sinks.links.sink import LinkSink
 from sinks.rank.sink import RankSink
+from sinks.ranks.generation import SITES
 from topics.catalogue import LINKS, RANK_INPUTS, RANKS
 from topics.internal.links import RankRequest
 from topics.packing import digest, pack
@@ -237,7 +238,7 @@ def _rank_job(options: Options, seeds: list[str]) -> dict[str, Any]:
     sink.ranks.generations.load()
     generation = sink.ranks.generations.current
     assert generation
-    agree(abs(generation.sites["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
+    agree(abs(generation.tables[SITES]["rank"].to_numpy().sum() - 1) < 1e-6, "the ranks of sites do not add up to 1")
     sink.close()
     shutil.rmtree(folder)
     return {

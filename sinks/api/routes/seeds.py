@@ -8,7 +8,6 @@ from processors.rank.edges import read_seeds, read_topic
 from sinks.api.route import Query, Read, Route
 from sinks.api.service import Receipt, Service
 from sinks.links.backlinks import Selection
-from sinks.ranks.sink import ServedRanks
 from topics.internal.links import Seeds
 
 _WARNINGS = 100
@@ -28,7 +27,7 @@ class SeedReceipt(Receipt):
 
 def seeds(service: Service, query: Read) -> Seeds:
     """The trusted sites, and the seed sites of each topic."""
-    return service.sink(ServedRanks).ranks.inputs().seeds()
+    return service.ranks().inputs().seeds()
 
 
 async def set_trusted(service: Service, query: Query, body: SeedList) -> SeedReceipt:
@@ -53,7 +52,7 @@ async def _replace(service: Service, subject: str, given: list[str]) -> SeedRece
 
 
 def _unknown(service: Service, sites: list[str]) -> list[str]:
-    reader, generation = service.links(), service.sink(ServedRanks).generation
+    reader, generation = service.links(), service.ranks().generation()
     return [site for site in sites if not (reader.total(Selection(site)) or (generation and generation.site(site)))]
 
 

@@ -11,7 +11,6 @@ from sinks.api.route import Limit, Problem, Query, Read, Route
 from sinks.api.service import Service
 from sinks.links.backlinks import Selection
 from sinks.ranks.generation import Generation, RankedSite, Summary
-from sinks.ranks.sink import ServedRanks
 from topics.graph import RANK
 from topics.internal.links import RankRequest
 
@@ -66,7 +65,7 @@ class RankedPage(msgspec.Struct):
 
 def site(service: Service, query: BySite) -> Site:
     """A site's live link counts, and its ranks once a generation has seen it."""
-    name, reader, generation = read_site(query.site), service.links(), service.sink(ServedRanks).generation
+    name, reader, generation = read_site(query.site), service.links(), service.ranks().generation()
     ranked, backlinks = generation.site(name) if generation else None, reader.total(Selection(name))
     if not ranked and not backlinks:
         raise Problem(404, f"No link leads to {name}, and it has not been ranked.")
@@ -81,10 +80,9 @@ def site(service: Service, query: BySite) -> Site:
 
 def top_sites(service: Service, query: TopicPlaces) -> TopSites:
     """The best sites of a topic, or of all, up to the ten-thousandth."""
-    sink, topic = service.sink(ServedRanks), query.topic
-    generation = sink.generation
+    generation, topic = service.ranks().generation(), query.topic
     if not generation or (topic is not None and topic not in generation.summary.topics):
-        if topic is not None and topic not in sink.ranks.inputs().seeds().topics:
+        if topic is not None and topic not in service.ranks().inputs().seeds().topics:
             raise Problem(404, f"The topic {topic!r} has no seed sites.", parameter="topic")
         return TopSites([], generation.summary.generation if generation else None, None)
     found = generation.top(topic, query.cursor, query.limit + 1)
@@ -98,7 +96,7 @@ def top_sites(service: Service, query: TopicPlaces) -> TopSites:
 
 def farms(service: Service, query: Places) -> Farms:
     """The link farms that the serving generation found, with the evidence."""
-    generation, end = service.sink(ServedRanks).generation, query.cursor + query.limit
+    generation, end = service.ranks().generation(), query.cursor + query.limit
     found = generation.farms if generation else []
     return Farms(len(found), found[query.cursor : end], str(end) if end < len(found) else None)
 
@@ -120,18 +118,18 @@ async def rank_now(service: Service, query: Query) -> Summary:
     """Rank all that was accepted before this call, and return once that generation serves."""
     await service.gateway.check(writes=False)
     await service.gateway.settle(None, _TIMEOUT_SECONDS)
-    sink = service.sink(ServedRanks)
-    if not sink.generation or await asyncio.to_thread(lambda: sink.ranks.is_stale(service.links().checksum())):
+    reader = service.ranks()
+    if await asyncio.to_thread(lambda: not reader.generation() or reader.is_stale(service.links().checksum())):
         try:
             await asyncio.wait_for(service.gateway.request(RANK, RankRequest(), wait=True), _TIMEOUT_SECONDS)
         except TimeoutError:
             raise TimeoutError("The rank job has not finished in an hour; `molva status` shows its owner.") from None
         await service.gateway.settle(None, _TIMEOUT_SECONDS)
-    return _serving(service).summary
+    return (await service.read(_serving, service)).summary
 
 
 def _serving(service: Service) -> Generation:
-    if generation := service.sink(ServedRanks).generation:
+    if generation := service.ranks().generation():
         return generation
     raise Problem(404, "No ranks have been computed yet.")
 
