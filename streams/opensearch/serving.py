@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from functools import partial
 
 from sinks.opensearch.backend import OpenSearchBackend
@@ -21,7 +22,7 @@ from topics.settings import KafkaSettings, Settings
 
 log = logging.getLogger(__name__)
 
-_FOLLOW_SECONDS, _PURGE_LOOK_SECONDS = 2.0, 60.0
+_START_SECONDS, _FOLLOW_SECONDS, _PURGE_LOOK_SECONDS = 15, 2.0, 60.0
 
 
 class OpenSearchServing:
@@ -39,11 +40,14 @@ class OpenSearchServing:
         self.backend = OpenSearchBackend(self._connection, self.followers, self._rules_file)
 
     async def start(self, app: App) -> None:
-        """Raises MolvaError if OpenSearch cannot be used."""
+        """Raises MolvaError if OpenSearch cannot be used. An index that is being made fails for a moment."""
+        deadline = time.monotonic() + _START_SECONDS
         await self._follow()
-        for follower in self.followers.values():
-            if follower.problem and not follower.caught_up:
-                raise MolvaError(follower.problem)
+        while problems := [one.problem for one in self.followers.values() if one.problem and not one.caught_up]:
+            if time.monotonic() > deadline:
+                raise MolvaError(problems[0])
+            await asyncio.sleep(1)
+            await self._follow()
         app.timer(_FOLLOW_SECONDS)(self._follow)
         app.timer(min(_PURGE_LOOK_SECONDS, self._connection.settings.purge_seconds / 4))(self._purge)
 
