@@ -59,7 +59,7 @@ def run(options: Options) -> dict[str, object]:
     from ops.local.opensearch import local_cluster
 
     others = {name: fault for name, fault in FAULTS.items() if name not in _REPLACED_WITH_OPENSEARCH}
-    with local_cluster(2, heap_mb=512) as cluster:
+    with local_cluster(2, heap_mb=512, brief=True) as cluster:
         own = OpenSearchRig(options.scratch, options.partitions, options.seed, cluster)
         own.delete_for_good = (load := Load(own, options.seed, per_round)).delete_for_good
         return _run(options, own, load, OPENSEARCH_FAULTS, others) | own.counts

@@ -38,11 +38,19 @@ class OpenSearchRig(Rig):
         for relay in self._relays.values():
             relay.close()
 
+    def flowing(self) -> bool:
+        """The load waits meanwhile. Under it, settling takes so many batches that a busy machine runs out of time."""
+        with self.writing:
+            return super().flowing()
+
     def healthy(self) -> bool:
+        return self._whole() and super().healthy()
+
+    def _whole(self) -> bool:
         with self._cluster.connection.client() as client:
             health = client.cluster.health()
         self._last_seen = f"OpenSearch's health was {health}"
-        return health["active_shards"] == 2 * health["active_primary_shards"] and super().healthy()
+        return bool(health["active_shards"] == 2 * health["active_primary_shards"] and health["status"] == "green")
 
     def kill_sink_mid_bulk(self, worker: Child) -> None:
         """OpenSearch has applied the first half of a request when the worker dies, and never gets the second."""
@@ -85,6 +93,7 @@ class OpenSearchRig(Rig):
         stop_children(self._cluster.nodes, timeout=None)
         for node in self._cluster.nodes:
             node.start()
+        self.until(self._whole, "both nodes")
 
     def findings(self) -> dict[str, list[str]]:
         """The indexes whose documents, or their versions, are not the same on both nodes."""

@@ -50,7 +50,7 @@ class Rig:
         self.unplanned_exits, self.reported_truncations = 0, 0
         self._losses_due: set[tuple[str, int]] = set()
         self.false_alarms: list[tuple[str, int]] = []
-        self.writing = threading.Lock()  # the load holds it for each round
+        self.writing = threading.RLock()  # the load holds it for each round
         self._probes, self._last_seen = 0, "nothing"
 
     def settings_of(self, name: str) -> Settings:

@@ -18,7 +18,7 @@ def run(options: Options) -> dict[str, object]:
     if options.size < _LEAST_SIZE or options.partitions < 2:
         raise MolvaError(f"This benchmark needs at least {_LEAST_SIZE} reviews, and two partitions for its two sinks.")
     figures: dict[str, object] = {"partitions": options.partitions}
-    with local_cluster() as cluster, local_broker(options.scratch / "kafka") as brokers:
+    with local_cluster(brief=options.quick) as cluster, local_broker(options.scratch / "kafka") as brokers:
         if options.peer:
             with installation(options, "rates", brokers, cluster, sinks=1) as own:
                 figures |= rates.run(own, options)
