@@ -23,7 +23,7 @@ from ops.local.claims import free_port
 from ops.local.supervisor import Child, stop_children
 from ops.settings import HANDOVER, UpSettings, load_settings
 from topics.catalogue import REVIEWS
-from topics.errors import MolvaError
+from topics.errors import MolvaError, Unavailable
 from topics.kafka import clients
 from topics.kafka.notices import accept_losses, read_losses
 from topics.kafka.provision import ensure_topics
@@ -92,7 +92,7 @@ class Rig:
             try:
                 if condition():
                     return
-            except (MolvaError, KafkaException) as error:
+            except (MolvaError, Unavailable, KafkaException) as error:
                 self._last_seen = str(error)
             children = [child for child in self._children() if child.process]
             if time.monotonic() > deadline:
