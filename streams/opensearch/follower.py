@@ -145,11 +145,11 @@ class SinkFollower:
             if not generation or (wanted is not None and generation is not self._serving):
                 return
             committed = await self._committed(generation)
-            if wanted is None:
-                if not reached(committed, self.positions):
-                    return
-            elif committed == self.positions or not reached(committed, wanted):
+            if wanted is not None:
                 self.committed = committed
+            if not reached(committed, self.positions if wanted is None else wanted):
+                return
+            if generation is self._serving and committed == self.positions:
                 return
             await asyncio.to_thread(self._generations.connection.refresh, self._generations.names(generation))
             self._serving = generation
