@@ -24,9 +24,6 @@ log = logging.getLogger(__name__)
 _LOSSES, _PROBLEMS = "losses", "problems"
 _LONGEST = 900  # characters; Kafka allows 4,096 bytes
 
-_NOTICE_TOPICS = {node.name: changelog(node.name).name for node in STAGES} | {n.name: n.reads[0].name for n in SINKS}
-"""For each stage, and each sink that workers may run, a topic whose partitions carry its notices."""
-
 
 class Loss(msgspec.Struct):
     """A partition's log has lost its end."""
@@ -81,13 +78,18 @@ def accept_losses(kafka: KafkaSettings, losses: Iterable[Loss]) -> None:
 
 def report_problem(kafka: KafkaSettings, stage: str, partitions: Iterable[int], problem: str) -> None:
     """Say why some partitions of a stage cannot go on. An empty text says that they can."""
-    _post(kafka, _PROBLEMS, {(_NOTICE_TOPICS[stage], partition): problem[:_LONGEST] for partition in partitions})
+    _post(kafka, _PROBLEMS, {(_carrier(stage), partition): problem[:_LONGEST] for partition in partitions})
 
 
 def read_problems(kafka: KafkaSettings) -> dict[str, str]:
     """By stage, a reason for which it cannot go on."""
-    stages = {topic: name for name, topic in _NOTICE_TOPICS.items()}
+    stages = {_carrier(node.name): node.name for node in (*STAGES, *SINKS)}
     return {stages[topic]: text for (topic, _), text in _read(kafka, _PROBLEMS, stages).items()}
+
+
+def _carrier(name: str) -> str:
+    """The topic whose partitions carry the notices of a stage, or of a sink that workers run."""
+    return next((sink.reads[0].name for sink in SINKS if sink.name == name), changelog(name).name)
 
 
 def _post(kafka: KafkaSettings, group: str, notices: Mapping[tuple[str, int], str]) -> None:
