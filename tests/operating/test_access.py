@@ -58,7 +58,7 @@ def guarded(tmp_path, key_file):
 
 def test_every_route_asks_for_its_scope(guarded, add_key):
     secrets = {scope: add_key(scope, "--scope", scope) for scope in ("read", "write", "moderate")}
-    enough = {"read": {"read", "moderate"}}
+    enough = {"read": {"read", "moderate"}, "any": set(secrets)}
     for route in all_routes():
         path = route.path.replace("{", "").replace("}", "")
         if route.scope != "open":
@@ -96,6 +96,7 @@ def test_a_moderator_decides_on_reviews_links_and_pairs_and_changes_nothing_else
         "/v1/reviews/{id}/link",
         "/v1/unlinked/{mention}",
         "/v1/pairs/{a}/{b}",
+        "/v1/decisions/{id}",
     }
 
 
