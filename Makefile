@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint pins
+.PHONY: demo test test-slow lint pins
 
 demo: .venv/installed
 	$(BIN)/molva demo
 
 # The tests on Kafka spend much of their time waiting, so four processes pay even on two cores.
+PYTEST := $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
+
 test: .venv/compiled
-	$(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+# Run them before a release, and after a change to recovery, upgrades or the benchmarks.
+test-slow: .venv/compiled
+	$(PYTEST) -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .

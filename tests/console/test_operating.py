@@ -118,6 +118,7 @@ def test_the_openapi_document_says_which_key_a_route_needs(local):
     assert document["paths"]["/healthz"]["get"]["security"] == []
 
 
+@pytest.mark.slow
 def test_every_prefilled_body_is_accepted(page, local, monitor, tmp_path, monkeypatch):
     async def nothing(*_, **__):
         return {}

@@ -146,6 +146,7 @@ def test_copies_that_an_earlier_release_left_apart_are_joined_at_the_start(tmp_p
         assert (len(cluster["members"]), cluster["rating"]["count"]) == (70, 1)
 
 
+@pytest.mark.slow
 def test_a_company_keeps_its_rating_as_copies_come_and_go_on_kafka(live):
     rng = random.Random(2)
     events = [near_copy(n, rng) for n in range(1200)]

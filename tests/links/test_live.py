@@ -328,6 +328,7 @@ def test_replicas_with_different_histories_give_the_same_ranks(tmp_path):
     assert found[0] == pytest.approx(found[1], rel=1e-4)
 
 
+@pytest.mark.slow
 def test_the_timer_ranks_and_a_replica_with_no_state_comes_to_the_same(tmp_path, brokers):
     def top():
         return system.ready() and [(site["site"], site["score"]) for site in system.get("/v1/sites")["sites"]]

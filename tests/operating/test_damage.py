@@ -51,6 +51,7 @@ def test_stores_that_do_not_open_are_rebuilt(system):
     assert world.answers(system) == before
 
 
+@pytest.mark.slow
 def test_stores_whose_damage_shows_only_in_a_read_are_rebuilt(system):
     def scribble():
         for path in list(table_files(system)):
@@ -86,6 +87,7 @@ def test_stray_bytes_on_any_internal_topic_are_a_dead_letter(system):
     assert {(letter.reason, letter.payload) for letter in system.dead_letters()} == {("unreadable", strays)}
 
 
+@pytest.mark.slow
 def test_a_faulty_release_makes_its_stage_wait_and_the_next_release_loses_nothing(system, capsys):
     def problem(name):
         return next(step["problem"] for step in system.get("/v1/status")["stages"] if step["name"] == name)

@@ -119,6 +119,7 @@ def test_the_compose_commands_and_health_checks_work_as_plain_processes(tmp_path
 
 
 @pytest.mark.skipif(not shutil.which("prometheus"), reason="needs Prometheus")
+@pytest.mark.slow
 def test_they_work_with_opensearch_and_feed_its_dashboard_and_alerts(tmp_path, brokers, opensearch):
     with plain_processes(tmp_path, brokers, opensearch) as addresses, prometheus(tmp_path, *addresses) as server:
         check_dashboards_and_alerts(server, opensearch=True)
@@ -135,6 +136,7 @@ def test_the_health_check_of_opensearch_passes_on_a_real_node(opensearch):
 
 @pytest.mark.kafka
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_a_short_run_of_faults_loses_and_doubles_nothing():
     # This seed begins with the faults that no other test has: a broker's death, a pause and a full disk.
     command = [sys.executable, "-m", "ops", "bench", "faults", "--quick", "--size", "3", "--seed", "230"]

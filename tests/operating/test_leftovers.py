@@ -42,6 +42,7 @@ def test_the_default_settings_compact_within_two_days():
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_erased_text_leaves_a_quiet_broker_s_files_and_nobody_sees_the_appends(tmp_path, capfd):
     hasty = {
         "log.cleaner.backoff.ms": "300",

@@ -73,6 +73,7 @@ def test_a_backup_restored_into_a_fresh_prefix_gives_the_same_answers(system, mo
         assert world.answers(fresh) == world.answers(system)
 
 
+@pytest.mark.slow
 def test_a_rebuild_with_more_partitions_follows_live_writes_while_the_old_state_serves(system, molva, tmp_path):
     new = Api(f"http://127.0.0.1:{(port := free_port())}")
     flags = ["--to", f"{system.prefix}b", "--partitions", "3", "--scratch", str(tmp_path), "--port", str(port)]
@@ -187,6 +188,7 @@ def test_the_archive_holds_what_is_served_and_drops_what_is_erased(system, molva
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"Zq7" in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_unread_events_are_backed_up_and_expired_ones_hold_their_stage_until_skipped(system, molva, tmp_path):
     system.settle()
     system.kill("worker-0")

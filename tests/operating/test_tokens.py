@@ -44,6 +44,7 @@ def cluster(tmp_path_factory):
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_the_whole_system_signs_in_and_outlives_its_tokens(cluster, tmp_path):
     kafka = signing_in("unsecured", "10", cluster.address)
     with KafkaSystem(tmp_path, cluster.plain, partitions=1, kafka=kafka) as system:

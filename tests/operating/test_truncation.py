@@ -94,6 +94,7 @@ def test_the_lone_broker_flushes_every_write_its_own_logs_included(rig):
     assert [config.result()["flush.messages"].value for config in described.values()] == ["1"] * 3
 
 
+@pytest.mark.slow
 def test_an_input_log_that_has_grown_again_past_the_stored_offset(rig, molva):
     def send(topic, source, numbers):
         for n in numbers:
@@ -138,6 +139,7 @@ def test_every_log_loses_its_end_and_the_stores_give_it_back(rig, molva):
     accept(molva)
 
 
+@pytest.mark.slow
 def test_a_cut_that_takes_a_transactions_marker_stalls_nobody(rig, molva):
     system = rig.system
     publish(system, "marked", 5)
@@ -155,6 +157,7 @@ def test_a_cut_that_takes_a_transactions_marker_stalls_nobody(rig, molva):
     accept(molva)
 
 
+@pytest.mark.slow
 def test_a_cut_under_running_processes_and_one_of_events_that_nobody_had_read(rig, molva):
     system, before = rig.system, sizes(rig, "reviews") | sizes(rig, "documents")
     publish(system, "seen", 20)

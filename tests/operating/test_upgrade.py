@@ -63,6 +63,7 @@ def backlinks(api):
     return first, api.get("/v1/backlinks/sites", site="tea.test"), list(api.items("/v1/links"))
 
 
+@pytest.mark.slow
 def test_up_takes_over_the_data_directory_of_the_release(tmp_path, release):
     events = world.history(5, size=20)
     with running(release, tmp_path / "data") as old:

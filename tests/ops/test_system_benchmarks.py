@@ -20,12 +20,14 @@ from ops.local.opensearch import installed_home
         ("flush", "bulk_ratio"),
     ],
 )
+@pytest.mark.slow
 def test_a_quick_run_gives_right_answers_and_its_figure(name, figure, capsys):
     assert run(["bench", name, "--quick", "--no-peer"]) == 0
     assert json.loads(capsys.readouterr().out)[figure] > 0
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_the_pipeline_takes_a_users_files_and_counts_the_broker(tmp_path, capsys):
     (objects := tmp_path / "objects.csv").write_text("id,name,city\no1,Lantern Bakery,Salem\n")
     reviews = [{"id": "a", "rating": 5, "object": {"id": "o1"}}, {"id": "b", "text": "Fine"}, {"id": "c", "rating": -1}]
@@ -43,6 +45,7 @@ def test_the_pipeline_takes_a_users_files_and_counts_the_broker(tmp_path, capsys
 @pytest.mark.kafka
 @pytest.mark.opensearch
 @pytest.mark.skipif(not installed_home(), reason="needs OpenSearch: set OPENSEARCH_HOME")
+@pytest.mark.slow
 def test_the_sink_writes_what_the_loader_does_and_two_sinks_share_the_reviews(capsys):
     assert run(["bench", "opensearch", "--quick"]) == 0
     figures = json.loads(capsys.readouterr().out)

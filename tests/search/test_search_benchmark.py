@@ -9,12 +9,14 @@ from topics.errors import MolvaError
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_the_quick_benchmark_counts_the_same_matches_as_tantivy(tmp_path):
     pytest.importorskip("tantivy")
     assert search.run(Options(search.QUICK_SIZE, 1, True, tmp_path, peer=True))["same_totals"] == 1
 
 
 @pytest.mark.kafka
+@pytest.mark.slow
 def test_the_quick_benchmark_loads_the_service(tmp_path):
     figures = search.run(Options(search.QUICK_SIZE, 1, True, tmp_path, peer=False))
     assert figures["http_events_per_s"] > 0

@@ -37,6 +37,7 @@ def owners(system):
     return {job["name"]: [owner["name"] for owner in job["owners"]] for job in system.get("/v1/status")["jobs"]}
 
 
+@pytest.mark.slow
 def test_two_workers_compute_once_for_two_replicas_and_outlast_a_crash(tmp_path, brokers):
     def generation(replica):
         return replica.ready() and replica.get("/v1/sites")["generation"]
@@ -72,6 +73,7 @@ def test_two_workers_compute_once_for_two_replicas_and_outlast_a_crash(tmp_path,
         assert owners(system) == {"rank": [survivor], "clustering": [survivor]}
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_dying_is_given_up_and_reported_until_one_succeeds(tmp_path, brokers):
     with KafkaSystem(tmp_path, brokers, 1, rank={"interval_seconds": 0}) as system, ThreadPoolExecutor() as pool:
         system.send_raw("rank-requests", b"not a request")

@@ -65,6 +65,7 @@ def test_a_mapped_date_is_the_version_and_a_tombstone_comes_after_it():
     assert versions(feed, messages) == [(NOW + 3 * HOUR) * 1000, (NOW - HOUR) * 1000, (NOW + 3 * HOUR) * 1000 + 2]
 
 
+@pytest.mark.slow
 def test_on_kafka_the_order_holds_across_restarts_rebalances_and_offsets_set_by_hand(tmp_path, brokers):
     topic, admin = f"shop-{uuid.uuid4().hex}", AdminClient({"bootstrap.servers": brokers})
     admin.create_topics([NewTopic(topic, 2, 1)])[topic].result()
