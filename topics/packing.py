@@ -30,6 +30,11 @@ def decoder(model: Any) -> msgspec.msgpack.Decoder[Any]:
     return msgspec.msgpack.Decoder(model)
 
 
+@cache
+def json_decoder(model: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(model)
+
+
 def digest(data: bytes) -> int:
     return xxhash.xxh3_64_intdigest(data)
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from topics.errors import Refused
 from topics.events import Kind, parse_json, read_event
-from topics.packing import FORMAT, check_format, decoder, pack
+from topics.packing import FORMAT, check_format, decoder, json_decoder, pack
 
 T = TypeVar("T")
 
@@ -68,12 +67,12 @@ class Topic(Generic[T]):
                 records: list[Any] = decoder(list[self.model]).decode(self._body(value))  # type: ignore[name-defined]
                 return records
             if self.form is Form.LOG:
-                return [_json_decoder(self.model).decode(value or b"")]
+                return [json_decoder(self.model).decode(value or b"")]
             key = (message.key or b"").decode()
             if value is None:
                 return [(key, None)]
             if self.form is Form.PUBLIC:
-                return [(key, _json_decoder(self.model).decode(value))]
+                return [(key, json_decoder(self.model).decode(value))]
             return [(key, decoder(self.model).decode(self._body(value)))]
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refused("unreadable", f"not a message of {self.name}: {error}") from None
@@ -103,8 +102,3 @@ def bundle(packed: Sequence[bytes]) -> Iterator[bytes]:
             end += 1
         yield b"".join([_HEADER, b"\xdd", (end - start).to_bytes(4), *packed[start:end]])
         start = end
-
-
-@cache
-def _json_decoder(model: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(model)

@@ -11,7 +11,7 @@ import msgspec
 
 from sinks.opensearch.client import Connection, Json, Rejected
 from sinks.opensearch.feeds import FEEDS
-from sinks.opensearch.indexes import Indexes, data_of, index_body
+from sinks.opensearch.indexes import Indexes, data_of, index_body, unchanged
 from topics.catalogue import DOCUMENTS
 from topics.packing import digest
 from topics.settings import KafkaSettings
@@ -90,7 +90,7 @@ class Generations:
         if not found:
             return Manifest(), {"op_type": "create"}
         manifest = msgspec.json.decode(data_of(found) or "", type=Manifest)
-        return manifest, {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
+        return manifest, unchanged(found)
 
     def write(self, manifest: Manifest, condition: Json) -> bool:
         """False if someone else has replaced it since it was read."""

@@ -40,6 +40,11 @@ def data_of(hit: Json) -> str | None:
     return hit["fields"]["data"][0] if "data" in hit.get("fields", ()) else None
 
 
+def unchanged(found: Json) -> Json:
+    """The condition under which a write applies only if nobody has changed a document since it was read."""
+    return {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
+
+
 def all_of(*queries: Json) -> Json:
     return {"bool": {"filter": queries}}
 

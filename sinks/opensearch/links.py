@@ -18,7 +18,18 @@ from sinks.links.sources import checksum_of, distinct
 from sinks.opensearch.bulk import BulkWriter, document_id, item
 from sinks.opensearch.client import Connection, Json
 from sinks.opensearch.feed import Feed, Update
-from sinks.opensearch.indexes import COLUMN, KEYWORD, SORTED_KEYWORD, Indexes, any_of, data_of, index_body, pages, terms
+from sinks.opensearch.indexes import (
+    COLUMN,
+    KEYWORD,
+    SORTED_KEYWORD,
+    Indexes,
+    any_of,
+    data_of,
+    index_body,
+    pages,
+    terms,
+    unchanged,
+)
 from topics.catalogue import LINKS
 from topics.errors import Unavailable
 from topics.internal.links import Link, is_followed
@@ -78,9 +89,9 @@ class LinkFeed(Feed):
                 if update.version > getattr(source, part).number:
                     links = None if update.value is None else distinct(update.value)[0]
                     setattr(source, part, _Version(update.version, links))
-                unchanged = {"if_seq_no": old["_seq_no"], "if_primary_term": old["_primary_term"]} if old else {}
+                condition = unchanged(old) if old else {}
                 document = self._document(update.key, source)
-                items.append(item("index" if old else "create", index, update.key, document, **unchanged))
+                items.append(item("index" if old else "create", index, update.key, document, **condition))
             applied = self.writer.send(items)
             if not (updates := [update for update, done in zip(updates, applied, strict=True) if not done]):
                 return

@@ -12,9 +12,9 @@ from sinks.opensearch.client import Connection
 from sinks.opensearch.feed import Update
 from sinks.opensearch.feeds import FEEDS
 from sinks.opensearch.indexes import Indexes
-from streams.monitoring import metrics
 from streams.runtime.dead_letters import Bisection
 from streams.runtime.error_limit import ErrorLimit
+from streams.runtime.sink_task import count_batch
 from topics.graph import Node
 from topics.topic import Message, Topic
 
@@ -70,9 +70,7 @@ class FeedTask(Generic[C]):
                 request.result()
             if bisection.letters:
                 self._send(list(bisection.messages()))
-            metrics.EVENTS_IN.labels(self._node.name).inc(bisection.count)
-            for letter in bisection.letters:
-                metrics.DEAD_LETTERS.labels(self._node.name, letter.reason).inc()
+            count_batch(self._node, bisection)
             yield checkpoint
 
     def close(self) -> None:

@@ -34,6 +34,11 @@ def apply_batch(
     if bisection.letters:
         send_to_dead_letters(list(bisection.messages()))
     sink.commit(checkpoint)
+    count_batch(node, bisection)
+
+
+def count_batch(node: Node, bisection: Bisection) -> None:
+    """Call it once a sink's batch is stored."""
     metrics.EVENTS_IN.labels(node.name).inc(bisection.count)
     for letter in bisection.letters:
         metrics.DEAD_LETTERS.labels(node.name, letter.reason).inc()

@@ -70,7 +70,7 @@ def timeline(service: Service, query: ById) -> Timeline:
     days = Counter[str]()
     for hour, count in hours.items():
         days[hour[:10]] += count
-    if len(days) > 2 or (days and date.fromisoformat(max(days)) - date.fromisoformat(min(days)) > timedelta(1)):
+    if days and date.fromisoformat(max(days)) - date.fromisoformat(min(days)) > timedelta(1):
         return Timeline("day", [Period(f"{day}T00:00:00Z", count) for day, count in days.items()])
     return Timeline("hour", [Period(f"{hour}:00:00Z", count) for hour, count in hours.items()])
 

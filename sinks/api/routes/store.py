@@ -59,14 +59,11 @@ def pages(service: Service, query: Paging) -> Listing[PageDocument]:
 def objects(service: Service, query: Objects) -> Listing[RatedCluster]:
     """All clusters, in the order of their heads' ids."""
     documents = service.documents()
-    heads = (
-        sorted({head for head in documents.heads_of(query.id) if head and head > (query.cursor or "")})
-        if query.id
-        else []
-    )
-    found = first_page(
-        filter(None, documents.clusters.get_many(heads)) if query.id else _rows(documents.clusters, query), query.limit
-    )
+    if query.id:
+        heads = {head for head in documents.heads_of(query.id) if head and head > (query.cursor or "")}
+        found = first_page(filter(None, documents.clusters.get_many(sorted(heads))), query.limit)
+    else:
+        found = first_page(_rows(documents.clusters, query), query.limit)
     return Listing([rated(documents, cluster) for cluster in found.items], found.next)
 
 

@@ -15,7 +15,7 @@ from sinks.opensearch.bulk import BulkWriter, document_id, item, versioned
 from sinks.opensearch.client import Connection, Json
 from sinks.opensearch.documents.layout import INDEX_OF, Part, Stamp, decode_parts, index_bodies, rules_of, stamp_fields
 from sinks.opensearch.feed import Feed, Update
-from sinks.opensearch.indexes import Indexes, data_of
+from sinks.opensearch.indexes import Indexes, data_of, unchanged
 from sinks.opensearch.search.fields import FieldMaker, rating_fields
 from sinks.opensearch.search.vocabulary import Vocabulary, forget_words
 from sinks.search.records import Type, linked_page
@@ -88,8 +88,7 @@ class DocumentFeed(Feed):
                 parts = decode_parts(data_of(found) or "{}") if found else {}
                 if name not in parts or parts[name].version < update.version:
                     parts[name] = self._part(name, parts.get(name), topic, update)
-                    unchanged = found and {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
-                    writes.append((update, parts, unchanged or {}))
+                    writes.append((update, parts, unchanged(found) if found else {}))
             documents = self._joined(kind, {update.key: parts for update, parts, _ in writes})
             items = [
                 item("index" if condition else "create", self.indexes.writing(short), u.key, document, **condition)

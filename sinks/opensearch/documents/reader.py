@@ -1,11 +1,8 @@
 """The routes' reader of the documents in OpenSearch."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 from typing import Any, Generic, TypeVar
-
-import msgspec
 
 from sinks.documents.lists import INCIDENT, Lists
 from sinks.documents.ratings import Rating, Ratings
@@ -20,6 +17,7 @@ from sinks.opensearch.indexes import Indexes, count, counts, data_of, pages, ter
 from topics.internal.votes import Incident
 from topics.kafka.publisher import Offsets
 from topics.objects import Cluster
+from topics.packing import json_decoder
 from topics.pages import PageDocument
 from topics.ratings import AspectCount, ClusterRating
 from topics.reviews import ReviewDocument
@@ -32,11 +30,6 @@ MOST_GROUPS = 10_000
 _KEPT = 3000  # documents that one request keeps at hand
 
 
-@cache
-def _decoder(model: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(model)
-
-
 def decoded(data: str | None, part: str, model: type[T]) -> T | None:
     """One record from a document's stored data."""
     value: Any = data
@@ -44,7 +37,7 @@ def decoded(data: str | None, part: str, model: type[T]) -> T | None:
         found = decode_parts(data).get(part)
         value = found.value if found and not found.deleted else None
     model_key: Any = model
-    return None if value is None else _decoder(model_key).decode(value)
+    return None if value is None else json_decoder(model_key).decode(value)
 
 
 class Fetcher:

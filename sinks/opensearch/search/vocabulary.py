@@ -15,7 +15,18 @@ from processors.text.terms import MAX_COMPLETED, MAX_WORD
 from processors.text.tokens import Tokens
 from sinks.opensearch.bulk import BulkWriter, item
 from sinks.opensearch.client import Connection, Json
-from sinks.opensearch.indexes import KEYWORD, SORTED_KEYWORD, Indexes, all_of, any_of, index_body, pages, term, terms
+from sinks.opensearch.indexes import (
+    KEYWORD,
+    SORTED_KEYWORD,
+    Indexes,
+    all_of,
+    any_of,
+    index_body,
+    pages,
+    term,
+    terms,
+    unchanged,
+)
 from sinks.opensearch.search.terms import term_text
 from sinks.search.records import Type
 
@@ -119,9 +130,4 @@ def forget_words(
             h for h, a in zip(hits, connection.search_many(searches), strict=True) if not a["hits"]["total"]["value"]
         )
         index = indexes.writing(WORDS)
-        writer.send(
-            [
-                item("delete", index, h["sort"][0], None, if_seq_no=h["_seq_no"], if_primary_term=h["_primary_term"])
-                for h in gone
-            ]
-        )
+        writer.send([item("delete", index, h["sort"][0], None, **unchanged(h)) for h in gone])
