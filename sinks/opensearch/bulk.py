@@ -33,8 +33,11 @@ def item(operation: str, index: str, key: str, document: Json | None, **conditio
 
 
 def versioned(index: str, key: str, document: Json, version: int) -> bytes:
-    """An item that has no effect on a document with this version or a later one."""
-    return item("index", index, key, document, version=version, version_type="external")
+    """An item that has no effect on a document with a later version.
+
+    The same version is written again, since the first write may not have reached every copy of the shard.
+    """
+    return item("index", index, key, document, version=version, version_type="external_gte")
 
 
 class BulkWriter:

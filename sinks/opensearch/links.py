@@ -15,7 +15,7 @@ from processors.urls import site_of
 from sinks.links.backlinks import Backlink, Checksum, Referrer, ReferrerOrder, Selection, backlinks_of
 from sinks.links.keys import LinkKeys, Origins
 from sinks.links.sources import checksum_of, distinct
-from sinks.opensearch.bulk import BulkWriter, document_id, item
+from sinks.opensearch.bulk import BulkWriter, document_id
 from sinks.opensearch.client import Connection, Json
 from sinks.opensearch.feed import Feed, Update
 from sinks.opensearch.indexes import (
@@ -28,16 +28,13 @@ from sinks.opensearch.indexes import (
     index_body,
     pages,
     terms,
-    unchanged,
 )
 from topics.catalogue import LINKS
-from topics.errors import Unavailable
 from topics.internal.links import Link, is_followed
 from topics.topic import Topic
 
 _SOURCES = "links"
 _MOST_HITS = 1001  # the longest page of links, and one to see whether more follow
-_ATTEMPTS = 10
 _CHECKSUM = ("checksum_high", "checksum_low")
 _COLLECT, _REDUCE = (
     (files(__package__) / f"referrers_{step}.painless").read_text("utf-8") for step in ("map", "reduce")
@@ -77,25 +74,16 @@ class LinkFeed(Feed):
         return {_SOURCES: index_body(fields | dict.fromkeys(_CHECKSUM, COLUMN), settings)}
 
     def apply(self, topic: Topic[Any], updates: Sequence[Update]) -> None:
-        """Two topics write one document, so it is read, and replaced only if nobody has changed it since.
+        part = "crawled" if topic is LINKS else "imported"
 
-        An outdated update writes the document too. What it has read might not be on all copies yet.
-        """
-        index, part = self.indexes.writing(_SOURCES), "crawled" if topic is LINKS else "imported"
-        for _ in range(_ATTEMPTS):
-            stored, items = self.connection.get_many(index, [document_id(update.key) for update in updates]), []
-            for update, old in zip(updates, stored, strict=True):
-                source = _decode(data_of(old) or "") if old else _Source()
-                if update.version > getattr(source, part).number:
-                    links = None if update.value is None else distinct(update.value)[0]
-                    setattr(source, part, _Version(update.version, links))
-                condition = unchanged(old) if old else {}
-                document = self._document(update.key, source)
-                items.append(item("index" if old else "create", index, update.key, document, **condition))
-            applied = self.writer.send(items)
-            if not (updates := [update for update, done in zip(updates, applied, strict=True) if not done]):
-                return
-        raise Unavailable("Another worker keeps changing the same links in OpenSearch.")
+        def merged(update: Update, data: str | None) -> Json:
+            source = _decode(data) if data else _Source()
+            if update.version > getattr(source, part).number:
+                links = None if update.value is None else distinct(update.value)[0]
+                setattr(source, part, _Version(update.version, links))
+            return self._document(update.key, source)
+
+        self.read_modify_write(_SOURCES, updates, lambda stored: [merged(update, data) for update, data in stored])
 
     def _document(self, url: str, source: _Source) -> Json:
         document: Json = {"data": msgspec.json.encode(source).decode()}

@@ -5,9 +5,11 @@ import random
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from typing import NamedTuple
 
 import pytest
 
+from sinks.opensearch.bulk import document_id
 from sinks.opensearch.client import Connection
 from sinks.opensearch.documents.layout import definition_of
 from sinks.opensearch.documents.reader import OpenSearchDocuments
@@ -17,11 +19,22 @@ from sinks.opensearch.settings import OpenSearchSettings
 from sinks.search.rules import load_rules
 from tests.search.fed import cluster, review
 from tests.support.opensearch import FedIndexes, StandIn
-from topics.catalogue import CLUSTERS, DOCUMENTS, RATINGS
+from topics.catalogue import CLUSTERS, DOCUMENTS, LINKS, RATINGS
 from topics.errors import Unavailable
+from topics.internal.links import Link
 from topics.pages import PageDocument
 from topics.ratings import ClusterRating
 from topics.topic import Message
+
+
+class SharedDocument(NamedTuple):
+    fed: FedIndexes
+    index: str
+    id: str
+    messages: list[Message]
+
+    def read(self):
+        return self.fed.connection.get_many(self.index, [self.id])[0]
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +51,27 @@ def fed(proxy):
             set_setting(indexes, "index.gc_deletes", "0s")  # or a real delete would be remembered throughout a test
             yield indexes
         drop_installation(connection, installation)
+
+
+@pytest.fixture(scope="module")
+def fed_links(fed):
+    installation = f"t{uuid.uuid4().hex}"
+    with closing(FedIndexes(fed.connection, installation, "links")) as indexes:
+        yield indexes
+    drop_installation(fed.connection, installation)
+
+
+@pytest.fixture(params=["objects", "pages", "links"])
+def shared(request, fed, fed_links):
+    """A new record for an index whose documents two topics write."""
+    key = f"http://{uuid.uuid4().hex}.test/"
+    sink, topic, prefix, record = {
+        "objects": (fed, CLUSTERS, "", cluster(key, "Blue Heron")),
+        "pages": (fed, DOCUMENTS, "page:", PageDocument(id=key, text="text")),
+        "links": (fed_links, LINKS, "", [Link("http://target.test/")]),
+    }[request.param]
+    index = sink.generations.indexes(sink.generation).name(request.param)
+    return SharedDocument(sink, index, document_id(key), new_messages(sink, topic, [(prefix + key, record)]))
 
 
 @pytest.fixture(autouse=True)
@@ -97,6 +131,45 @@ def test_an_offset_that_is_used_again_under_a_later_leader_wins(fed):
     for offset, epoch, text in ((900, 0, "before the cut"), (5, 1, "after the cut"), (901, 0, "from a fenced worker")):
         fed.feed([Message("documents", 0, b"review:cut", DOCUMENTS.encode(review("cut", text)), offset, 0, epoch)])
     assert documents(fed).reviews.get("cut").text == "after the cut"
+
+
+def test_a_replay_restores_a_write_that_only_a_failed_primary_had(shared, proxy):
+    shared.fed.feed(shared.messages)
+    last_answers = [(200, {"docs": [shared.read()]})]
+    with shared.fed.connection.client() as client:
+        client.delete(index=shared.index, id=shared.id)  # the copy that takes over never got the write
+    proxy.answer = lambda request, body: last_answers.pop() if "_mget" in request.path and last_answers else None
+    shared.fed.feed(shared.messages)
+    assert not last_answers
+    assert shared.read()
+
+
+def test_a_replay_leaves_a_document_and_its_place_in_the_changes_feed_as_they_were(shared):
+    shared.fed.feed(shared.messages)
+    before = shared.read()["fields"]
+    shared.fed.feed(shared.messages)
+    assert shared.read()["fields"] == before
+
+
+def test_a_document_that_keeps_changing_fails_its_batch_and_is_no_dead_letter(shared, proxy):
+    conflicts = [(200, {"errors": True, "items": [{"create": {"status": 409, "error": {}}}]})] * 30
+
+    def conflict(request, body):
+        return conflicts.pop() if "_bulk" in request.path and shared.id.encode() in body and conflicts else None
+
+    proxy.answer = conflict
+    with closing(shared.fed.new_task()) as task, pytest.raises(Unavailable, match="keeps changing the same"):
+        shared.fed.feed(shared.messages, task)
+    assert shared.fed.dead_letters == []
+
+
+def test_a_replayed_review_is_written_again_so_that_every_copy_acknowledges_it(fed):
+    index = fed.generations.indexes(fed.generation).name("reviews")
+    messages, writes = new_messages(fed, DOCUMENTS, [("review:again", review("again", "text"))]), set()
+    for _ in range(2):
+        fed.feed(messages)
+        writes.add(fed.connection.get_many(index, [document_id("again")])[0]["_seq_no"])
+    assert len(writes) == 2
 
 
 def test_items_that_get_a_429_are_sent_again(fed, proxy):

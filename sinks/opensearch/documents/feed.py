@@ -11,11 +11,11 @@ from sinks.documents.changes import MOVES_KEPT, moved_members
 from sinks.documents.lists import cursor_of, lists_of, queues_of
 from sinks.documents.ratings import Rating
 from sinks.documents.unlinked import unlinked_mention
-from sinks.opensearch.bulk import BulkWriter, document_id, item, versioned
+from sinks.opensearch.bulk import BulkWriter, versioned
 from sinks.opensearch.client import Connection, Json
 from sinks.opensearch.documents.layout import INDEX_OF, Part, Stamp, decode_parts, index_bodies, rules_of, stamp_fields
-from sinks.opensearch.feed import Feed, Update
-from sinks.opensearch.indexes import Indexes, data_of, unchanged
+from sinks.opensearch.feed import Feed, Stored, Update
+from sinks.opensearch.indexes import Indexes
 from sinks.opensearch.search.fields import FieldMaker, rating_fields
 from sinks.opensearch.search.vocabulary import Vocabulary, forget_words
 from sinks.search.records import Type, linked_page
@@ -79,22 +79,17 @@ class DocumentFeed(Feed):
         self.writer.submit(items)
 
     def _put_parts(self, kind: Type, name: str, topic: Topic[Any], updates: Sequence[Update]) -> None:
-        """Read each document, replace one part, and write it back unless another worker was quicker. If so, repeat."""
-        short = INDEX_OF[kind]
-        while updates:
-            stored = self.connection.get_many(self.indexes.name(short), [document_id(u.key) for u in updates])
-            writes: list[tuple[Update, dict[str, Part], Json]] = []
-            for update, found in zip(updates, stored, strict=True):
-                parts = decode_parts(data_of(found) or "{}") if found else {}
+        """Replace the part `name` of each update's document, unless that part is already as new."""
+
+        def merge(stored: Stored) -> list[Json]:
+            all_parts = {}
+            for update, data in stored:
+                parts = all_parts[update.key] = decode_parts(data or "{}")
                 if name not in parts or parts[name].version < update.version:
                     parts[name] = self._part(name, parts.get(name), topic, update)
-                    writes.append((update, parts, unchanged(found) if found else {}))
-            documents = self._joined(kind, {update.key: parts for update, parts, _ in writes})
-            items = [
-                item("index" if condition else "create", self.indexes.writing(short), u.key, document, **condition)
-                for (u, _, condition), document in zip(writes, documents, strict=True)
-            ]
-            updates = [write[0] for write, done in zip(writes, self.writer.send(items), strict=True) if not done]
+            return self._joined(kind, all_parts)
+
+        self.read_modify_write(INDEX_OF[kind], updates, merge)
 
     def _part(self, name: str, old: Part | None, topic: Topic[Any], update: Update) -> Part:
         value = update.message.value if topic.form is Form.PUBLIC else None
