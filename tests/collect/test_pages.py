@@ -172,6 +172,17 @@ def test_the_benchmark_gets_the_right_answers(capsys):
     assert json.loads(capsys.readouterr().out)["molva_reviews"] > 0
 
 
+def test_the_benchmark_compares_with_trafilatura_in_both_its_modes(capsys):
+    pytest.importorskip("trafilatura")
+    pytest.importorskip("extruct")
+    assert run(["bench", "extract", "--quick"]) == 0
+    figures = json.loads(capsys.readouterr().out)
+    for peer, ratio in (("peer", "ratio"), ("fast_peer", "fast_ratio")):
+        assert (figures[f"{peer}_whole_articles"], figures[f"{peer}_reviews"]) == (12, figures["molva_reviews"])
+        rates = figures["molva_pages_per_cpu_s"] / figures[f"{peer}_pages_per_cpu_s"]
+        assert figures[ratio] == pytest.approx(rates, rel=0.01)
+
+
 def test_a_figure_s_table_or_quotation_is_text_and_hidden_words_are_not():
     figures = (
         "<figure><table><tr><td>Rye</td><td>four coins</td></tr></table><figcaption>Prices</figcaption></figure>"

@@ -1,6 +1,8 @@
 """Pages per CPU-second, against trafilatura for the text plus extruct for the markup.
 
 extruct reads only JSON-LD and microdata, its two fast syntaxes, and the peers collect no links. Molva skips nothing.
+`peer` is trafilatura with its defaults. `fast_peer` is trafilatura with `fast=True`, which skips its backup extractors,
+readability and jusText.
 """
 
 from collections.abc import Callable
@@ -27,16 +29,20 @@ def run(options: Options) -> dict[str, float]:
     pages = _saved(options.files) if options.files else list(samples(options.size, options.seed))
     bodies = [page.body for page in pages]
     figures: dict[str, float] = {"pages": len(pages), "mean_page_kb": sum(map(len, bodies)) / len(pages) / 1000}
-    for side in ("molva", "peer") if options.peer else ("molva",):
+    for side in ("molva", "peer", "fast_peer") if options.peer else ("molva",):
         cost, results = isolated(_measure, side, bodies)
         figures |= cost.figures(side) | {f"{side}_pages_per_cpu_s": len(pages) / cost.cpu}
         figures[f"{side}_reviews"] = sum(len(reviews) for _, reviews in results)
+        if not options.files:
+            whole = (page.text in " ".join(text.split()) for page, (text, _) in zip(pages, results, strict=True))
+            figures[f"{side}_whole_articles"] = sum(whole)
         if side == "molva" and not options.files:
             for page, (text, reviews) in zip(pages, results, strict=True):
                 agree(page.text in " ".join(text.split()) and len(text) < len(page.text) + 50, "a main text differs")
                 agree(tuple(reviews) == page.reviews, "a page's reviews differ")
     if options.peer:
         figures["ratio"] = figures["molva_pages_per_cpu_s"] / figures["peer_pages_per_cpu_s"]
+        figures["fast_ratio"] = figures["molva_pages_per_cpu_s"] / figures["fast_peer_pages_per_cpu_s"]
     return figures
 
 
@@ -50,8 +56,8 @@ def _saved(paths: list[str]) -> list[Sample]:
 
 
 def _measure(side: str, bodies: list[bytes]) -> tuple[Cost, list[Extracted]]:
-    read = _molva() if side == "molva" else _peer()
-    read(next(samples(1, 0)).body)  # both sides load their word lists on first use
+    read = _molva() if side == "molva" else _peer(fast=side == "fast_peer")
+    read(next(samples(1, 0)).body)  # each side loads its word lists on first use
     with measure() as cost:
         results = list(map(read, bodies))
     return cost, results
@@ -70,7 +76,7 @@ def _molva() -> Callable[[bytes], Extracted]:
     return read
 
 
-def _peer() -> Callable[[bytes], Extracted]:
+def _peer(*, fast: bool) -> Callable[[bytes], Extracted]:
     import extruct
     import trafilatura
 
@@ -84,6 +90,6 @@ def _peer() -> Callable[[bytes], Extracted]:
         markup = {}
         with suppress(ValueError):
             markup = extruct.extract(body, _URL, syntaxes=["json-ld", "microdata"], uniform=True, errors="ignore")
-        return trafilatura.extract(body, include_comments=False) or "", reviews(markup)
+        return trafilatura.extract(body, fast=fast, include_comments=False) or "", reviews(markup)
 
     return read
