@@ -33,9 +33,9 @@ def run(work: Work, folder: Path, keep_pace: Callable[[int], None]) -> tuple[Cos
         for chunk in chunks(work.reviews, 5000):
             keep_pace(totals.total())
             reviews = _read("review", chunk)
-            for review, is_copy in zip(reviews, copies.add(r.full_text for r in reviews), strict=True):
+            for review, original in zip(reviews, copies.add(r.full_text for r in reviews), strict=True):
                 document = draft_document(review, analyze(review, tokenize(review.full_text), rules), rules)
-                if is_copy:
+                if original is not None:
                     document.status = "duplicate"
                 if review.object:
                     if (mention := pack(review.object)) not in linked:
