@@ -41,6 +41,7 @@ class Matcher(ABC, Generic[P]):
     scheme: str
     settings: KindRules
     shortlist = 30  # how many candidates of a mention are compared with it
+    leading_share = 0.0  # those with this share of the best one's votes lead, and are compared before the others
 
     def __init__(self, catalog: str, rules: MatchingRules) -> None:
         self.catalog, self.rules = catalog, rules

@@ -26,6 +26,7 @@ _SAME_NAME, _CLOSE_NAME = 0.95, 0.7  # the fit of a mention that gives nothing e
 
 class Companies(Matcher[Place]):
     settings: CompanyRules
+    leading_share = 0.25
 
     def __init__(self, catalog: str, rules: MatchingRules) -> None:
         super().__init__(catalog, rules)

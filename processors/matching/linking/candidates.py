@@ -15,6 +15,7 @@ Lookup = Callable[[Sequence[str]], list[Any]]
 """Gives something for each of some ids, in their order."""
 
 _CLAIMS = {"sure": 1, "ambiguous": 2, "weak": 0}  # by verdict, how many of the candidates have a claim
+_CERTAIN = 0.95  # a leading candidate that fits so well ends the search
 
 
 def all_keys(matcher: Matcher[Any], item: Any) -> list[str]:
@@ -23,13 +24,19 @@ def all_keys(matcher: Matcher[Any], item: Any) -> list[str]:
 
 def shortlist(matcher: Matcher[Any], found: Found) -> list[str]:
     """The records that share the most keys with a mention, a rare key counting for more."""
+    return list(_votes(matcher, found))
+
+
+def _votes(matcher: Matcher[Any], found: Found) -> dict[str, int]:
+    """The shortlist with each record's votes, the most first."""
     votes: dict[str, int] = defaultdict(int)
     for members in found.values():
         if members:
             vote = round(100 * math.log(2 * matcher.settings.block_cap / len(members)))
             for member in members:
                 votes[member] += vote
-    return sorted(votes, key=lambda member: (-votes[member], member))[: matcher.shortlist]
+    best = sorted(sorted(votes), key=votes.__getitem__, reverse=True)[: matcher.shortlist]
+    return {member: votes[member] for member in best}
 
 
 def rank_candidates(
@@ -44,9 +51,13 @@ def rank_candidates(
 
     `former` has former identities, each after its cluster's head. One counts unless a live record fits about as well.
     """
-    ids, crowded = shortlist(matcher, found), found.get(matcher.name_key(mention) or "", ()) is None
-    live, settings = items(ids), matcher.settings
-    fits = {key: fit for key, fit in zip(ids, matcher.fits(mention, live, crowded), strict=True) if fit > 0}
+    votes, crowded = _votes(matcher, found), found.get(matcher.name_key(mention) or "", ()) is None
+    settings, needed = matcher.settings, max(votes.values(), default=0) * matcher.leading_share
+    for ids in ([key for key in votes if votes[key] >= needed], list(votes)):
+        live = items(ids)
+        fits = {key: fit for key, fit in zip(ids, matcher.fits(mention, live, crowded), strict=True) if fit > 0}
+        if len(ids) == len(votes) or max(fits.values(), default=0) >= _CERTAIN:
+            break
     claims = list(zip(heads(list(fits)), fits.values(), strict=True))
     if former:
         lead = max(fits.values(), default=0)
