@@ -23,6 +23,7 @@ def _end_with_worker() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C stops the worker, which ends this process
+    os.nice(10)  # the stages come first, since writes wait for them
     share_heaps()
     values, request = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[dict[str, Any], bytes])
     threading.Thread(target=_end_with_worker, daemon=True).start()

@@ -39,7 +39,7 @@ class Gateway(Protocol):
     async def settle(self, write: Offsets | None, timeout: float, *, recomputing: bool = False) -> None:
         """Wait until one write, or every earlier one, shows in the sinks. Raises TimeoutError.
 
-        With `recomputing`, also wait for the stages to bring their conclusions up to this release.
+        With `recomputing`, also wait for the stages to recompute after an upgrade or a clustering run.
         """
 
     async def settle_hop(self, stage: str, sink: str, timeout: float) -> None:

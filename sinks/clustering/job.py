@@ -71,7 +71,8 @@ def _carry_out(sink: ClusteringSink, run: Run, flow: Flow, publish: Callable[...
         flow.settle()
         if active_rules(sink.read()).name not in (active.name, rules.name):
             raise Refused("conflict", "Another rule set was activated during the run; start it again.")
-        publish(*activation(sink.read(), rules))
+        *stored, activating = activation(sink.read(), rules)
+        publish(*stored, activating | {"run": run.id})
         flow.settle()
 
 

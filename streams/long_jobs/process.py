@@ -42,7 +42,7 @@ def carry_out(job: Job, value: bytes, settings: Settings) -> None:
 
     def settle() -> None:
         with closing(Progress(kafka)) as progress:
-            asyncio.run(Settler(progress).settle())
+            asyncio.run(Settler(progress).settle_all())
         catch_up()
 
     run_job(job.name, loop.sink, request, Flow(publisher.send, catch_up, settle))

@@ -52,6 +52,7 @@ class Outgoing(NamedTuple):
     bodies: dict[int, bytes] = {}  # noqa: RUF012
     correlation: int = 0
     awaited: bool = False  # although its channel is not
+    role: str = ""  # in place of its channel's
 
 
 def request(channel: str, body: object, partitions: Iterable[int], *, awaited: bool = False) -> Outgoing:
@@ -73,14 +74,14 @@ class Outbox:
 
     def send(self, kind: Kind, key: str, state: RecordState, outgoing: Outgoing, *, again: bool = False) -> None:
         """Send a request where it is new, or with `again` to all of its partitions."""
-        name, bodies, correlation, is_awaited = outgoing
+        name, bodies, correlation, is_awaited, own_role = outgoing
         base, separator, suffix = name.partition("\0")
         topic, role, awaited = CHANNELS[base]
         new, gone = state.note_request(name, correlation, list(bodies), awaited=awaited or is_awaited)
         model = PeerRequest if topic is INBOX else Request
         subject, sender, send = key + separator + suffix, self._context.partition, self._context.send_to
         for partition in bodies if again else new:
-            send(topic, partition, model(kind, subject, role, sender, correlation, bodies[partition]))
+            send(topic, partition, model(kind, subject, own_role or role, sender, correlation, bodies[partition]))
         for partition in gone:
             send(topic, partition, model(kind, subject, role, sender, 0, None))
 

@@ -15,6 +15,7 @@ from topics.catalogue import IDENTITY, IMPORTED_LINKS, RANK_INPUTS
 from topics.decisions import Decision, LinkDecision
 from topics.errors import Refused
 from topics.internal.identity import Note, pair_name, pair_of
+from topics.internal.requests import BACKGROUND_RULES
 from topics.internal.runs import Run
 from topics.reviews import Moderation
 from topics.topic import Topic
@@ -92,8 +93,10 @@ def _reextract(decision: Decision, context: Context, catalogs: Catalogs) -> Effe
 def _rules(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:
     """`rules/active` takes its rule set to every partition of the stages. Other subjects only keep one."""
     sections = RuleSet(decision.value).checked().sections
-    active = [request("rules", sections, range(context.partitions))] if decision.subject == "active" else []
-    return Effect(active, _note(decision))
+    if decision.subject != "active":
+        return Effect(value=_note(decision))
+    role = BACKGROUND_RULES if "run" in decision.attributes else ""
+    return Effect([request("rules", sections, range(context.partitions))._replace(role=role)], _note(decision))
 
 
 def _run(decision: Decision, context: Context, catalogs: Catalogs) -> Effect:

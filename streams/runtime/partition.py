@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,7 +18,7 @@ from streams.stage import IN_BACKGROUND, RESCAN_CURSOR, Context, RowChange, make
 from topics.catalogue import RULES
 from topics.errors import Refused
 from topics.graph import Node
-from topics.internal.requests import Request
+from topics.internal.requests import BACKGROUND_RULES, Request
 from topics.packing import unpack
 from topics.settings import KafkaSettings, Settings
 from topics.topic import Message, Topic, bundle
@@ -47,7 +47,7 @@ class StagePartition:
 
     @property
     def in_background(self) -> bool:
-        """The rescan under way only brings stored conclusions up to this release, so writes need not wait for it."""
+        """The rescan under way is for a new release or a clustering run, so writes need not wait for it."""
         return self._rules.get(IN_BACKGROUND) is not None
 
     def compute(self, messages: Sequence[Message], limit: ErrorLimit | None = None) -> list[Message]:
@@ -105,12 +105,16 @@ class StagePartition:
     def _check_revision(self) -> None:
         if not self._is_outdated():
             return
-        is_awaited = self._rules.get(RESCAN_CURSOR) is not None and not self.in_background
         self._rules.writes[REVISION] = revision_of(self._stage)
         if not self.store.empty:
             log.info("%s/%d: recomputing what an earlier release concluded", self.node.name, self._context.partition)
-            self._stage.recompute()
-            self._rules.writes[IN_BACKGROUND] = None if is_awaited else b""
+            self._start_in_background(self._stage.recompute)
+
+    def _start_in_background(self, start_rescan: Callable[[], None]) -> None:
+        """If it takes the place of a rescan that a write waits for, that write waits for this one."""
+        is_awaited = self._rules.get(RESCAN_CURSOR) is not None and not self.in_background
+        start_rescan()
+        self._rules.writes[IN_BACKGROUND] = None if is_awaited else b""
 
     def _stage_failed(self, record: Any) -> None:
         self._stage.failed(record)
@@ -118,7 +122,7 @@ class StagePartition:
     def _attempt(self, topic: Topic[Any], records: Sequence[Any]) -> None:
         with self._undone_on_failure():
             if topic is RULES:
-                self._activate(records[-1])
+                self._activate(records)
             else:
                 self._stage.process(topic, records)
 
@@ -149,11 +153,15 @@ class StagePartition:
             self._build()
             raise
 
-    def _activate(self, request: Request) -> None:
+    def _activate(self, requests: Sequence[Request]) -> None:
         before = self._context.rules.sections
-        self._rules.writes[ACTIVE_RULES] = request.body
+        self._rules.writes[ACTIVE_RULES] = requests[-1].body
         self._build()
-        if any(before.get(name) != self._context.rules.sections.get(name) for name in self._stage.subjects):
+        if all(before.get(name) == self._context.rules.sections.get(name) for name in self._stage.subjects):
+            return
+        if all(request.role == BACKGROUND_RULES for request in requests):
+            self._start_in_background(self._context.request_rescan)
+        else:
             self._context.request_rescan()
 
     def _check_sizes(self, sent: int, shuffled: Counter[tuple[str, int]]) -> None:

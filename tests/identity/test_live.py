@@ -16,6 +16,7 @@ from processors.matching.batch import Batch
 from processors.rules import RuleSet
 from sinks.identity.rule_sets import now
 from streams.jobs.clustering import start_due_runs, start_runs_for_growth
+from streams.runtime.partition import StagePartition
 from tests.identity.test_former import links
 from tests.support.systems import LocalSystem
 from topics.objects import read_mention, read_object
@@ -50,6 +51,26 @@ def finished_runs(system):
 def molva(system, capsys, *arguments):
     status = run([*map(str, arguments), "--url", system.url])
     return status, *capsys.readouterr()
+
+
+def test_no_write_waits_for_the_rescan_of_a_run_but_an_activation_waits_for_its_own(tmp_path, monkeypatch):
+    def noting(task, *arguments):
+        sent = compute(task, *arguments)
+        if task.node.name == "match" and task.busy:
+            awaited.add(not task.in_background)
+        return sent
+
+    compute, awaited = StagePartition.compute, set()
+    monkeypatch.setattr(StagePartition, "compute", noting)
+    with LocalSystem(tmp_path, partitions=1) as system:
+        publish(system, "objects", {"id": "a", **BAKERY}, {"id": "b", **HERONS})
+        system.request("POST", "/v1/clustering-runs", {})
+        assert [found["status"] for found in finished_runs(system)] == ["done"]
+        assert awaited == {False}
+        awaited.clear()
+        system.decide("rules/active", ANYTHING_MATCHES)
+        system.settle()
+        assert awaited == {True}
 
 
 def test_a_merged_record_names_the_source_of_each_field(local):

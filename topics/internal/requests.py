@@ -8,6 +8,9 @@ from topics.objects import Cluster, Object
 UNSOLICITED = 0
 """The correlation id of a reply that holds whatever was last requested."""
 
+BACKGROUND_RULES = "background-rules"
+"""The role of a rule set that a clustering run has activated. No write waits for the rescan that it starts."""
+
 
 class Envelope(msgspec.Struct, array_like=True, gc=False):
     """A message about one record. It replaces the sender's earlier message about that record in the same role."""

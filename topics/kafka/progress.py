@@ -19,7 +19,7 @@ from topics.topic import Topic
 BUSY, RECOMPUTING = "busy", "recomputing"
 """The metadata of a stage's committed offsets during a rescan, which is work that no message stands for.
 
-A write may have caused the first. The second only brings stored conclusions up to a new release.
+A write may have caused the first. The second is for a new release or a clustering run, and no write waits for it.
 """
 
 

@@ -76,7 +76,7 @@ class Settler:
             raise Refused("invalid_token", "after: the token comes from another cluster")
 
     async def settle_all(self) -> None:
-        """Also wait until the stages have recomputed what an earlier release concluded."""
+        """Also wait until the stages have recomputed their conclusions for a new release or a clustering run."""
         await self.settle()
         if not await self._none_recomputes():
             await self._until(self._none_recomputes)
@@ -147,7 +147,7 @@ class Settler:
     async def _none_recomputes(self) -> bool:
         for stage in STAGES:
             if RECOMPUTING in (await _patiently(partial(self._progress.positions, stage)))[1]:
-                self.waiting_for = f"{stage.name}, which is recomputing after an upgrade,"
+                self.waiting_for = f"{stage.name}, which is recomputing after an upgrade or a clustering run,"
                 return False
         return True
 
