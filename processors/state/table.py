@@ -1,7 +1,7 @@
 """The one way in which state reaches a processor: ordered tables of bytes, with a batch's writes held in memory."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -102,7 +102,8 @@ class Records(Generic[T]):
     def __init__(self, table: Table, model: type[T]) -> None:
         self.table = table
         model_key: Any = model
-        self.decode = decoder(model_key).decode
+        self.encode: Callable[[Any], bytes] = pack
+        self.decode: Callable[[bytes], T] = decoder(model_key).decode
 
     def get(self, key: str) -> T | None:
         data = self.table.get(key.encode())
@@ -114,7 +115,7 @@ class Records(Generic[T]):
 
     def put(self, key: str, value: T | None) -> None:
         """None deletes."""
-        self.table.writes[key.encode()] = None if value is None else pack(value)
+        self.table.writes[key.encode()] = None if value is None else self.encode(value)
 
     def scan(self, prefix: str = "", after: str | None = None) -> Iterator[tuple[str, T]]:
         rows = self.table.scan(prefix.encode(), None if after is None else after.encode())

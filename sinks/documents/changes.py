@@ -70,16 +70,16 @@ class ChangeFeed:
     def note(self, kind: str, changed: Sequence[tuple[str, bool, dict[str, bool]]]) -> None:
         """Each change is an id, whether it was deleted, and whether each member that moved has joined."""
         position = max(time.time_ns() // 1000, self._latest.get("") or 0)
-        lasts = self._latest.get_many(f"{kind}:{key}" for key, _, _ in changed)
-        for (key, deleted, moved), last in zip(changed, lasts, strict=True):
+        names = [f"{kind}:{key}" for key, _, _ in changed]
+        for (key, deleted, moved), name, last in zip(changed, names, self._latest.get_many(names), strict=True):
             position += 1
-            moves = [(member, joined, position) for member, joined in moved.items()]
+            moves = [(member, joined, position) for member, joined in moved.items()] if moved else []
             if last:
                 if kind == "object" and (earlier := self._log.get(f"{kind}:{last:016x}")):
                     moves += [move for move in earlier.moves if move[0] not in moved]
                 self._log.put(f"{kind}:{last:016x}", None)
             self._log.put(f"{kind}:{position:016x}", _Entry(key, deleted, moves[:MOVES_KEPT]))
-            self._latest.put(f"{kind}:{key}", position)
+            self._latest.put(name, position)
         if changed:
             self._latest.put("", position)
 

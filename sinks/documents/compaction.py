@@ -23,13 +23,14 @@ class CompactionPolicy:
 
     def __init__(self, store: Store, tables_mb: int) -> None:
         self._store, self._loaded_at = store, time.monotonic()
-        self._quiet = False
+        self._quiet, buffer_bytes = False, max(4, tables_mb // 8) * 2**20
         store.set_options(
             {
                 _TRIGGER: "16",
                 "level0_slowdown_writes_trigger": "32",
                 "level0_stop_writes_trigger": "48",
-                "write_buffer_size": str(max(4, tables_mb // 8) * 2**20),
+                "write_buffer_size": str(buffer_bytes),
+                "max_bytes_for_level_base": str(16 * buffer_bytes),  # level 0 is also compacted once it is this large
                 # A search reads scattered rows, and unpacks a whole block for each.
                 "block_based_table_factory": "{block_size=4096}",
             }

@@ -17,7 +17,7 @@ from topics.topic import Topic
 class DocumentSink(Sink):
     """Documents and postings go into RocksDB in one write, so no reader and no crash finds them a batch apart."""
 
-    layout = 3
+    layout = 4
 
     def __init__(self, store: Store, settings: Settings) -> None:
         super().__init__(store, settings)

@@ -10,11 +10,11 @@ from sinks.documents.changes import ChangeFeed, moved_members
 from sinks.documents.lists import ReviewLists
 from sinks.documents.ratings import RatingTable
 from sinks.documents.reader import DocumentReader
+from sinks.documents.review_rows import ReviewRows
 from sinks.documents.unlinked import UnlinkedReviews
 from topics.internal.links import PageSignals
 from topics.internal.votes import Incident
 from topics.objects import Cluster
-from topics.packing import pack
 from topics.pages import PageDocument
 from topics.ratings import ClusterRating
 from topics.reviews import ReviewDocument
@@ -46,7 +46,7 @@ class Documents(DocumentReader):
 
     @property
     def reviews(self) -> Records[ReviewDocument]:
-        return self._tables.records("reviews", ReviewDocument)
+        return ReviewRows(self._tables.table("reviews"))
 
     @property
     def pages(self) -> Records[PageDocument]:
@@ -131,7 +131,7 @@ def _replace(table: Records[T], records: Mapping[str, U | None]) -> list[tuple[s
     """Store records, and return the old and the new version of those that differ."""
     changed, rows = [], [key.encode() for key in records]
     for (key, new), row, old in zip(records.items(), rows, table.table.get_many(rows), strict=True):
-        if (packed := None if new is None else pack(new)) != old:
+        if (packed := None if new is None else table.encode(new)) != old:
             table.table.writes[row] = packed
             changed.append((key, None if old is None else table.decode(old), new))
     return changed

@@ -27,7 +27,7 @@ from topics.settings import KafkaSettings, Settings
 log = logging.getLogger(__name__)
 
 # RocksDB writes hold the GIL, and queries wait meanwhile.
-_BATCH_MESSAGES, _BATCH_BYTES = 2000, 2 * 2**20
+_BATCH_MESSAGES, _BATCH_BYTES = 4000, 4 * 2**20
 _RETRY_SECONDS = 10
 
 

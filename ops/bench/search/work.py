@@ -19,7 +19,7 @@ from ops.bench.harness.text import texts, vocabulary
 from topics.packing import pack, unpack
 from topics.reviews import ReviewDocument
 
-BATCH = 2000  # the most that a sink is given at once
+BATCH = 4000  # the most that a sink is given at once
 REVIEWS_PER_OBJECT, REVIEWS_PER_EDIT = 50, 10
 _SOURCES, _TURN = 8, 50
 
