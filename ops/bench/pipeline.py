@@ -17,6 +17,7 @@ from ops.client import Client
 from ops.settings import load_settings
 from processors.state.settings import StorageSettings
 from topics.errors import MolvaError
+from topics.reviews import DISPUTED_COPY
 
 SIZE, QUICK_SIZE = 1_000_000, 1000
 
@@ -34,9 +35,11 @@ def run(options: Options) -> dict[str, object]:
         try:
             figures = {"partitions": options.partitions} | flow(system, work) | _shares(system) | _disk(system)
             stats, sample = system.get("/v1/stats"), system.get("/v1/reviews", limit=1000)["items"]
+            disputed = system.get("/v1/moderation", status="flagged", reason=DISPUTED_COPY, limit=1)["total"]
         finally:
             finished.touch()
-    reviews, duplicates = stats["reviews"]["total"], stats["reviews"]["by_status"].get("duplicate", 0)
+    # A copy from another source that votes on another company stays published, with a flag.
+    reviews, duplicates = stats["reviews"]["total"], stats["reviews"]["by_status"].get("duplicate", 0) + disputed
     if not options.files:
         agree(reviews == options.size, "some reviews are missing")
         agree(all(r.get("object_id") for r in sample if r["object"].get("id")), "a mention by id is not linked")

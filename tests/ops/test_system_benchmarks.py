@@ -28,6 +28,14 @@ def test_a_quick_run_gives_right_answers_and_its_figure(name, figure, capsys):
 
 @pytest.mark.kafka
 @pytest.mark.slow
+def test_the_pipeline_and_its_peer_find_the_same_copies_and_clusters(capsys):
+    pytest.importorskip("tantivy")
+    assert run(["bench", "pipeline", "--quick"]) == 0
+    assert json.loads(capsys.readouterr().out)["duplicates"] > 30
+
+
+@pytest.mark.kafka
+@pytest.mark.slow
 def test_the_pipeline_takes_a_users_files_and_counts_the_broker(tmp_path, capsys):
     (objects := tmp_path / "objects.csv").write_text("id,name,city\no1,Lantern Bakery,Salem\n")
     reviews = [{"id": "a", "rating": 5, "object": {"id": "o1"}}, {"id": "b", "text": "Fine"}, {"id": "c", "rating": -1}]
