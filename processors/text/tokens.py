@@ -75,8 +75,7 @@ class Tokenizer:
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
         room = len(codes) // 2 + len(texts) + 2 * joined.count(VALUE_GAP) if plain else 2 * len(codes)
         sequence, chunks = np.empty(room, np.int32), np.empty((room, 4), np.int64)
-        table = np.zeros(1 << (room + room // 8).bit_length(), np.int32)
-        count, distinct = _scan(codes, ends, analyzer_ids, self._classes, table, sequence, chunks)
+        count, distinct = _scan(codes, ends, analyzer_ids, self._classes, sequence, chunks)
         sequence, chunks = sequence[:count], chunks[:distinct]
 
         places = self._look_up(joined, chunks, spelled := dict[int, str]())
@@ -210,14 +209,33 @@ def _in_word(last: int, other: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
+def _hash_table(chunks: Array, room: int) -> Array:
+    """A table with room for so many chunks, and the given ones in it. A cell holds a chunk's number, from 1."""
+    size = 1024
+    while size < 2 * room:
+        size *= 2
+    table = np.zeros(size, np.int32)
+    for n in range(len(chunks)):
+        cell = chunks[n, _HASH] & (size - 1)
+        while table[cell]:
+            cell = (cell + 1) & (size - 1)
+        table[cell] = n + 1
+    return table
+
+
+@njit(cache=True, nogil=True)
 def _scan(
-    codes: Array, ends: Array, analyzer_ids: Array, classes: Array, table: Array, sequence: Array, chunks: Array
+    codes: Array, ends: Array, analyzer_ids: Array, classes: Array, sequence: Array, chunks: Array
 ) -> tuple[int, int]:
     """Find the matches of CHUNK, and Chinese bigrams. `ends` is overwritten with each text's end in `sequence`."""
-    count = distinct = at = 0
-    mask = len(table) - 1
+    count = distinct = at = signed(0)
+    table = _hash_table(chunks[:0], len(codes) // 32)  # it grows as needed, since a small one stays in the cache
     for text in range(len(ends)):
         end, seed, paired = ends[text], _mix(0x51ED270B, analyzer_ids[text] << 32), False
+        most = signed(distinct + 2 * (end - at))
+        if 2 * most > len(table):
+            table = _hash_table(chunks[:distinct], most + distinct)
+        mask = len(table) - 1
         while at < end:
             letter = signed(classes[codes[np.uint64(at)]])
             if not letter & (_LETTER | _ALONE) or letter & _ACCENT:

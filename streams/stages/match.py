@@ -30,7 +30,7 @@ _running: "WeakSet[Match]" = WeakSet()
 
 class Match(Stage):
     subjects = ("matching", "sources")
-    revision = 1
+    revision = 2
     data_folders = ("matching", "sources")
 
     def __init__(self, context: Context) -> None:

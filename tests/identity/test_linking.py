@@ -3,6 +3,8 @@
 import pytest
 
 from ops.batch.matching import fitted
+from ops.bench.harness.companies import companies
+from processors.matching.kinds.company import Companies
 from processors.rules import RuleSet
 from topics.objects import read_mention, read_object
 
@@ -115,3 +117,17 @@ def test_a_car_is_found_by_alias_generation_and_year(link, name, expected):
 )
 def test_a_mention_that_fits_two_objects_stays_unlinked(link, fields, expected):
     assert link(**fields) == expected
+
+
+def test_stopping_at_a_leading_candidate_keeps_every_link_of_a_full_comparison(monkeypatch):
+    def links():
+        batch, heads = fitted([read_object(event) for event in events], RuleSet())
+        return [batch.link(mention, heads)[0] for mention in mentions]
+
+    events = list(companies(1500, 1))
+    shown = (("name", "address", "city", "country"), ("name", "city"), ("name", "phone", "country"))
+    mentions = [read_mention({k: event[k] for k in shown[n % 3] if k in event}) for n, event in enumerate(events)]
+    quick = links()
+    monkeypatch.setattr(Companies, "leading_share", 0)
+    full = [(one, other) for one, other in zip(links(), quick, strict=True) if one]
+    assert len(full) > 900 and all(one == other for one, other in full)

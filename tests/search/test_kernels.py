@@ -60,6 +60,17 @@ def test_the_tokenizer_gives_the_terms_that_a_query_gets(cells, monkeypatch):
         assert list(map(hash, made.spell(spelled))) == made.spellings[spelled].tolist()
 
 
+def test_the_tokenizer_keeps_its_chunks_when_their_table_grows():
+    rng = random.Random(1)
+    words = ["".join(rng.choices("abcdefgh", k=4)) for _ in range(3000)]
+    texts = [" ".join(words[start : start + 20]) for start in range(0, 3000, 10)]
+    made = tokens.Tokenizer()(texts, np.zeros(len(texts), np.int64))
+    assert len(made.chunks) == len(set(words))
+    assert made.terms[made.entries].tolist() == [
+        term for text in texts for term, _ in sorted(plain_tokens(text, 0)[0], key=lambda token: token[1])
+    ]
+
+
 def random_tokens(rng, slots, positions):
     return sorted({(rng.randrange(slots), rng.randrange(positions)) for _ in range(rng.choice((1, 5, 129, 2000)))})
 

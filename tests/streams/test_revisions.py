@@ -68,6 +68,6 @@ def test_conclusions_about_the_sample_change_only_with_a_revision(local):
     assert (Extract.revision, Records.revision, Match.revision, f"{digest(pack(found)):016x}") == (
         2,
         1,
-        1,
+        2,
         "b315c1736d4ffaee",
     )

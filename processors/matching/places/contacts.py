@@ -8,6 +8,7 @@ from topics.objects import phone_text
 
 _NOT_DIGITS = re.compile(r"\D+")
 _ONE_PHONE = re.compile(r"[0-9 ()+-]{5,30}").fullmatch
+_WITHOUT_SIGNS = str.maketrans("", "", " ()+-")
 _PHONES = re.compile(r"[;,|]|(?<=\d{7})/|\s/\s")
 _EXTENSION = re.compile(r"(?<=\d)[ ,(]*(?:ext|x|доб|dahili|转)\.? ?\d+\)?", re.IGNORECASE)
 _URL = re.compile(r"(?:[a-z]+://)?(?:www\d?\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?([^?#]*)").match
@@ -17,12 +18,16 @@ def read_phones(given: list[str], profile: Profile) -> tuple[tuple[str, ...], tu
     """Own numbers and hotlines, as digits. They compare by their ends, so 8 and +7 need no rule."""
     own, hotlines = list[str](), list[str]()
     for text in given[:MOST]:
-        parts = (text,) if _ONE_PHONE(text) else _PHONES.split(_EXTENSION.sub("", lower(phone_text(text[:LONGEST]))))
-        for part in parts:
-            end = (digits := _NOT_DIGITS.sub("", part))[-9:]
+        for digits in (text.translate(_WITHOUT_SIGNS),) if _ONE_PHONE(text) else _numbers_in(text):
+            end = digits[-9:]
             if len(end) >= 5 and end.strip(end[0]) and end not in "01234567890":  # else it only fills the field
                 (hotlines if profile.hotline and profile.hotline.match(digits) else own).append(end)
     return tuple(own[:MOST]), tuple(hotlines[:MOST])
+
+
+def _numbers_in(text: str) -> list[str]:
+    parts = _PHONES.split(_EXTENSION.sub("", lower(phone_text(text[:LONGEST]))))
+    return [_NOT_DIGITS.sub("", part) for part in parts]
 
 
 def read_sites(given: list[str], profile: Profile) -> tuple[tuple[str, ...], tuple[str, ...]]:

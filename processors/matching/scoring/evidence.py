@@ -179,8 +179,8 @@ def _holds(words: tuple[str, ...], joined: str, word: str) -> bool:
         return False
     if word in joined:
         return True
-    return any(_alike(word, other, score_cutoff=0.8) or _one_stem(word, other) for other in words)
-
-
-def _one_stem(a: str, b: str) -> bool:
-    return a[:4] == b[:4] and _ENDING.sub("", a) == _ENDING.sub("", b)
+    start = word[:4]
+    for other in words:
+        if _alike(word, other) >= 0.8 or (other.startswith(start) and _ENDING.sub("", word) == _ENDING.sub("", other)):
+            return True
+    return False

@@ -61,8 +61,7 @@ class Scorer:
         if not rows:
             return []
         values = np.fromiter(chain.from_iterable(rows), float, len(rows) * len(self._columns)).reshape(len(rows), -1)
-        odds = np.clip(self._odds(values), -30, 30)
-        found: list[float] = (np.rint(10_000 / (1 + np.exp(-odds))) / 10_000).tolist()
+        found: list[float] = _chances(self._odds(values)).tolist()
         return found
 
     def contributions(self, row: Row) -> tuple[float, dict[str, float]]:
@@ -83,6 +82,15 @@ class Scorer:
     def _odds(self, values: Array) -> Array:
         tables = self._roots, self._depth, self._steps, self._above, self._leaf
         return _apply(values, float(self._model.bias), self._weights, *tables)
+
+
+@njit(cache=True)
+def _chances(odds: Array) -> Array:
+    """To four places. Most batches have a few rows, for which NumPy's six calls would cost more than the trees."""
+    found = np.empty(len(odds))
+    for n in range(len(odds)):
+        found[n] = np.rint(10_000 / (1 + np.exp(-min(max(odds[n], -30.0), 30.0)))) / 10_000
+    return found
 
 
 @njit(cache=True)
