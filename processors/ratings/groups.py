@@ -36,6 +36,9 @@ class Groups:
         return {key: (before, self._move(key, before, signs[key])) for key, before in self.firsts(signs).items()}
 
     def _move(self, key: bytes, before: list[bytes], signs: dict[bytes, int]) -> list[bytes]:
+        if not before and len(signs) == 1 and 1 in signs.values():  # most groups never get a second member
+            self._firsts.writes[key] = pack(members := list(signs))
+            return members
         members = [member for member in before if signs.get(member, 0) >= 0]
         vacant = len(before) - len(members)
         for member, sign in signs.items():

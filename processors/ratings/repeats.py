@@ -61,10 +61,9 @@ class Authors:
         found = {review: self._behind(new) if new and new.author else None for review, (_, new) in moves.items()}
         authors = {key[:-1] for key in moved}
         unmoved = self._groups.firsts({a + sort for a in authors for sort in (self._PLAIN, self._QUOTING)} - set(moved))
+        moved |= {key: (first, first) for key, first in unmoved.items()}
         for author in authors:
-            (had, plain), (had_quoting, quoting) = (
-                moved.get(key) or (unmoved[key], unmoved[key]) for key in (author + self._PLAIN, author + self._QUOTING)
-            )
+            (had, plain), (had_quoting, quoting) = moved[author + self._PLAIN], moved[author + self._QUOTING]
             for member in had:
                 found.setdefault(self._review(member), "superseded" if self._has_stars(member) else None)
             for member in had_quoting:
