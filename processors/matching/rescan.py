@@ -6,12 +6,14 @@ from processors.matching.blocking.index import Index
 from processors.matching.catalog import admits, catalog_of
 from processors.matching.linking.mentions import Mentions
 from processors.rules import RuleSet
-from processors.state.slices import RESCAN_SLICE
 from topics.internal.requests import Lineage
 from topics.objects import Object
 from topics.packing import digest, pack
 
 _OBJECTS, _MENTIONS = "o", "m"
+
+RESCAN_SLICE = 200
+"""Fewer rows than in the other stages, since each is compared with many. A write may wait for a slice at every hop."""
 
 
 class Rescan:
