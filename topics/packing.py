@@ -1,5 +1,6 @@
 """The binary form of internal records, in messages and in tables."""
 
+import base64
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -37,6 +38,16 @@ def json_decoder(model: Any) -> msgspec.json.Decoder[Any]:
 
 def digest(data: bytes) -> int:
     return xxhash.xxh3_64_intdigest(data)
+
+
+def to_token(data: bytes) -> str:
+    """Bytes as text that needs no escaping in a URL, for cursors and the like."""
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def from_token(token: str) -> bytes:
+    """It may raise ValueError."""
+    return base64.urlsafe_b64decode(f"{token}==")
 
 
 def check_format(found: int, where: str) -> None:

@@ -1,6 +1,5 @@
 """Configuring and starting the broker."""
 
-import base64
 import json
 import shutil
 import socket
@@ -17,6 +16,7 @@ from ops.local.supervisor import Child
 from ops.settings import UpSettings
 from processors.state.disk import sync
 from topics.errors import MolvaError
+from topics.packing import to_token
 
 _HERE = Path(__file__).parent
 
@@ -82,7 +82,7 @@ def reserve_ports(folder: Path) -> list[int]:
 
 
 def new_cluster_id() -> str:
-    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+    return to_token(uuid.uuid4().bytes)
 
 
 def _last_ports(folder: Path) -> list[int]:

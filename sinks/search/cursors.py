@@ -1,11 +1,11 @@
 """Search-after cursors. One holds the last hit's sort value and key, so it works on any replica and after any write."""
 
-import base64
 import math
 import struct
 from typing import NamedTuple
 
 from sinks.search.errors import BadParameter
+from topics.packing import from_token, to_token
 
 _FORM = struct.Struct(">dq?II")
 
@@ -19,14 +19,12 @@ class Place(NamedTuple):
 
 
 def write_cursor(place: Place, query: int, generation: str) -> str:
-    return (
-        base64.urlsafe_b64encode(_FORM.pack(*place, query & 0xFFFFFFFF, int(generation[:8], 16))).decode().rstrip("=")
-    )
+    return to_token(_FORM.pack(*place, query & 0xFFFFFFFF, int(generation[:8], 16)))
 
 
 def read_cursor(text: str, query: int, generation: str) -> Place:
     try:
-        value, key, closed, its_query, its_generation = _FORM.unpack(base64.urlsafe_b64decode(text + "=="))
+        value, key, closed, its_query, its_generation = _FORM.unpack(from_token(text))
     except (ValueError, struct.error):
         raise BadParameter("cursor", "is not the `next` of an earlier answer") from None
     if its_generation != int(generation[:8], 16):

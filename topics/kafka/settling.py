@@ -1,8 +1,6 @@
 """Waiting until a write has passed every stage."""
 
 import asyncio
-import base64
-import binascii
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -15,20 +13,20 @@ from topics.errors import Refused, Unavailable
 from topics.graph import INBOX_HOPS, RECORDS, SINKS, STAGES, Node
 from topics.kafka.progress import BUSY, RECOMPUTING, Progress
 from topics.kafka.publisher import Offsets
-from topics.packing import pack, unpack
+from topics.packing import from_token, pack, to_token, unpack
 from topics.topic import Topic
 
 T = TypeVar("T")
 
 
 def token_of(offsets: Offsets) -> str:
-    return base64.urlsafe_b64encode(pack(sorted(offsets.items()))).decode().rstrip("=")
+    return to_token(pack(sorted(offsets.items())))
 
 
 def read_token(token: str) -> Offsets:
     try:
-        return dict(unpack(base64.urlsafe_b64decode(token + "=="), list[tuple[tuple[str, int], int]]))
-    except (binascii.Error, ValueError, msgspec.DecodeError):
+        return dict(unpack(from_token(token), list[tuple[tuple[str, int], int]]))
+    except (ValueError, msgspec.DecodeError):
         raise Refused("invalid_token", "after: not a token that a write returned") from None
 
 

@@ -1,7 +1,6 @@
 """The history of people's decisions on reviews, links and pairs, and withdrawing any of them."""
 
 import asyncio
-import base64
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -15,7 +14,7 @@ from sinks.api.services.moderation import Version, deciding
 from sinks.identity.history import EVERYTHING, group_of, past_group, time_of
 from sinks.identity.reader import Identity
 from topics.internal.identity import Note, pair_of
-from topics.packing import digest, pack
+from topics.packing import digest, from_token, pack, to_token
 from topics.validation.fields import iso
 
 _SINGLE, _GROUPS = ("moderation", "link", "pair"), ("incident", "mention")
@@ -53,11 +52,11 @@ def history(service: Service, query: History) -> Listing[Standing]:
         cluster = service.documents().cluster_of(query.object)
         about += [f"object/{key}" for key in ((*cluster.members, *cluster.former_ids) if cluster else [query.object])]
     try:
-        after = base64.urlsafe_b64decode(f"{query.cursor}==").decode() if query.cursor else None
+        after = from_token(query.cursor).decode() if query.cursor else None
     except ValueError:
         raise Problem(400, "cursor: is not the `next` of an earlier answer", parameter="cursor") from None
     rows = _entries(service.identity(), about or [EVERYTHING], after, grouped=not query.review)
-    page = first_page(rows, query.limit, lambda row: base64.urlsafe_b64encode(row[0].encode()).decode().rstrip("="))
+    page = first_page(rows, query.limit, lambda row: to_token(row[0].encode()))
     return Listing([standing for _, standing in page.items], page.next)
 
 

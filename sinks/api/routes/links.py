@@ -1,6 +1,5 @@
 """Who links here."""
 
-import base64
 import re
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from processors.urls import host_of, site_of_host
 from sinks.api.route import Paging, Problem, Route
 from sinks.api.service import Service
 from sinks.links.backlinks import Backlink, Referrer, ReferrerOrder, Selection
+from topics.packing import from_token, to_token
 
 
 class LinkTarget(Paging):
@@ -42,7 +42,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
     """The links to a site or host from other sites, or to one page from other pages."""
     selection, reader = _select(query), service.links()
     try:
-        after = selection.stem + base64.b64decode(f"{query.cursor}==", b"-_") if query.cursor else b""
+        after = selection.stem + from_token(query.cursor) if query.cursor else b""
         after.decode()
     except ValueError:
         raise _bad_cursor() from None
@@ -52,7 +52,7 @@ def backlinks(service: Service, query: LinkTarget) -> Backlinks:
         reader.count_referrers(selection.site) if selection == Selection(selection.site) else None,
         False,
         links,
-        base64.urlsafe_b64encode(last.removeprefix(selection.stem)).decode().rstrip("=") if last else None,
+        to_token(last.removeprefix(selection.stem)) if last else None,
     )
 
 

@@ -4,7 +4,6 @@ Several workers write, so no clock puts their changes in the order in which they
 therefore a version for each partition, and the feed shows only what lies below offsets that are known to be searchable.
 """
 
-import base64
 import heapq
 from itertools import islice
 
@@ -17,7 +16,7 @@ from sinks.opensearch.indexes import Indexes, all_of, data_of, term
 from topics.catalogue import CLUSTERS, DOCUMENTS, RATINGS
 from topics.errors import Refused
 from topics.kafka.publisher import Offsets
-from topics.packing import pack, unpack
+from topics.packing import from_token, pack, to_token, unpack
 
 _TOPICS = {"review": DOCUMENTS.name, "page": DOCUMENTS.name, "object": CLUSTERS.name, "rating": RATINGS.name}
 
@@ -41,7 +40,7 @@ class OpenSearchChanges:
             moves = decode_parts(data_of(hit) or "")[kind].moves if kind == "object" else []
             news = [(m, joined) for m, joined, v, at in moves if v > seen.get(partition, -1) and at > since.position]
             found.append(change_of(kind, fields["id"][0], kind not in fields.get("holds", ()), position, news))
-        progress = base64.urlsafe_b64encode(pack([self._log, sorted(reached.items())])).decode().rstrip("=")
+        progress = to_token(pack([self._log, sorted(reached.items())]))
         return found, Since(since.position, progress)
 
     def _read(self, progress: str) -> dict[int, int]:
@@ -49,7 +48,7 @@ class OpenSearchChanges:
         if not progress:
             return {}
         try:
-            log, seen = unpack(base64.urlsafe_b64decode(progress + "=="), tuple[str, list[tuple[int, int]]])
+            log, seen = unpack(from_token(progress), tuple[str, list[tuple[int, int]]])
         except (ValueError, msgspec.DecodeError):
             raise Refused("invalid_token", "since: is not the `next` of an earlier answer") from None
         return {p: max(-1, min(version, 2**63 - 1)) for p, version in seen} if log == self._log else {}
