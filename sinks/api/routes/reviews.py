@@ -21,6 +21,7 @@ class GroupMember(msgspec.Struct):
     duplicate_of: str | None
     relation: Relation | None
     similarity: float | None
+    copies: int  # how many name this member in `duplicate_of`
 
 
 class Group(msgspec.Struct):
@@ -88,7 +89,9 @@ def _group(documents: DocumentReader, review: ReviewDocument) -> Group | None:
         chain.append(found)
     copies = listed(documents, f"copies/{chain[-1].id}", _SHOWN, None)
     members = {
-        r.id: GroupMember(r.id, r.status, r.duplicate_of, r.relation, r.similarity)
+        r.id: GroupMember(
+            r.id, r.status, r.duplicate_of, r.relation, r.similarity, documents.lists.size(f"copies/{r.id}")
+        )
         for r in (chain[-1], *copies.items, *reversed(chain))
     }
     return Group(chain[-1].id, copies.total, list(members.values())) if len(members) > 1 else None
