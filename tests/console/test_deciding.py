@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.console.tab import follow, press, redrawn, sign_in, visit, with_key
+from tests.console.tab import PHONE, follow, press, redrawn, sign_in, visit, with_key
 from tests.support import votes
 
 ADVERT = "Good wheels, but my friend builds them cheaper: message him on WhatsApp at +1 503 555 01{:02}."
@@ -69,6 +69,16 @@ def test_a_queue_works_from_the_keyboard_and_keeps_the_reasons_typed_in_other_ro
     assert [status(local, f"r0{n}") for n in range(3)] == ["hidden", "published", "pending"]
     press(page, "u")
     assert status(local, "r01") == "pending"
+
+
+def test_the_row_that_takes_the_place_of_a_decided_one_begins_on_the_screen(page, local):
+    hold(local, 5)
+    page.set_viewport_size(PHONE | {"height": 300})
+    visit(page, local, "moderation")
+    page.keyboard.type("jran advert\n")
+    page.locator("[name=reason]").first.evaluate("field => field.scrollIntoView()")
+    press(page, "h")
+    assert page.locator("article:focus").bounding_box()["y"] >= 0
 
 
 def test_finishing_the_last_page_shows_what_still_waits(page, local):
@@ -183,3 +193,23 @@ def test_unlinked_reviews_are_linked_to_a_candidate_together(page, local):
     visit(page, local, "reviews/0")
     redrawn(page, lambda: page.click("button:has-text('Unlink')"))
     assert local.find("objects", "b")["rating"]["count"] == 2
+
+
+def test_links_are_decided_and_withdrawn_from_the_keyboard(page, local):
+    local.publish("objects", [SHOP | {"id": "a"}, SHOP | {"id": "b", "address": "9 Quay Road"}])
+    votes.send(local, {"id": 1, "rating": 4, "object": {"name": SHOP["name"], "city": "Portland", "country": "US"}})
+    for key, decided in ("1", "linked"), ("n", "left unlinked"):
+        visit(page, local, "unlinked")
+        page.keyboard.press("j")
+        assert "No review waits" in press(page, key)
+        follow(page, "nav >> text=Decisions")
+        assert page.inner_text("article .badge") == decided
+        page.keyboard.press("j")
+        assert "No decision stands" in press(page, "w")
+
+
+def test_the_two_answers_to_a_pair_stay_side_by_side_on_a_phone(page, sample):
+    page.set_viewport_size(PHONE | {"width": 390})
+    visit(page, sample, "pairs")
+    same, different = (page.locator(f"[data-key={key}]").first.bounding_box() for key in "sd")
+    assert same["y"] == different["y"]

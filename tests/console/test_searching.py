@@ -96,3 +96,14 @@ def test_searching_again_refreshes_and_shows_pros_and_cons_under_their_labels(pa
     follow(page, "button.primary")
     assert page.locator("article p").all_inner_texts() == ["Pros: A sunny terrace", "Cons: Cold soup", "We are sorry."]
     assert "The owner's reply" in drawn(page)
+
+
+def test_a_hit_says_when_its_object_was_not_found(page, local):
+    votes.send(local, {"id": 1, "text": "A sunny terrace.", "object": {"name": "Nowhere"}})
+    visit(page, local, "search?q=terrace")
+    assert page.inner_text("article .badge") == "unlinked"
+
+
+def test_a_pages_hit_does_not_repeat_its_title(page, sample):
+    visit(page, sample, "search?type=page&filter=site:two-herons.example")
+    assert page.inner_text("article").count("Two Herons Bicycle Repair") == 1

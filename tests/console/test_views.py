@@ -45,7 +45,7 @@ HOSTILE = """<img src=x onerror="alert(1)"><script>alert(2)</script></mark> &lt;
 def test_every_view_opens_from_its_url(page, sample, view, shown):
     text = visit(page, sample, view)
     assert [words for words in shown if words not in text] == []
-    assert [word for word in ("undefined", "NaN", "[object", "false") if word in text] == []
+    assert [word for word in ("undefined", "NaN", "[object", "false", "`") if word in text] == []
     page.set_viewport_size(PHONE)
     beyond = "parts => parts.filter(part => part.getBoundingClientRect().right > innerWidth).map(p => p.innerText)"
     assert page.eval_on_selector_all("nav a, td, input, button, dd, h1", beyond) == []
@@ -82,6 +82,31 @@ def test_a_large_group_links_to_all_its_copies(page, local):
     follow(page, "text=All 25 copies")
     follow(page, "[rel=next]")
     assert page.locator("article").count() == 5
+
+
+def test_the_copies_of_a_copy_are_reached_from_the_first_original(page, local):
+    copies = [{"source": "other", "id": n, "text": prose(1), "published_at": day(n)} for n in range(2, 6)]
+    local.publish("reviews", [{"id": 1, "text": prose(1), "published_at": day(1)}, *copies])
+    local.settle()
+    assert local.find("reviews", "other:5")["duplicate_of"] == "other:2"  # a match in its own source comes first
+    visit(page, local, "reviews/1")
+    assert "3 REVIEWS" in follow(page, "text=All 3 copies")
+    assert "THE EARLIER COPY THAT IT MATCHES" in follow(page, "article a:text-is('other:5')")
+
+
+def test_a_company_with_only_a_name_has_no_empty_card(page, local):
+    local.publish("objects", [{"id": "bare", "name": "Bare Bones"}])
+    local.settle()
+    assert "DETAILS" not in visit(page, local, "objects/bare")
+
+
+def test_a_long_address_is_cut_in_the_backlinks_and_whole_in_its_tooltip(page, local):
+    target = "https://b.example/share?text=" + "word-" * 80
+    link = {"source": "https://a.example/", "links": [{"target": target}]}
+    local.request("POST", "/v1/links", json.dumps(link).encode())
+    local.settle()
+    visit(page, local, "sites/b.example")
+    assert len(page.inner_text(f"[title='{target}']")) < 70
 
 
 def test_a_company_shows_that_it_has_closed(page, local):

@@ -28,7 +28,7 @@ export async function decisions(_, query) {
 export async function decisionsCard(about, wanted = () => true) {
   const found = (await may("moderate")) && (await find("decisions", { ...about, limit: BESIDE_A_RECORD }));
   return found && card("Decisions",
-    orNone(await entries(found.items.filter(wanted)), "No decision stands."),
+    orNone(await entries(found.items.filter(wanted)), found.next ? "None is among the latest." : "No decision stands."),
     h("p", h("a", { href: address("decisions", null, about) }, found.next ? "All of them →" : "In the history →")));
 }
 

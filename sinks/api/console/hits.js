@@ -3,7 +3,7 @@
 import { h, link } from "./dom.js";
 import { siteLink } from "./sites.js";
 import { readable } from "./urls.js";
-import { badge, faint, plural, stars } from "./widgets.js";
+import { badge, faint, plural, shortened, stars } from "./widgets.js";
 
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#x27": "'", "#39": "'" };
 const LABELS = { text: null, pros: "Pros: ", cons: "Cons: " };
@@ -14,7 +14,6 @@ const pieces = (snippet) =>
   snippet.split(/<\/?mark>/).map((html) => html.replace(/&(amp|lt|gt|quot|#x27|#39);/g, (_, name) => ENTITIES[name]));
 
 const highlighted = (snippet) => pieces(snippet).map((part, n) => (n % 2 ? h("mark", part) : part));
-const shortened = (text) => ([...text].length > LONGEST ? `${[...text].slice(0, LONGEST).join("")}…` : text);
 
 export const reply = (text) => text && h("blockquote", faint("The owner's reply"), h("p.text", text));
 
@@ -24,7 +23,7 @@ function parts({ snippet, fields }) {
   const present = Object.keys(LABELS).filter((name) => fields[name]);
   const quoted = snippet?.includes("<mark>") && present.find((name) => squeezed(fields[name]).includes(squeezed(pieces(snippet).join(""))));
   return present.map((name) => h("p.text", { lang: fields.lang },
-    LABELS[name] && faint(LABELS[name]), name === quoted ? highlighted(snippet) : shortened(fields[name])));
+    LABELS[name] && faint(LABELS[name]), name === quoted ? highlighted(snippet) : shortened(fields[name], LONGEST)));
 }
 
 export function reviewHit(hit, withObject = true) {
@@ -32,11 +31,12 @@ export function reviewHit(hit, withObject = true) {
   return h("article.item",
     h("div.row",
       stars(review.rating),
-      withObject && (review.object_id ? h("h3", link("objects", review.object_id, review.object_name)) : review.object_name),
+      withObject && (review.object_id ? h("h3", link("objects", review.object_id, review.object_name))
+        : review.object_name && [h("h3", review.object_name), badge("unlinked")]),
       review.title && h("h3", review.title),
       review.status && review.status !== "published" && badge(review.status, review.status)),
     parts(hit),
-    reply(review.reply && shortened(review.reply)),
+    reply(review.reply && shortened(review.reply, LONGEST)),
     h("div.row",
       faint(review.author, review.published_at?.slice(0, 10), review.helpful > 0 && `${review.helpful} found it helpful`),
       h("span.faint", link("reviews", hit.id))));
@@ -55,8 +55,11 @@ export function objectHit({ id, fields, rating, mentions, distance_km: kilometre
 }
 
 export function pageHit({ id, fields, snippet }) {
+  // A page's text often begins with its title, which stands above it already.
+  const [first, ...rest] = (snippet ?? "").split("\n");
+  const text = rest.length && first === fields.title ? rest.join("\n") : snippet;
   return h("article.item",
     h("h3", link("pages", id, fields.title || readable(id))),
-    snippet && h("p.text", { lang: fields.lang }, highlighted(snippet)),
+    text && h("p.text", { lang: fields.lang }, highlighted(text)),
     h("div.row", fields.site && h("span.faint", siteLink(fields.site)), faint(readable(id))));
 }

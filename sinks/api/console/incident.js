@@ -53,8 +53,9 @@ export function incidentForm(found) {
     `${plural(open, "review")} of the incident ${open === 1 ? "is" : "are"} ${values.action === "hide" ? "hidden" : "published"}.`);
   return decisionForm(act,
     field("reason", "Reason", { required: true }),
-    action(`Publish all ${count(open)}`, "p", { name: "action", value: "publish" }),
-    action(`Hide all ${count(open)}`, "h", { name: "action", value: "hide" }));
+    h("div.answers",
+      action(`Publish all ${count(open)}`, "p", { name: "action", value: "publish" }),
+      action(`Hide all ${count(open)}`, "h", { name: "action", value: "hide" })));
 }
 
 function columns({ step, periods }) {

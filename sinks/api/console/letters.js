@@ -44,7 +44,7 @@ async function oneLetter(id) {
 }
 
 function replayForm(letters, label) {
-  const outcome = h("div.candidate", { role: "status" });
+  const outcome = h("div.outcome", { role: "status" });
   async function replay() {
     const { replayed, skipped } = await call("POST", ["dead-letters", "replay"], {}, { ids: letters.map((letter) => letter.id) });
     fill(outcome,

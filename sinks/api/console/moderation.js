@@ -20,14 +20,14 @@ export async function moderation(_, query) {
   const inForce = Object.entries(filters).filter(([, value]) => value);
   return [
     heading("Moderation", faint("The oldest come first. A decision outranks every check, and outlasts a recrawl.")),
+    queue.items.length > 0 && keyHints(),
     h("div.aside-left",
       h("aside.card.tabs", Object.entries(QUEUES).map(tab), h("a.facet", { href: address("decisions") }, "Decided")),
       h("div.stack",
         chips(inForce.map(([name, value]) => [`${name}: ${spaced(value)}`, to({ [name]: null })])),
         card(plural(queue.total, "item"),
           orNone(queue.items.map((review) => item(review, to)), "This queue is empty."),
-          pager("moderation", null, query, queue.next)),
-        queue.items.length > 0 && keyHints())),
+          pager("moderation", null, query, queue.next)))),
   ];
 }
 

@@ -38,21 +38,26 @@ export async function object(id, query) {
         card(records.items.length > 1 ? `Merged from ${count(records.items.length)} records` : "One record",
           members),
         decided,
-        card("Details", facts({
-          ...Object.fromEntries(Object.entries(cluster.attributes).map(([name, value]) => [name, shown(value)])),
-          "also called": cluster.aliases.join(", "),
-          "former names": cluster.former_names.join(", "),
-          "former ids": cluster.former_ids.join(", "),
-          "closed, says": cluster.closed ? cluster.origins.closed?.id : null,
-          phone: cluster.phone.join(", "),
-          site: cluster.url.map((url) => h("div", outside(url))),
-          coordinates: cluster.lat == null ? null : `${cluster.lat}, ${cluster.lon}`,
-          warnings: cluster.warnings.join("; "),
-        })))),
+        details(cluster))),
   ];
 }
 
 const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+function details(cluster) {
+  const list = facts({
+    ...Object.fromEntries(Object.entries(cluster.attributes).map(([name, value]) => [name, shown(value)])),
+    "also called": cluster.aliases.join(", "),
+    "former names": cluster.former_names.join(", "),
+    "former ids": cluster.former_ids.join(", "),
+    "closed, says": cluster.closed ? cluster.origins.closed?.id : null,
+    phone: cluster.phone.join(", "),
+    site: cluster.url.map((url) => h("div", outside(url))),
+    coordinates: cluster.lat == null ? null : `${cluster.lat}, ${cluster.lon}`,
+    warnings: cluster.warnings.join("; "),
+  });
+  return list.hasChildNodes() && card("Details", list);
+}
 
 async function member(record, cluster, explained) {
   const why = explained && record.id !== cluster.id && (await find(["pairs", cluster.id, record.id]));

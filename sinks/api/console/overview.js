@@ -4,7 +4,7 @@ import { get, may } from "./api.js";
 import { address, fill, h, link } from "./dom.js";
 import { letterTotal } from "./letters.js";
 import { searchBox } from "./searchbox.js";
-import { badge, card, count, faint, plural, stars, table } from "./widgets.js";
+import { badge, card, count, faint, plural, stars, table, withCode } from "./widgets.js";
 
 const REFRESH_MS = 5000;
 const LETTERS_MS = 30_000; // counting them reads Kafka
@@ -55,7 +55,7 @@ function totals(stats) {
 
 function leaders({ items }) {
   const rated = (one) => [link("objects", one.id, one.name), one.city, stars(one.rating.average), count(one.rating.reviews)];
-  return table(["Object", "City", "Rating", "Reviews"], items.map(rated), "Nothing is rated yet. Publish a file with `molva publish`.");
+  return table(["Object", "City", "Rating", "Reviews"], items.map(rated), withCode("Nothing is rated yet. Publish a file with `molva publish`."));
 }
 
 function letterSummary(counts) {

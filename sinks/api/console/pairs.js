@@ -23,9 +23,9 @@ async function queue(query) {
     clusters(a.id, b.id, pair.forecast),
     deciding && pairForm(a.id, b.id, pair.forecast));
   return [
-    heading("Uncertain pairs", faint("Records whose score is near the threshold, and on which nobody has decided.")),
-    card(null, orNone(found.items.map(item), "No pair is in doubt."), pager("pairs", null, query, found.next)),
+    heading("Uncertain pairs", faint("Records that the rules are unsure about, and on which nobody has decided.")),
     deciding && found.items.length > 0 && keyHints(),
+    card(null, orNone(found.items.map(item), "No pair is in doubt."), pager("pairs", null, query, found.next)),
   ];
 }
 
@@ -33,12 +33,13 @@ async function explanation(a, b) {
   const [why, deciding] = await Promise.all([get(["pairs", a, b], { forecast: true }), may("moderate")]);
   const value = (given) => [given ?? []].flat().join(", ");
   const weight = (number) => badge(`${number > 0 ? "+" : ""}${number.toFixed(2)}`, number > 0 ? "positive" : number < 0 ? "negative" : null);
+  const given = why.fields.filter((one) => value(one.a) || value(one.b) || one.contribution);
   const line = (one) => [one.field, value(one.a), value(one.b), weight(one.contribution)];
   return [
     heading(why.same_cluster ? "Why they are one" : "Why they are apart", state(why), why.reason),
     card(null, row(pairId(a, b), clusters(a, b, why.forecast), deciding && pairForm(a, b, why.forecast))),
     card(`Score ${decimal(why.score)}, against a threshold of ${decimal(why.threshold)}`,
-      table(["Field", a, b, "Log-odds"], [["before any field", "", "", weight(why.base)], ...why.fields.map(line)]),
+      table(["Field", a, b, "Log-odds"], [["before any field", "", "", weight(why.base)], ...given.map(line)]),
       why.path.length > 0 && h("p", "Joined through ", why.path.join(" → "))),
     await decisionsCard({ object: a }),
   ];
@@ -95,7 +96,8 @@ function pairForm(a, b, forecast) {
     h("ul.effects", said("Same", true), said("Different", false)),
     decisionForm(act,
       field("note", "Note"),
-      action("Same", "s", { name: "same", value: "true" }),
-      action("Different", "d", { name: "same", value: "false" })),
+      h("div.answers",
+        action("Same", "s", { name: "same", value: "true" }),
+        action("Different", "d", { name: "same", value: "false" }))),
   ];
 }

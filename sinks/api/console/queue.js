@@ -34,6 +34,9 @@ export function keepRows(staying, draw) {
     input.value = old.get(name).value;
     if (name === typing) input.focus({ preventScroll: true });
   }
+  // When a long row is gone, the one that takes its place may begin above the screen.
+  const own = document.activeElement;
+  if (own.matches("[data-row]") && own.getBoundingClientRect().top < 0) own.scrollIntoView();
 }
 
 document.addEventListener("keydown", (event) => {

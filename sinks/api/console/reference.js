@@ -2,7 +2,7 @@
 
 import { key, request } from "./api.js";
 import { address, fill, h, queryString } from "./dom.js";
-import { badge, card, faint, field, form, heading, table } from "./widgets.js";
+import { badge, card, faint, field, form, heading, table, withCode } from "./widgets.js";
 
 const published = async (path) => (await fetch(path)).json();
 
@@ -14,10 +14,10 @@ export async function reference(chosen) {
   const one = routes.find((route) => name(route) === chosen);
   if (one) return oneRoute(one, spec.components.schemas);
   const row = (route) => [
-    [badge(route.method, route.method), " ", h("a", { href: address("api", name(route)) }, h("code", route.path))], route.summary,
+    [badge(route.method, route.method), " ", h("a", { href: address("api", name(route)) }, h("code", route.path))], withCode(route.summary),
   ];
-  const listed = (title, wanted) => card(title, table(["Route", "What it does"],
-    routes.filter((route) => route.path.startsWith("/v1/") === wanted).toSorted(byPath).map(row)));
+  const listed = (title, wanted) => card(title, h("div.routes", table(["Route", "What it does"],
+    routes.filter((route) => route.path.startsWith("/v1/") === wanted).toSorted(byPath).map(row))));
   const documents = ["openapi.json", "asyncapi.json", "schemas/review", "schemas/object", "schemas/page"];
   return [
     heading("API", faint(`Molva ${spec.info.version}`), documents.map((href) => h("a", { href }, href))),
@@ -35,11 +35,11 @@ async function oneRoute(route, models) {
   const row = (parameter) => [
     [h("code", parameter.name), parameter.required && " *"],
     field(parameter.name, outline(parameter.schema, models), { required: parameter.required, "aria-label": parameter.name }),
-    faint(parameter.description ?? parameter.schema.description,
-      String(parameter.schema.default ?? "") && `default: ${parameter.schema.default}`),
+    h("span.faint", withCode(parameter.description ?? parameter.schema.description),
+      String(parameter.schema.default ?? "") && ` Default: ${parameter.schema.default}`),
   ];
   return [
-    heading(`${route.method} ${route.path}`, route.description, (route.security[0]?.key ?? []).map((scope) => badge(`scope: ${scope}`))),
+    heading(`${route.method} ${route.path}`, h("span", withCode(route.description)), (route.security[0]?.key ?? []).map((scope) => badge(`scope: ${scope}`))),
     card("Try it",
       form("form", async (values) => fill(answer, await attempt(route, values, type)),
         table(["Parameter", "Value", ""], (route.parameters ?? []).map(row), "No parameters."),

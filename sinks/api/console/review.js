@@ -21,7 +21,8 @@ export async function review(id) {
   return [
     heading(`Review ${found.id}`, verdict(found), found.superseded && badge("its author has a newer vote")),
     original
-      ? h("div.halves", card("This review", own), card("Its original", reviewBody(original, found.original_passages)))
+      ? h("div.halves", card("This review", own),
+        card(original.duplicate_of ? "The earlier copy that it matches" : "Its original", reviewBody(original, found.original_passages)))
       : card(null, own),
     h("div.halves",
       card("Findings", facts({
@@ -40,19 +41,20 @@ export async function review(id) {
   ];
 }
 
-function group({ original, copies: total, members }) {
-  const line = (one) => [link("reviews", one.id), badge(one.status, one.status), spaced(one.relation ?? "original"), decimal(one.similarity)];
-  const more = total > members.filter((one) => one.duplicate_of === original).length;
-  return card("Its group",
-    table(["Review", "Status", "Relation", "Similarity"], members.map(line)),
-    more && h("p", link("copies", original, `All ${count(total)} copies →`)));
+/** A copy may match an earlier copy rather than the first original, so any member can have copies of its own. */
+function group({ members }) {
+  const line = (one) => [
+    link("reviews", one.id), badge(one.status, one.status), spaced(one.relation ?? "original"), decimal(one.similarity),
+    one.copies > 0 && link("copies", one.id, one.copies === 1 ? "1 copy" : `All ${count(one.copies)} copies`),
+  ];
+  return card("Its group", table(["Review", "Status", "Relation", "Similarity", "Copied by"], members.map(line)));
 }
 
 export async function copies(id, query) {
   const found = await get(["reviews", id, "copies"], { limit: 20, cursor: query.cursor });
   await nameObjects(found.items);
   return [
-    heading("Copies", "Of the review", link("reviews", id)),
+    heading("Copies", "Of the review", link("reviews", id), faint("A copy's own copies are listed on its page.")),
     card(plural(found.total, "review"),
       orNone(found.items.map((one) => h("article.item", h("p.row", verdict(one)), reviewBody(one))), "It has none."),
       pager("copies", id, query, found.next)),
@@ -62,7 +64,7 @@ export async function copies(id, query) {
 /** A review's status, and the reasons for it. `to` gives the address that a reason leads to. */
 export function verdict(found, to = null) {
   const reason = (name) => {
-    const label = badge(spaced(name).replace(":", ": "));
+    const label = badge(spaced(name.replace(`${found.status}:`, "")).replace(":", ": "));
     return to ? h("a", { href: to(name) }, label) : label;
   };
   return [badge(found.status, found.status), [...new Set([...found.reasons, ...found.flags])].map(reason)];
@@ -88,6 +90,7 @@ export function moderationForm({ id, version }) {
   const act = (values) => decide(`moderation/${id}`, { ...values, version }, `${id} is ${values.action === "hide" ? "hidden" : "published"}.`);
   return decisionForm(act,
     field("reason", "Reason", { required: true }),
-    action("Publish", "p", { name: "action", value: "publish" }),
-    action("Hide", "h", { name: "action", value: "hide" }));
+    h("div.answers",
+      action("Publish", "p", { name: "action", value: "publish" }),
+      action("Hide", "h", { name: "action", value: "hide" })));
 }

@@ -4,7 +4,9 @@ import { find, get } from "./api.js";
 import { address, h, link } from "./dom.js";
 import { go, pager } from "./navigation.js";
 import { readable, readableHost } from "./urls.js";
-import { badge, bars, card, count, decimal, facts, faint, field, form, heading, spaced, table, tile } from "./widgets.js";
+import { badge, bars, card, count, decimal, facts, faint, field, form, heading, shortened, spaced, table, tile } from "./widgets.js";
+
+const LONGEST_URL = 60;
 
 export const sites = (site, query) => (!site ? topSites(query) : query.list ? referrers(site, query) : oneSite(site, query));
 
@@ -37,7 +39,7 @@ async function oneSite(name, query) {
     get("backlinks", { site: name, limit: 50, cursor: query.cursor }),
     get(["backlinks", "sites"], { site: name, sort: "links", limit: 15 }),
   ]);
-  const topics = Object.entries(site.topics).toSorted((a, b) => b[1] - a[1]);
+  const topics = Object.entries(site.topics).filter(([, score]) => score > 0).toSorted((a, b) => b[1] - a[1]);
   const topic = ([title, score]) =>
     [h("a", { href: address("sites", null, { topic: title }) }, title), { accent: score / topics[0][1] }, decimal(score)];
   const evidence = Object.entries(site.farm ?? {}).map(([what, value]) =>
@@ -71,10 +73,11 @@ async function referrers(name, query) {
 }
 
 export function backlinkTable(links) {
+  const brief = (url, start) => h("span", { title: readable(url) }, shortened(readable(url).replace(start, ""), LONGEST_URL));
   const row = (found) => [
-    link("pages", found.source, readable(found.source).replace(/^https?:\/\//, "")),
-    [found.anchor, " ", found.rel && badge(found.rel)],
-    readable(found.target).replace(/^https?:\/\/[^/]*/, ""),
+    link("pages", found.source, brief(found.source, /^https?:\/\//)),
+    [found.anchor ? `${found.anchor} ` : null, found.rel ? badge(found.rel) : null],
+    brief(found.target, /^https?:\/\/[^/]*/),
   ];
   return table(["From", "Anchor", "To"], links.map(row), "Nothing links here.");
 }

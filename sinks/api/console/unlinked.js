@@ -2,7 +2,7 @@
 
 import { clustersOf, get } from "./api.js";
 import { decide } from "./deciding.js";
-import { address, h, link } from "./dom.js";
+import { h, link } from "./dom.js";
 import { pageOrFirst, pager } from "./navigation.js";
 import { action, keyHints, row } from "./queue.js";
 import { badge, card, decimal, decisionForm, faint, field, heading, orNone, plural } from "./widgets.js";
@@ -22,8 +22,8 @@ export async function unlinked(_, query) {
     linkForm(`mention/${group.id}`, group, group.candidates, plural(group.count, "review")));
   return [
     heading("Unlinked reviews", faint("They name an object that was not found, so they count in no rating. The largest groups come first.")),
-    card(null, orNone(found.items.map(item), "No review waits for a link."), pager("unlinked", null, query, found.next)),
     found.items.length > 0 && keyHints(),
+    card(null, orNone(found.items.map(item), "No review waits for a link."), pager("unlinked", null, query, found.next)),
   ];
 }
 
@@ -49,14 +49,14 @@ function linkForm(id, { version }, candidates, what, present = null) {
     const done = target ? `linked to ${candidates[choice]?.name ?? target}` : "left unlinked";
     return decide(id, { object_id: target, note: note || null, version }, `${what}: ${done}.`);
   }
-  const candidate = (one, n) => h("div.row.candidate",
+  const candidate = (one, n) => h("div.candidate",
     one.id === present ? badge("linked", "positive") : action("Link", String(n + 1), { name: "choice", value: n }),
-    h("a", { href: address("objects", one.id) }, one.name),
-    faint(one.address, one.city, `score ${decimal(one.score)}`));
+    h("div", link("objects", one.id, one.name), " ", faint(one.address, one.city, `score ${decimal(one.score)}`)));
   return decisionForm(act,
     candidates.map(candidate),
     field("note", "Note"),
     field("other", "Another object's id"),
-    action("Link to that id", "l", { name: "choice", value: "other" }),
-    action(present ? "Unlink" : "Leave unlinked", "n", { name: "choice", value: "none" }));
+    h("div.answers",
+      action("Link to that id", "l", { name: "choice", value: "other" }),
+      action(present ? "Unlink" : "Leave unlinked", "n", { name: "choice", value: "none" })));
 }

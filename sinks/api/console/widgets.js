@@ -8,6 +8,7 @@ export const plural = (number, word) => `${count(number)} ${word}${number === 1 
 export const decimal = (number) => (number == null ? null : String(Number(number.toPrecision(3))));
 export const spaced = (name) => name.replaceAll("_", " ");
 export const moment = (time) => `${time.slice(0, 16).replace("T", " ")} UTC`;
+export const shortened = (text, longest) => ([...text].length > longest ? `${[...text].slice(0, longest).join("")}…` : text);
 export const faint = (...parts) => h("span.faint", parts.flat().filter(Boolean).join(" · "));
 export const badge = (text, tone) => h(/^\w+$/.test(tone ?? "") ? `span.badge.${tone}` : "span.badge", text);
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
@@ -16,6 +17,9 @@ export const tile = (title, figure, ...under) => card(title, h("div.figure", fig
 
 /** The elements, or a sentence that says that there are none. */
 export const orNone = (elements, sentence) => (elements.length ? elements : h("p.faint", sentence));
+
+/** The service's own prose, in which backticks enclose code. */
+export const withCode = (text = "") => text.split("`").map((part, n) => (n % 2 ? h("code", part) : part));
 
 export function stars(rating) {
   if (rating == null) return null;
