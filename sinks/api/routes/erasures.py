@@ -11,7 +11,7 @@ from topics.validation.fields import iso
 
 def _routes(kind: str) -> list[Route]:
     async def erase(service: Service, query: Named) -> Receipt:
-        """Remove it from every table, and keep a recrawl or a replay from bringing it back."""
+        """Erase what the path names from every table, and keep a recrawl or a replay from bringing it back."""
         value = {"at": iso(datetime.now(UTC))}
         return await service.publish_one("decision", {"id": f"erasure/{kind}/{query.id}", "value": value})
 
