@@ -11,8 +11,9 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterable, Callable, Coroutine
+from collections.abc import AsyncIterable, Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from functools import wraps
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import faust
@@ -71,6 +72,23 @@ class App(faust.App):
     async def _wait_for_table_recovery_completed(self) -> bool:
         """There are no Faust tables, and timers would wait for them for ever."""
         return False
+
+    def timer(self, *args: Any, **options: Any) -> Callable[[Callable[..., Awaitable[None]]], Any]:
+        """A job that fails runs again at its next time. Faust would end every timer, and leave the process running."""
+        schedule = super().timer(*args, **options)
+
+        def add(job: Callable[..., Awaitable[None]]) -> Any:
+            @wraps(job)
+            async def attempt(*app: object) -> None:
+                try:
+                    await job(*app)
+                except Exception:
+                    if not self.stopping.is_set():  # or else it has only found a store closed
+                        log.exception("%s failed, and will run again.", job.__name__)
+
+            return schedule(attempt)
+
+        return add
 
     def host(self, loop: PollLoop) -> None:
         """Add an agent for a poll loop. It has a thread of its own, and one batch at a time."""
