@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _LONG_SECONDS = 0.5  # for up to two partitions. With more, gathering saves more transactions and so starts sooner
-_PAUSE_SECONDS = 0.6  # the most that passes until a backlog's next batch is long
+# The most that passes, for each partition, until a backlog's next batch begins. In a longer pause a steady load would
+# gather enough for another long batch, and the process would never be prompt again.
+_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 0.6
 
 
 class Pacing:
@@ -28,12 +30,14 @@ class Pacing:
     @contextmanager
     def running(self, partitions: int = 1) -> Iterator[None]:
         """Put it around each batch."""
-        self._long_from[token := object()] = time.monotonic() + _LONG_SECONDS * min(1, 2 / max(1, partitions))
+        began, partitions = time.monotonic(), max(2, partitions)
+        long_from = began + _LONG_SECONDS * 2 / partitions
+        self._long_from[token := object()] = began if began < self._busy_until else long_from
         try:
             yield
         finally:
-            if (now := time.monotonic()) > self._long_from[token]:
-                self._busy_until = now + _PAUSE_SECONDS
+            if (now := time.monotonic()) > long_from:
+                self._busy_until = now + min(_PAUSE_SECONDS * partitions, _LONGEST_PAUSE_SECONDS)
             del self._long_from[token]
 
 
