@@ -20,6 +20,7 @@ from ops.bench.harness.text import texts
 SIZE, QUICK_SIZE = 60_000, 600
 
 _PERIOD, _TIMEOUT = 0.1, 300
+_LETTERS = str.maketrans("0123456789", "bcfhjkmpqv")
 
 
 def run(options: Options) -> dict[str, object]:
@@ -53,7 +54,8 @@ def run(options: Options) -> dict[str, object]:
 
 
 def _word(n: int) -> str:
-    return f"probe{n}x"
+    """Letters only. A word with digits is cut into parts, and every probe would match the others' searches."""
+    return f"probe{n}x".translate(_LETTERS)
 
 
 def _probe(n: int) -> bytes:
@@ -74,7 +76,9 @@ def _watch(system: System, count: int, started: float) -> list[float]:
         agree(time.perf_counter() - started < count * _PERIOD + _TIMEOUT, "a review never became searchable")
         time.sleep(0.05)
         due = [n for n in islice(waiting, 40) if n * _PERIOD <= time.perf_counter() - started]
-        hits = system.get("/v1/search", q=" ".join(map(_word, due)), type="review", limit=40)["hits"] if due else []
+        words = " ".join(map(_word, due))
+        # A word that has not arrived would be corrected to another probe's.
+        hits = system.get("/v1/search", q=words, type="review", limit=40, correct="false")["hits"] if due else []
         for n in (int(hit["id"].partition(":")[2]) for hit in hits if hit["id"].startswith("probe:")):
             if n in waiting:
                 del waiting[n]
