@@ -73,7 +73,7 @@ class App(faust.App):
         """There are no Faust tables, and timers would wait for them for ever."""
         return False
 
-    def timer(self, *args: Any, **options: Any) -> Callable[[Callable[..., Awaitable[None]]], Any]:
+    def timer(self, *args: Any, **options: Any) -> Callable[..., Any]:  # type: ignore[override]
         """A job that fails runs again at its next time. Faust would end every timer, and leave the process running."""
         schedule = super().timer(*args, **options)
 
