@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
+from msgspec.structs import replace
 
 from ops.cli import run
 from ops.local.claims import free_port
@@ -17,6 +18,7 @@ from ops.recovery.compare import Comparison
 from ops.recovery.replica import start_from
 from processors.state.store import Store
 from processors.state.table import Tables
+from sinks.documents.review_rows import ReviewRows
 from tests.support import world
 from tests.support.kafka import eventually, eventually_answers
 from tests.support.systems import Api, KafkaSystem, LocalSystem
@@ -134,8 +136,8 @@ def test_verify_reports_each_row_of_a_damaged_table(system, molva, tmp_path):
     start_from(system.url, data)
     with closing(Store(data / "documents")) as store:
         tables = Tables(store)
-        reviews = tables.records("reviews", dict)
-        reviews.put(changed, reviews.get(changed) | {"title": "scribbled"})
+        reviews = ReviewRows(tables.table("reviews"))
+        reviews.put(changed, replace(reviews.get(changed), title="scribbled"))
         reviews.put(removed, None)
         ratings = tables.records("ratings", dict)
         head, rating = next(row for row in ratings.scan() if row[1]["months"])
