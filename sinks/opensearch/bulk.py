@@ -1,7 +1,6 @@
 """Writing to OpenSearch in bulk. A write is done only once every one of its items is acknowledged."""
 
 import time
-from base64 import urlsafe_b64encode
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from hashlib import blake2b
@@ -11,6 +10,7 @@ from prometheus_client import Counter, Histogram
 
 from sinks.opensearch.client import Connection, Json, Rejected
 from topics.errors import Unavailable
+from topics.packing import to_token
 
 ITEMS = Counter("molva_opensearch_items", "Items of bulk requests, by how they ended.", ["outcome"])
 _APPLIED, _OUTDATED, _RETRIED, _FAILED = map(ITEMS.labels, ("applied", "outdated", "retried", "failed"))
@@ -23,7 +23,7 @@ _ANSWER = "errors,items.*.status,items.*.error"
 
 def document_id(key: str) -> str:
     """OpenSearch allows ids of 512 bytes, and a page's may be longer."""
-    return urlsafe_b64encode(blake2b(key.encode(), digest_size=15).digest()).decode()
+    return to_token(blake2b(key.encode(), digest_size=15).digest())
 
 
 def item(operation: str, index: str, key: str, document: Json | None, **conditions: object) -> bytes:
